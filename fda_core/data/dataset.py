@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from typing import TypeAlias
 
 import numpy as np
 from scipy import sparse
+
+Matrix: TypeAlias = np.ndarray | sparse.csr_matrix
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
     """Labelled samples, one a row. Missing values are NaN."""
 
-    X: np.ndarray | sparse.csr_matrix
+    X: Matrix
     y: np.ndarray
     feature_names: list[str]
     sample_names: np.ndarray
@@ -22,8 +25,15 @@ class Dataset:
     is_test: np.ndarray | None = None
     """The published train/test split, where there is one."""
     image_shape: tuple[int, int] | None = None
-    unknown_X: np.ndarray | sparse.csr_matrix | None = None
+    unknown_X: Matrix | None = None
     """Rows that came without a label, to be classified."""
     unknown_names: np.ndarray | None = None
     notes: list[str] = field(default_factory=list)
     """Everything that was guessed, dropped or retyped on the way here."""
+    label_column: str | None = None
+    id_column: str | None = None
+    group_column: str | None = None
+    feature_columns: list[str] | None = None
+    """The columns of the file that the features came from, before one-hot coding."""
+    categories: dict[str, list[str]] = field(default_factory=dict)
+    """The levels of each one-hot column."""

@@ -1,0 +1,40 @@
+"""How much data is accepted, and the one error that bad data raises."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+MAX_UPLOAD_MB = 500
+MAX_UNPACKED_MB = 1_000
+MAX_CELLS = 200_000_000
+MAX_FEATURES = 2_000_000
+MAX_CLASSES = 1_000
+MB = 2**20
+
+
+class DataError(ValueError):
+    """The data cannot be used. The message gives the cause, the place and the remedy."""
+
+    def __init__(self, message: str, candidates: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.candidates = list(candidates)
+        """Columns that could be the label, likeliest first, when the remedy is to choose one."""
+
+
+def check_shape(rows: int, columns: int, stored: int | None = None) -> None:
+    """Refuse a table before it is built. Sparse data counts only its `stored` values as cells."""
+    cells = rows * columns if stored is None else stored
+    if columns > MAX_FEATURES:
+        raise DataError(f"The data has {columns:,} features, over the limit of {MAX_FEATURES:,}. Use fewer.")
+    if cells > MAX_CELLS:
+        raise DataError(
+            f"The data has about {cells:,} cells ({rows:,} × {columns:,}), over the limit of {MAX_CELLS:,}. "
+            "Use fewer rows or columns."
+        )
+
+
+def check_unpacked(size: int) -> None:
+    if size > MAX_UNPACKED_MB * MB:
+        raise DataError(
+            f"The file unpacks to more than the limit of {MAX_UNPACKED_MB:,} MB. Use fewer rows or columns."
+        )

@@ -1,0 +1,36 @@
+"""Column statistics that work alike on dense and sparse data."""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils.sparsefuncs import mean_variance_axis, min_max_axis
+
+from .dataset import Matrix
+
+
+def column_range(X: Matrix) -> tuple[np.ndarray, np.ndarray]:
+    """The least and greatest value of each column, ignoring NaN."""
+    if isinstance(X, np.ndarray):
+        return np.fmin.reduce(X, axis=0), np.fmax.reduce(X, axis=0)
+    return min_max_axis(X, axis=0, ignore_nan=True)
+
+
+def column_moments(X: Matrix) -> tuple[np.ndarray, np.ndarray]:
+    """Means and variances. A variance that is only rounding error becomes exactly zero."""
+    mean, variance = (
+        (X.mean(axis=0), X.var(axis=0)) if isinstance(X, np.ndarray) else mean_variance_axis(X, 0)
+    )
+    rounding = X.shape[0] * np.finfo(float).eps * mean
+    return mean, np.where(variance > rounding**2, variance, 0)
+
+
+def between_share(X: Matrix, y: np.ndarray) -> np.ndarray:
+    """Each column's share of variance between the classes, which ranks columns as the F statistic does."""
+    n = X.shape[0]
+    _, codes, sizes = np.unique(y, return_inverse=True, return_counts=True)
+    averaging = sparse.csr_matrix((1 / sizes[codes], (codes, np.arange(n))))
+    class_means = averaging @ X if isinstance(X, np.ndarray) else (averaging @ X).toarray()
+    mean, variance = column_moments(X)
+    between = sizes @ (class_means - mean) ** 2 / n
+    return np.divide(between, variance, out=np.zeros_like(between), where=variance > 0)
