@@ -1,7 +1,29 @@
 """Data sets: built-in samples, the user's own files, and their preparation."""
 
 from .dataset import Dataset
+from .health import Finding, health_report
+from .limits import DataError
+from .parsing import read_table
 from .preprocessing import Preprocessor
+from .reading import read_dataset, sample_ids, to_dataset
 from .samples import SAMPLES, Sample, load_sample
+from .table import Table
+from .unknowns import Unknowns, read_unknowns
 
-__all__ = ["SAMPLES", "Dataset", "Preprocessor", "Sample", "load_sample"]
+__all__ = [
+    "SAMPLES",
+    "DataError",
+    "Dataset",
+    "Finding",
+    "Preprocessor",
+    "Sample",
+    "Table",
+    "Unknowns",
+    "health_report",
+    "load_sample",
+    "read_dataset",
+    "read_table",
+    "read_unknowns",
+    "sample_ids",
+    "to_dataset",
+]

@@ -33,6 +33,14 @@ def check_shape(rows: int, columns: int, stored: int | None = None) -> None:
         )
 
 
+def check_upload(size: int) -> None:
+    if size > MAX_UPLOAD_MB * MB:
+        raise DataError(
+            f"The file is larger than the limit of {MAX_UPLOAD_MB:,} MB. "
+            "Compress it, or use fewer rows or columns."
+        )
+
+
 def check_unpacked(size: int) -> None:
     if size > MAX_UNPACKED_MB * MB:
         raise DataError(

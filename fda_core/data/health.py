@@ -1,0 +1,124 @@
+"""Things about a data set that its owner should know before trusting a fit."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import gammaln
+
+from .dataset import Dataset, Matrix
+from .statistics import column_range
+from .wording import listed, named
+
+TINY_CLASS = 5
+_RANK_OPERATIONS, _RANK_ORDER = 2e9, 1000
+_BLOCK_CELLS = 50_000
+
+
+@dataclass(frozen=True)
+class Finding:
+    kind: str
+    """One of "leak", "constant", "repeated", "rank" and "tiny-class"."""
+    text: str
+    names: list[str]
+    """All the columns or classes concerned, of which the text shows the first few."""
+
+
+def health_report(dataset: Dataset) -> list[Finding]:
+    """At most one finding of each kind, the gravest first."""
+    X, names = dataset.X, np.array(dataset.feature_names, object)
+    classes, codes, sizes = np.unique(dataset.y, return_inverse=True, return_counts=True)
+    low, high = column_range(X)
+    varying = np.flatnonzero(high > low)
+    findings = []
+
+    if leaks := names[_leaks(X, codes, sizes, varying)].tolist():
+        text = (
+            f"The label can be read from {named('column', leaks)} alone, which may be a leak. "
+            "Leave out anything that was derived from the label."
+        )
+        findings.append(Finding("leak", text, leaks))
+    if constant := names[~(high > low)].tolist():
+        text = f"Constant, and so of no use: {named('column', constant)}."
+        findings.append(Finding("constant", text, constant))
+
+    _, first, family = np.unique(_fingerprints(X)[varying], return_index=True, return_inverse=True)
+    originals = varying[first[family]]
+    if copies := names[varying[originals != varying]].tolist():
+        sources = names[originals[originals != varying]]
+        text = f"Repeated: {named('column', copies)}, the same as {listed(sources)}."
+        findings.append(Finding("repeated", text, copies))
+    rank = _rank(X, varying)
+    if rank is not None and rank < min(len(varying), X.shape[0] - 1):
+        cause = "columns are" if len(varying) < X.shape[0] else "samples or columns are"
+        text = f"The {X.shape[1]:,} features have rank {rank:,}: some {cause} combinations of others."
+        findings.append(Finding("rank", text, []))
+
+    if tiny := [str(name) for name in classes[sizes < TINY_CLASS]]:
+        text = f"Fewer than {TINY_CLASS} samples, too few to validate well, in {named('class', tiny)}."
+        findings.append(Finding("tiny-class", text, tiny))
+    return findings
+
+
+def _leaks(X: Matrix, codes: np.ndarray, sizes: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """Columns that are fixed within each class, or on which no two classes overlap."""
+    n_tried = len(columns)
+    lows = highs = np.empty((0, n_tried))
+    # Class by class, largest first, since the first two already rule out nearly every column.
+    for k in np.argsort(-sizes):
+        if not len(columns):
+            return columns
+        rows = np.flatnonzero(codes == k)
+        part = X[rows] if 2 * len(columns) > X.shape[1] else X[:, columns][rows]
+        low, high = (edge[columns] if part.shape[1] > len(columns) else edge for edge in column_range(part))
+        is_apart = ((high < lows) | (low > highs)).all(axis=0)
+        is_fixed = (low == high) & (lows == highs).all(axis=0)
+        alive = is_apart | is_fixed
+        columns, lows, highs = (
+            columns[alive],
+            np.vstack([lows, low])[:, alive],
+            np.vstack([highs, high])[:, alive],
+        )
+
+    is_fixed = (lows == highs).all(axis=0)
+    order = np.argsort(lows, axis=0)
+    is_apart = (np.take_along_axis(lows, order, 0)[1:] > np.take_along_axis(highs, order, 0)[:-1]).all(axis=0)
+    # Among many columns and few samples, some fall in class order by luck.
+    log_luck = gammaln(len(sizes) + 1) + gammaln(sizes + 1).sum() - gammaln(len(codes) + 1)
+    return columns[is_fixed | (is_apart & (n_tried * np.exp(log_luck) < 0.5))]
+
+
+def _fingerprints(X: Matrix) -> np.ndarray:
+    """A hash of each column. Integer arithmetic is exact, so equal columns always agree."""
+    weights = np.random.default_rng(0).integers(2**64, size=X.shape[0], dtype=np.uint64) | np.uint64(1)
+    total = np.zeros(X.shape[1], np.uint64)
+    if isinstance(X, np.ndarray):
+        step = max(1, _BLOCK_CELLS // X.shape[1])
+        for start in range(0, len(X), step):
+            total += np.einsum("i,ij->j", weights[start : start + step], _bits(X[start : start + step]))
+    else:
+        np.add.at(total, X.indices, np.repeat(weights, np.diff(X.indptr)) * _bits(X.data))
+    return total
+
+
+def _bits(values: np.ndarray) -> np.ndarray:
+    bits = np.add(values, 0.0, dtype=float).view(np.uint64)  # Adding zero turns -0.0 into 0.0.
+    return bits ^ (bits >> np.uint64(32))  # Round numbers differ only in their high bits.
+
+
+def _rank(X: Matrix, varying: np.ndarray) -> int | None:
+    """The rank of the standardized columns, with gaps at the mean. None where it would be slow."""
+    n, p = X.shape[0], len(varying)
+    if not p or min(n, p) > _RANK_ORDER or n * p * max(min(n, p), 200) > _RANK_OPERATIONS:
+        return None
+    Z = X.take(varying, axis=1) if isinstance(X, np.ndarray) else X[:, varying].toarray()
+    Z = Z.astype(float, copy=False)
+    mean = Z.mean(axis=0)
+    if np.isnan(mean).any():
+        Z = np.nan_to_num(Z - np.nanmean(Z, axis=0), copy=False)
+    else:
+        Z -= mean
+    Z /= np.sqrt(np.einsum("ij,ij->j", Z, Z))
+    eigenvalues = np.linalg.eigvalsh(Z.T @ Z if n > p else Z @ Z.T)
+    return int(np.count_nonzero(eigenvalues > 1e-12 * eigenvalues[-1]))
