@@ -5,7 +5,7 @@ from .health import Finding, health_report
 from .limits import DataError
 from .parsing import read_table
 from .preprocessing import Preprocessor
-from .reading import read_dataset, sample_ids, to_dataset
+from .reading import read_dataset, read_label_table, sample_ids, to_dataset
 from .samples import SAMPLES, Sample, load_sample
 from .table import Table
 from .unknowns import Unknowns, read_unknowns
@@ -22,6 +22,7 @@ __all__ = [
     "health_report",
     "load_sample",
     "read_dataset",
+    "read_label_table",
     "read_table",
     "read_unknowns",
     "sample_ids",

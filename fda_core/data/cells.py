@@ -16,7 +16,7 @@ _MISSING = (
 )
 _CENSORED = r"[<>≤≥]=? ?([-+]?[\d.,]+(e[-+]?\d+)?|[a-z]?lo[dq]|[a-z]?dl)|n\.?d\.?|bdl|bl[dq]|lo[dq]"
 _SIGN = r"[%$€£¥\s\x{a0}\x{202f}]*"
-_BLOCK = 1_000_000
+_BLOCK, _SAMPLE = 1_000_000, 200_000
 
 
 def matches(text: pa.Array, pattern: str) -> np.ndarray:
@@ -25,7 +25,7 @@ def matches(text: pa.Array, pattern: str) -> np.ndarray:
 
 def number_pattern(decimal: str) -> str:
     """A number as people write it: with thousands grouped, a typographic minus, a currency or percent."""
-    grouping = r"[%s'’ \x{a0}\x{202f}]" % ("," if decimal == "." else ".")
+    grouping = "[" + ".,".replace(decimal, "") + r"'’ \x{a0}\x{202f}]"
     grouped = rf"[1-9]\d{{0,2}}(?:{grouping}\d{{3}})+(?:[{decimal}]\d*)?"
     return rf"{_SIGN}[-+−–]?{_SIGN}(?:{grouped}|{_unsigned(decimal)}|∞){_SIGN}"
 
@@ -34,18 +34,23 @@ def _unsigned(decimal: str) -> str:
     return rf"(?:\d+[{decimal}]?\d*|[{decimal}]\d+)(?:e[-+]?\d+)?|inf(?:inity)?"
 
 
-def guess_decimal(text: pa.Array, separator: str | None, notes: list[str]) -> str:
-    """The mark that more cells need. 1,234 fits both, and is a fraction unless commas also separate."""
-    sample = pc.utf8_trim_whitespace(text.filter(pc.match_substring_regex(text, "[.,]"))[:200_000])
+def guess_decimal(text: pa.Array, likelier: str, notes: list[str]) -> str:
+    """The mark that more cells need, or the `likelier` one if all are like 1,234, which fits both."""
+    if len(text) > _SAMPLE:
+        text = text.take(np.random.default_rng(0).integers(len(text), size=_SAMPLE))
+    sample = pc.utf8_trim_whitespace(text.filter(pc.match_substring_regex(text, "[.,]")))
     point, comma = matches(sample, number_pattern(".")), matches(sample, number_pattern(","))
+    is_plain = matches(sample, r"[-+]?\d+[.,]\d+")
+    if (is_plain & ~point).any() and (is_plain & ~comma).any():
+        notes.append("Read both the point and the comma as decimal marks, since both are used as one.")
+        return ".,"
     lead = np.count_nonzero(comma) - np.count_nonzero(point)
     unclear = sample.filter(point & comma & matches(sample, ".*,.*"))
     if lead or not len(unclear):
         return "," if lead > 0 else "."
-    decimal = "." if separator == "," else ","
-    meaning = "separate thousands" if decimal == "." else "be the decimal mark"
+    meaning = "separate thousands" if likelier == "." else "be the decimal mark"
     notes.append(f"The comma in '{unclear[0]}' was taken to {meaning}. If not, set the decimal mark.")
-    return decimal
+    return likelier
 
 
 def interpret(text: pa.Array, decimal: str, notes: list[str]) -> tuple[np.ndarray, np.ndarray]:

@@ -8,11 +8,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from .cells import guess_decimal, interpret
+from .cells import interpret
 from .limits import DataError, check_shape
 
 TEXT = pa.large_string()
-_PADDING = " \t\r\n\xa0\u2009\u202f\u3000\u200b\ufeff\x1a"
+_PADDING = " \t\r\n\xa0\u2009\u202f\u3000\u200b\ufeff\x1a\0"
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,20 +30,17 @@ class Grid:
     decimal: str
 
     @classmethod
-    def parse(
-        cls, text: pa.Array, width: int, notes: list[str], decimal: str | None, separator: str | None = None
-    ) -> Grid:
+    def parse(cls, text: pa.Array, width: int, notes: list[str], decimal: str = ".") -> Grid:
         """Interpret cells that are given row after row."""
         if not len(text):
             raise DataError("The file is empty. Choose one that holds a table.")
         text = pc.utf8_trim(text, _PADDING)
-        decimal = decimal or guess_decimal(text, separator, notes)
         kinds, numbers = (part.reshape(-1, width) for part in interpret(text, decimal, notes))
         rows, columns = np.arange(len(kinds)), np.arange(width)
         return cls(text, kinds, numbers, rows * width, columns, rows + 1, columns + 1, decimal)
 
     @classmethod
-    def from_rows(cls, rows: list[list[str]], notes: list[str], decimal: str | None = ".") -> Grid:
+    def from_rows(cls, rows: list[list[str]], notes: list[str], decimal: str = ".") -> Grid:
         width = len(rows[0]) if rows else 0
         check_shape(len(rows), width)
         return cls.parse(pa.array(rows, pa.large_list(TEXT)).flatten(), width, notes, decimal)
@@ -65,6 +62,12 @@ class Grid:
 
     def columns(self, which: slice | np.ndarray) -> Grid:
         return self.T.rows(which).T
+
+    def cell(self, i: int, j: int) -> str:
+        return self.text[self.row_starts[i] + self.column_starts[j]].as_py()
+
+    def count(self, text: str, column: int) -> int:
+        return pc.equal(self.text.take(self.row_starts + self.column_starts[column]), text).true_count
 
     def row(self, i: int) -> np.ndarray:
         return self.text.take(self.row_starts[i] + self.column_starts).to_numpy(zero_copy_only=False)

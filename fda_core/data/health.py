@@ -91,7 +91,7 @@ def _leaks(X: Matrix, codes: np.ndarray, sizes: np.ndarray, columns: np.ndarray)
 
 def _fingerprints(X: Matrix) -> np.ndarray:
     """A hash of each column. Integer arithmetic is exact, so equal columns always agree."""
-    weights = np.random.default_rng(0).integers(2**64, size=X.shape[0], dtype=np.uint64) | np.uint64(1)
+    weights = np.random.PCG64(0).random_raw(int(X.shape[0])) | np.uint64(1)
     total = np.zeros(X.shape[1], np.uint64)
     if isinstance(X, np.ndarray):
         step = max(1, _BLOCK_CELLS // X.shape[1])

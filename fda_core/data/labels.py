@@ -15,7 +15,7 @@ from .table import Table, loosely
 from .wording import counted, listed
 
 _NO_LABEL = ("?", "nan", "n/a", "#n/a", "<na>", ".")
-_MOST_FRACTIONAL_CLASSES = 20
+_FEW_CLASSES = 20
 
 
 def read_labels(table: Table, j: int, merge: bool, notes: list[str]) -> np.ndarray:
@@ -38,6 +38,9 @@ def read_labels(table: Table, j: int, merge: bool, notes: list[str]) -> np.ndarr
             names[k] = ""
         else:
             notes.append(f"Read '{names[k]}' as a class. If it means that there is no label, leave it out.")
+    last = names[codes[-1]]
+    if last and not is_numeric and sizes[codes[-1]] == 1 and sum(n.startswith(last) for n in names) > 1:
+        notes.append(f"The last label, '{last}', is the beginning of another. The file may be truncated.")
     return _merged(names, sizes, merge, notes)[codes]
 
 
@@ -60,9 +63,10 @@ def _merged(names: np.ndarray, sizes: np.ndarray, merge: bool, notes: list[str])
 
 def _check_discrete(column: str, values: np.ndarray | None, sizes: np.ndarray) -> None:
     count, n = len(sizes), int(sizes.sum())
-    is_fractional = values is not None and (np.nan_to_num(values) % 1 > 0).any()
-    is_scattered = count == n > 2 or count > max(_MOST_FRACTIONAL_CLASSES, n / 2)
-    if is_scattered or (is_fractional and count > min(_MOST_FRACTIONAL_CLASSES, n / 2)):
+    is_fractional = values is not None and (np.floor(values) < values).any()
+    is_coded = values is None or np.nanmax(values) < np.nanmin(values) + count  # Words, or 1, 2, 3...
+    is_scattered = count == n > 2 or count > max(_FEW_CLASSES, n / (2 if is_coded else 4))
+    if is_scattered or (is_fractional and count > min(_FEW_CLASSES, n / 2)):
         looks = "an id" if values is None else "a continuous measurement"
         raise DataError(
             f"The label '{column}' has {count:,} different values in {n:,} samples, so it looks like {looks} "

@@ -97,14 +97,16 @@ def mostly_numbers(grid: Grid) -> np.ndarray:
 def _wordy_rows(grid: Grid) -> np.ndarray:
     """The rows that have words where the others have numbers."""
     kinds = grid.kinds[:, mostly_numbers(grid)]
-    return (kinds == WORD).sum(axis=1) > np.isin(kinds, (NUMBER, CENSORED)).sum(axis=1)
+    return (kinds == WORD).sum(axis=1) > ((kinds == NUMBER) | (kinds == CENSORED)).sum(axis=1)
 
 
 def _first_row(grid: Grid) -> int:
     top = grid.rows(slice(2 * _TOP))
     filled, has_numbers = top.kinds != BLANK, (top.kinds == NUMBER).any(axis=1)
     counts = filled.sum(axis=1)
-    is_narrow = (counts <= np.quantile(counts, 0.8, method="higher") / 2) & (top.kinds == WORD).any(axis=1)
+    width = np.quantile(counts, 0.8, method="higher")
+    opens_with_word = top.kinds[np.arange(len(top)), filled.argmax(axis=1)] != NUMBER
+    is_narrow = (counts <= width / 2) & (opens_with_word | (counts == 1)) & (filled[:, 0] | (width > 2))
     is_data = has_numbers & ~is_narrow & ~_wordy_rows(top)
     if not is_data.any():
         return int(np.argmin(is_narrow))
@@ -114,12 +116,12 @@ def _first_row(grid: Grid) -> int:
         return int(np.argmax(is_data))
     ends = filled.shape[1] - np.argmax(filled[:, ::-1], axis=1)
     misfit = np.abs(ends[above] - np.quantile(ends[is_data], 0.9, method="lower"))
-    is_comment = [top.row(i)[0].startswith("# ") for i in above]
+    is_comment = [top.cell(i, 0).startswith("# ") for i in above.tolist()]
     return int(above[np.lexsort((is_comment, misfit))[0]])
 
 
 def _remarks(grid: Grid) -> np.ndarray:
-    """Comments, lone notes among or below the data, and closing rows of totals."""
+    """Comments, ruled lines, lone notes among or below the data, and closing rows of totals."""
     filled = grid.kinds != BLANK
     counts = filled.sum(axis=1)
     is_remark = np.zeros(len(grid), bool)
@@ -128,14 +130,13 @@ def _remarks(grid: Grid) -> np.ndarray:
     last_rows = range(max(1, len(grid) - 5), len(grid))
     for i in {*np.flatnonzero(is_short | is_bare)[:_TOP], *last_rows}:
         j = int(np.argmax(filled[i]))
-        first = grid.row(i)[j]
+        first = grid.cell(i, j)
         is_note = is_bare[i] and (counts[i] == 1 or (is_short[i] and i in last_rows))
         if grid.kinds[i, j] == WORD and (is_note or (i in last_rows and _SUMMARY.fullmatch(first))):
             # A word that its column repeats is a class, on a row that has no measurements.
-            is_remark[i] = (
-                grid.text.take(grid.row_starts + grid.column_starts[j]).to_pylist().count(first) < 2
-            )
-        is_remark[i] |= re.match("#( |$)|//", first) is not None
+            is_remark[i] = grid.count(first, column=j) == 1
+        is_remark[i] |= first.startswith(("# ", "//")) or (is_short[i] and first.startswith("#"))
+        is_remark[i] |= is_bare[i] and all(re.fullmatch("([-=:+]{3,})?", cell) for cell in grid.row(i))
     return is_remark
 
 
@@ -143,22 +144,27 @@ def _samples_in_columns(grid: Grid, layout: Layout) -> bool:
     if min(grid.kinds.shape) < 2:
         return False
     across, down = grid.row(0)[1:], grid.rows(slice(1, 100_000)).column(0)
-    for expected, sign in ((layout.expected_columns, 1), (layout.expected_samples, -1)):
-        if lead := _found(expected, down) - _found(expected, [grid.row(0)[0], *across]):
-            return lead * sign > 0
+    if lead := _found(layout.expected_columns, down) - _found(layout.expected_columns, grid.row(0)):
+        return lead > 0
+    # A few measurements may equal numeric ids by chance, so most of the line must match.
+    for line, verdict in ((down, False), (across, True)):
+        if _found(layout.expected_samples, line) > max(1, len(line) / 2):
+            return verdict
 
     # Features have distinct names, and one row near an edge holds classes while no column does.
     if len(across) < 3 or len(set(down)) < 0.8 * len(down) or any(map(label_rank, across[-50:])):
         return False
     edges = sorted({*range(min(10, len(grid))), *range(max(0, len(grid) - 3), len(grid))})
     class_rows = [i for i in edges if _repeats(grid.row(i)[1:])]
-    if any(label_rank(grid.row(i)[0]) == 2 for i in class_rows):
+    is_wordy = _wordy_rows(grid)
+    if any(label_rank(grid.cell(i, 0)) + is_wordy[i] >= 2 for i in class_rows):
         return True
     text_columns = np.flatnonzero(~mostly_numbers(grid))[:20]
     if any(_repeats(grid.column(j)[1:]) for j in text_columns) or any(map(label_rank, across[:5])):
         return False
-    is_wordy = _wordy_rows(grid)
-    return any(label_rank(grid.row(i)[0]) or (is_wordy[i] and grid.row(i)[0]) for i in class_rows)
+    # A row of units has no name and is blank under the label.
+    is_class_row = is_wordy & ((grid.kinds[:, 0] != BLANK) | (grid.kinds[:, 1:] != BLANK).all(axis=1))
+    return any(is_class_row[i] or label_rank(grid.cell(i, 0)) for i in class_rows)
 
 
 def _found(expected: Collection[str], names: Collection[str]) -> int:
@@ -187,17 +193,20 @@ def _has_header(grid: Grid, layout: Layout) -> bool:
     if len(numbers) > 2 and (steps == 1).all() and numbers[0] in (0, 1):
         return bool(loners or first[0] == "" or (numbers[0] == 0 and len(numbers) == len(first)))
     is_odd = first[0] == "" or any(is_numeric[j] or _repeats(top.column(j)[1:]) for j in loners)
-    return bool(is_odd and ((steps > 0).all() or (steps < 0).all()))
+    is_whole = (np.floor(top.numbers) == top.numbers)[:, top.kinds[0] == NUMBER]
+    are_codes = len(numbers) > 2 and is_whole[0].all() and is_whole[1:].mean() < 0.1
+    return bool(is_odd and (are_codes or (steps > 0).all() or (steps < 0).all()))
 
 
 def _below_header(grid: Grid, notes: list[str]) -> Grid:
-    """The samples, less any units under the header and any copies of it further down."""
+    """The samples, less any units, annotations and copies of the header."""
     names, body = grid.row(0), grid.rows(slice(1, None))
-    is_wordy = _wordy_rows(body) & ~(body.kinds == NUMBER).any(axis=1)
-    # With few numeric columns, a word in each may be no more than a flagged measurement.
-    is_extra = np.logical_and.accumulate(is_wordy) & (mostly_numbers(body).sum() > 1)
-    for i in np.flatnonzero(is_wordy)[: 10 * _TOP]:
-        is_extra[i] |= np.array_equal(body.row(i), names)
+    is_numeric = mostly_numbers(body)
+    is_extra = _wordy_rows(body) & ~(body.kinds == NUMBER).any(axis=1)
+    if is_numeric.sum() < 3:  # Then a word in each numeric column may be just a flagged measurement.
+        is_top = np.logical_and.accumulate(is_extra) & (is_numeric.sum() > 1)
+        for i in np.flatnonzero(is_extra)[: 10 * _TOP]:
+            is_extra[i] = is_top[i] or np.array_equal(body.row(i), names)
     if is_extra.any():
-        notes.append(f"Skipped {named('line', body.row_places[is_extra])}: units or further headers.")
+        notes.append(f"Skipped {named('line', body.row_places[is_extra])}: words in place of measurements.")
     return body.rows(~is_extra)

@@ -90,8 +90,8 @@ def _check_options(
 ) -> None:
     if separator is not None and (len(separator) != 1 or separator in '"\r\n'):
         raise DataError(f"The separator must be one character, not {separator!r}. Use ' ' for any spacing.")
-    if decimal not in (None, ".", ","):
-        raise DataError(f"The decimal mark must be '.' or ',', not {decimal!r}.")
+    if decimal not in (None, ".", ",", ".,"):
+        raise DataError(f"The decimal mark must be '.', ',' or '.,' for both, not {decimal!r}.")
     if not (header is None or header is False or (isinstance(header, int) and header > 0)):
         raise DataError(f"The header must be True, False or a row number counted from 1, not {header!r}.")
     if orientation not in (None, "rows", "columns"):
@@ -133,7 +133,7 @@ def _binary_format(raw: bytes) -> str | None:
 def _text_format(utf8: bytes) -> str:
     if not re.search(rb"\S", utf8):
         raise DataError("The file is empty. Choose one that holds a table.")
-    if b"\0" in utf8:
+    if utf8.count(b"\0", 0, 10_000) > len(utf8[:10_000]) / 20:
         raise DataError(f"The file is not plain text. If it is meant to be, give its encoding. {_FORMATS}")
     lines = [line.strip() for line in utf8[:200_000].splitlines()]
     lines = [line for line in lines if line and not line.startswith((b"%", b"#"))][:20]

@@ -59,7 +59,7 @@ def read_dataset(
     DataError
         With the cause, the place and the remedy. If the label must be chosen, see its `candidates`.
     """
-    second = None if labels is None else read_table(labels)
+    second = None if labels is None else read_label_table(labels)
     table = read_table(
         path_or_file,
         sheet=sheet,
@@ -148,9 +148,15 @@ def to_dataset(
     )
 
 
+def read_label_table(source: Source) -> Table:
+    """Parse a file of labels. With no ids in it, a space is part of a label, as in "stage 1"."""
+    table = read_table(source)
+    return read_table(source, separator="\t") if table.separator == " " and not find_ids(table) else table
+
+
 def sample_ids(table: Table) -> list[str]:
     """The ids written in a file of labels, which show `read_table` where the samples of the data lie."""
-    return [text for j in find_ids(table)[:1] if table.kinds[j] == "text" for text in table.text(j)]
+    return [text for j in find_ids(table)[:1] for text in table.text(j)]
 
 
 def sample_names(table: Table, id_at: int | None) -> np.ndarray:
@@ -182,6 +188,8 @@ def _feature_columns(
             reason = "empty"
         elif j in ids:
             reason = "ids or row numbers"
+        elif chosen is None and _is_margin(table, j):
+            reason = "notes beside the table"
         elif chosen is None and table.kinds[j] == "text":
             reason = "text, which can be chosen as a one-hot feature"
         else:
@@ -194,6 +202,10 @@ def _feature_columns(
         raise DataError(" ".join([f"{table.name} has no numeric features.", *omissions, remedy]))
     notes += omissions
     return columns
+
+
+def _is_margin(table: Table, j: int) -> bool:
+    return bool(table.header and j in table.unnamed and np.mean(table.text(j) == "") > 0.5)
 
 
 def _rows(y: np.ndarray, column: str, excluded: Sequence, notes: list[str]) -> tuple[np.ndarray, np.ndarray]:

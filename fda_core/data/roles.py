@@ -19,7 +19,7 @@ _SHORTEST_COUNT = 8  # Fewer consecutive numbers than this may well be measureme
 
 def guess_label(table: Table, taken: Collection[int | None]) -> int:
     """The one obvious label, or a DataError that names the candidates."""
-    columns = [j for j in _searched(table) if j not in taken and table.kinds[j] != "empty"]
+    columns = [j for j in _searched(table) if j not in taken]
     ranks = {j: label_rank(table.columns[j]) for j in columns}
     certain = [j for j in columns if ranks[j] == 2]
     if len(certain) == 1:
@@ -27,14 +27,11 @@ def guess_label(table: Table, taken: Collection[int | None]) -> int:
     if table.declared_label is not None and (declared := table.index(table.declared_label)) not in taken:
         return declared
 
-    def promise(j: int) -> tuple[int, bool]:
-        return ranks[j] - names_an_id(table.columns[j]), table.kinds[j] == "text"
-
-    edges = (0, len(table.columns) - 1)
     candidates = [j for j in columns if _could_be_classes(table, j, ranks[j] > 0)]
-    candidates.sort(key=lambda j: (promise(j), j in edges), reverse=True)
-    best = [j for j in candidates if promise(j) == promise(candidates[0])]
-    if len(best) == 1 and (promise(best[0]) > (0, False) or (best[0] in edges and promise(best[0])[0] == 0)):
+    promise = {j: _promise(table, j) for j in candidates}
+    candidates.sort(key=lambda j: (promise[j], j in (0, len(table.columns) - 1)), reverse=True)
+    best = [j for j in candidates if promise[j] == promise[candidates[0]]]
+    if len(best) == 1 and (promise[best[0]] > 0 or (len(candidates) == 1 and _is_coded(table, best[0]))):
         return best[0]
     if candidates:
         names = [table.columns[j] for j in candidates]
@@ -87,12 +84,27 @@ def _are_whole(values: np.ndarray) -> bool:
 def _could_be_classes(table: Table, j: int, is_named: bool) -> bool:
     n = len(table)
     most = min(limits.MAX_CLASSES, n - 1, max(3, n // 2))
-    if table.kinds[j] == "text":
+    if table.kinds[j] != "number":  # Not only text: NA and None alone make a column look empty.
         return 2 <= len({loosely(text) for text in set(table.text(j))} - {""}) <= most
     values = table.values(j)
     if np.isinf(values).any() or not _are_whole(values):
         return False
     return 2 <= pd.Series(values).nunique() <= (most if is_named else min(most, 2 * np.sqrt(n)))
+
+
+def _promise(table: Table, j: int) -> int:
+    """A point for a telling name, and one for being words in most rows, as a column of remarks is not."""
+    name = table.columns[j]
+    is_worded = table.kinds[j] != "number" and np.mean(table.text(j) != "") > 0.5
+    return label_rank(name) + int(is_worded) - names_an_id(name)
+
+
+def _is_coded(table: Table, j: int) -> bool:
+    """Whether a first or last column is nameless or runs like class codes, which years and doses do not."""
+    if j not in (0, len(table.columns) - 1) or names_an_id(table.columns[j]):
+        return False
+    codes = pd.Series(table.values(j)).dropna().unique()
+    return j in table.unnamed or np.abs(codes).max(initial=0) <= len(codes)
 
 
 def _is_id(table: Table, j: int) -> bool:
@@ -108,8 +120,9 @@ def _is_id(table: Table, j: int) -> bool:
         return False
     if may_name_an_id(name):
         return True
-    # Row numbers under any name. In the first column they may be shuffled, or have gaps left by a filter.
+    # Row numbers under any name. A first column may be shuffled, filtered, or hold nameless serial numbers.
     span, rises = np.ptp(values) + 1, bool((np.diff(values) > 0).all())
     if j == 0 and n >= _SHORTEST_COUNT:
-        return span == n or (rises and span <= 2 * n and n >= 2 * _SHORTEST_COUNT)
+        is_serial = j in table.unnamed and values.min() >= 1000
+        return span == n or (n >= 2 * _SHORTEST_COUNT and (is_serial or (rises and span <= 2 * n)))
     return n >= _SHORTEST_COUNT and span == n and rises and values[0] in (0, 1)

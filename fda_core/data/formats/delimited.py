@@ -13,7 +13,7 @@ from itertools import chain, islice
 import numpy as np
 import pyarrow as pa
 
-from ..cells import BLANK, NUMBER, WORD, matches, number_pattern
+from ..cells import BLANK, NUMBER, WORD, guess_decimal, matches, number_pattern
 from ..grid import TEXT, Grid
 from ..layout import Layout, mostly_numbers, to_table, trim
 from ..limits import DataError, check_shape
@@ -37,9 +37,11 @@ def read_delimited(utf8: bytes, separator: str | None, decimal: str | None, layo
         opening = list(islice(rows, short + 1))
         rows = chain(opening[:-1], [_mended(opening[-1], width)], rows)
     text, lengths = _rectangle(rows, max(1, _BATCH_CELLS // width))
-    grid = Grid.parse(text, int(lengths.max()), notes, decimal, separator)
+    decimal = decimal or guess_decimal(text, "." if separator == "," else ",", notes)
+    grid = Grid.parse(text, int(lengths.max()), notes, decimal)
     del text
-    if grid.decimal == ",":
+    pa.default_memory_pool().release_unused()
+    if decimal == ",":
         notes.append("Read the comma as the decimal mark.")
     grid = trim(grid, layout.header, notes)
     _check_lengths(grid, lengths[grid.row_places - 1], notes)
@@ -90,7 +92,7 @@ def _guess_separator(sample: list[str]) -> str:
         is_number = matches(cells, number) & ~matches(cells, ".*\t.*")
         n_unsplit = np.count_nonzero(matches(cells, ".*[\t;|,].*") & ~is_number)
         n_split = sum(len(row) > 1 for row in rows)
-        return n_split > len(rows) / 3, np.count_nonzero(is_number) - n_unsplit, n_split
+        return n_split > len(rows) / 3, int(is_number.sum() - n_unsplit), n_split
 
     best = max(SEPARATORS, key=merit)
     if best in " \t" and (widths := {len(row) for row in _rows(sample, " ") if row}):
@@ -134,6 +136,7 @@ def _rectangle(rows: Iterator[list[str]], batch_size: int) -> tuple[pa.Array, np
         batches.append(pa.array(batch, pa.large_list(TEXT)))
     table = pa.concat_arrays(batches)
     del batches
+    pa.default_memory_pool().release_unused()
     lengths = table.value_lengths().to_numpy()
     check_shape(len(lengths), int(lengths.max()))
     text = table.flatten()

@@ -34,9 +34,9 @@ def read_excel(raw: bytes, sheet: str | int | None, decimal: str | None, layout:
     rows = _cells(chosen, notes)
     # Only numbers that were typed as text have a decimal mark; true numbers are then written to match.
     typed = pa.array([cell for row in rows for cell in row if isinstance(cell, str)], TEXT)
-    decimal = decimal or guess_decimal(typed, None, notes)
+    decimal = decimal or guess_decimal(typed, ".", notes)
     text = [
-        [spell(cell).replace(".", decimal) if isinstance(cell, float) else spell(cell) for cell in row]
+        [spell(cell).replace(".", decimal[0]) if isinstance(cell, float) else spell(cell) for cell in row]
         for row in rows
     ]
     table = to_table(trim(Grid.from_rows(text, notes, decimal), layout.header, notes), layout, notes)

@@ -95,8 +95,12 @@ def _matlab_size(raw: bytes) -> int:
 
 
 def _from_variables(variables: dict[str, Any], orientation: str | None) -> Table:
+    if len(variables) == 1:
+        [(name, value)] = variables.items()
+        if _is_vector(value) and (value.ndim == 1 or name.lower() not in _MATRIX_NAMES):  # A file of labels.
+            return _table(np.empty((len(labels := _labels(value, name)), 0)), labels, [], [])
     matrices = [name for name, value in variables.items() if value.ndim > 1 and value.dtype.kind in "biuf"]
-    x_name = _pick(matrices, _MATRIX_NAMES, [name for name in matrices if min(variables[name].shape) > 1])
+    x_name = _pick(matrices, _MATRIX_NAMES, [name for name in matrices if not _is_vector(variables[name])])
     if x_name is None:
         raise DataError(
             f"No array is clearly the features: the file has {listed(list(variables)) or 'none'}. "
@@ -119,7 +123,7 @@ def _from_variables(variables: dict[str, Any], orientation: str | None) -> Table
         )
     image_shape = X.shape[1:] if X.ndim == 3 else None
     X = X.reshape(len(X), -1) if X.ndim > 2 else X
-    check_shape(*X.shape, stored=max(X.nnz, X.shape[0]) if sparse.issparse(X) else None)
+    check_shape(X.shape[0], X.shape[1], stored=max(X.nnz, X.shape[0]) if sparse.issparse(X) else None)
 
     names = [f"x{j + 1}" for j in range(X.shape[1])]
     if np.size(variables.get("feature_names", [])) == len(names):
@@ -127,6 +131,10 @@ def _from_variables(variables: dict[str, Any], orientation: str | None) -> Table
     if variables:
         notes.append(f"Did not use {named('array', list(variables))}.")
     return replace(_table(X, y, names, notes), orientation=orientation, image_shape=image_shape)
+
+
+def _is_vector(value: Any) -> bool:
+    return math.prod(value.shape) == max(value.shape, default=1)
 
 
 def _pick(names: list[str], usual: tuple[str, ...], plausible: list[str]) -> str | None:
@@ -140,7 +148,7 @@ def _labels(value: Any, name: str) -> np.ndarray:
         value = value.toarray()
     if value.dtype == object:  # A MATLAB cell array.
         return np.array([cell.item() if cell.size == 1 else "" for cell in value.ravel()], object)
-    if value.size == max(value.shape, default=1):
+    if _is_vector(value):
         return value.ravel()
     if value.ndim == 2 and ((value == 1).sum(axis=1) == 1).all():
         return (value == 1).argmax(axis=1) + 1
@@ -148,7 +156,7 @@ def _labels(value: Any, name: str) -> np.ndarray:
 
 
 def _table(X: Any, y: np.ndarray | None, names: list[str], notes: list[str]) -> Table:
-    if 0 in X.shape:
+    if not X.shape[0]:
         raise DataError("The matrix of features is empty. Choose a file that holds data.")
     if sparse.issparse(X):
         if hasattr(X, "check_format"):  # Indices out of range would crash the conversion.

@@ -35,7 +35,7 @@ def read_parquet(raw: bytes, layout: Layout) -> Table:
     for name, column in zip(data.column_names, data.columns, strict=True):
         exact = column.cast(pa.float64()) if pa.types.is_floating(column.type) else column
         pieces += [pa.array([name], TEXT), *exact.cast(TEXT).fill_null("").chunks]
-    by_column = Grid.parse(pa.concat_arrays(pieces), data.num_rows + 1, notes, ".")
+    by_column = Grid.parse(pa.concat_arrays(pieces), data.num_rows + 1, notes)
     grid = replace(by_column.T, row_places=by_column.column_places - 1)
     return replace(to_table(grid, replace(layout, header=True), notes), decimal=None, header=None)
 

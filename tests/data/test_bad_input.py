@@ -1,0 +1,121 @@
+"""Every refusal is a DataError that names the cause."""
+
+import contextlib
+import gzip
+import io
+import pickle
+
+import numpy as np
+import openpyxl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.io import savemat
+
+from fda_core.data import DataError, limits, read_dataset
+
+GOOD = "x,z,class\n1,2.5,a\n2,3.5,a\n4,1.5,b\n3,0.5,b\n"
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"", "empty"),
+        (" \n\n", "empty"),
+        (",,\n,,\n", "empty"),
+        ("x,z,class\n", "no data"),
+        (b"%PDF-1.7 ...", "PDF"),
+        (b"\x89PNG\r\n", "image"),
+        (b"<!DOCTYPE html><p>Not found", "web page"),
+        (b'[{"x": 1}]', "JSON"),
+        (pickle.dumps([1]), "pickle"),
+        (b"MATLAB 7.3 MAT-file", "-v7"),
+        (np.random.default_rng(0).bytes(2000), "not text"),
+        (gzip.compress(GOOD.encode())[:-12], "truncated"),
+        (GOOD + "5,1", "Row 6 has 2 fields.*truncated"),
+        (GOOD.replace("2,3.5", "2,3,5"), "Row 3 has 4 fields"),
+        (GOOD.replace("2,3.5", "3.5"), "Row 3 has 2 fields"),
+        (GOOD.replace("2,3.5", '2,"3.5'), "Row 3.*quotation mark"),
+        (GOOD.replace("b", "a"), "only one class, 'a'"),
+        (GOOD.replace("3.5", "-Inf"), "infinite value.*'z' at row 3"),
+        (GOOD.replace("3.5", "1e999"), "infinite"),
+        (GOOD.replace("z,class", "target,site"), "'target'.*continuous"),
+        ("colour,class\nred,a\nred,a\nblue,b\n", "no numeric features"),
+        ("x,z\n1.5,2.5\n2.5,3.5\n4.5,1.5\n", "No column.*looks like a label"),
+        ("1 1:2 3:1\n2 1:1 2:\n", "libsvm"),
+        ("@relation r\n@attribute x real\n@attribute c {a,b}\n@data\n1,a\n2,z\n", "line 6"),
+    ],
+    ids=lambda value: repr(value)[:30] if isinstance(value, str) else "bytes",
+)
+def test_the_message_names_the_cause(content, message, read):
+    with pytest.raises(DataError, match=message):
+        read(content)
+
+
+@pytest.mark.parametrize(
+    "option",
+    [
+        {"separator": "::"},
+        {"decimal": ";"},
+        {"header": 0},
+        {"header": 9},
+        {"orientation": "up"},
+        {"encoding": "?"},
+    ],
+)
+def test_bad_options(option, read):
+    with pytest.raises(DataError, match=next(iter(option))):
+        read(GOOD.encode(), **option)
+
+
+def test_a_file_that_is_not_there(tmp_path):
+    with pytest.raises(DataError, match="Check the path"):
+        read_dataset(tmp_path / "absent.csv")
+
+
+@pytest.mark.parametrize(
+    ("limit", "value"), [("MAX_UPLOAD_MB", 0), ("MAX_CELLS", 10), ("MAX_FEATURES", 2), ("MAX_CLASSES", 1)]
+)
+def test_limits(limit, value, read, monkeypatch):
+    monkeypatch.setattr(limits, limit, value)
+    with pytest.raises(DataError, match=f"limit of {value}"):
+        read(GOOD)
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda file, X: file.write(gzip.compress(X.tobytes())),
+        lambda file, X: np.savez_compressed(file, X=X),
+        lambda file, X: savemat(file, {"X": X}, do_compression=True),
+    ],
+)
+def test_the_unpacked_size_is_limited(write, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_UNPACKED_MB", 1)
+    write(file := io.BytesIO(), np.zeros((500, 500)))
+    with pytest.raises(DataError, match="unpacks"):
+        read_dataset(file)
+
+
+def test_small_files_that_describe_huge_tables(read):
+    np.lib.format.write_array_header_1_0(
+        array := io.BytesIO(), {"descr": "<f8", "fortran_order": False, "shape": (10**6, 10**6)}
+    )
+    book = openpyxl.Workbook()
+    book.active["A1"] = book.active["XFD1000000"] = 1
+    book.save(workbook := io.BytesIO())
+    ragged = "1,a\n" * 20_000 + "," * 20_000
+    for content in (array.getvalue(), workbook.getvalue(), "1 2000000000:1\n2 1:1\n", ragged):
+        with pytest.raises(DataError, match="limit"):
+            read(content)
+
+
+@settings(derandomize=True, deadline=None, max_examples=300, database=None)
+@given(
+    st.lists(st.sampled_from([*',,;\t \n\n\n"#ab12', "1.5", "NA", "class", "id", "inf", "1:1"]), max_size=40)
+)
+def test_any_text_gives_a_sound_dataset_or_a_data_error(pieces):
+    with contextlib.suppress(DataError):
+        dataset = read_dataset(io.StringIO("".join(pieces)))
+        assert dataset.X.shape == (len(dataset.y), len(dataset.feature_names))
+        assert len(set(dataset.y)) > 1

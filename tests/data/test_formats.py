@@ -1,0 +1,138 @@
+import io
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from scipy import sparse
+from scipy.io import savemat
+from sklearn.datasets import dump_svmlight_file
+
+from fda_core.data import DataError, read_table
+
+X = np.array([[0, 1.5, 0], [2, 0, 0], [0, 0, 3], [4, 0, 5]])
+Y = np.array([1, 1, 2, 2])
+
+
+def saved(write):
+    buffer = io.BytesIO()
+    write(buffer)
+    return buffer.getvalue()
+
+
+def test_excel_takes_the_largest_sheet_unless_told(frame, read, assert_is_frame):
+    def write(buffer):
+        with pd.ExcelWriter(buffer, engine="openpyxl") as book:
+            pd.DataFrame({"About": ["Measured in May"]}).to_excel(book, sheet_name="About", index=False)
+            frame.to_excel(book, sheet_name="All", startrow=3, startcol=2)
+            frame[2:6].to_excel(book, sheet_name="Some", index=False)
+
+    content = saved(write)
+    assert_is_frame(read(content))
+    table = read_table(io.BytesIO(content))
+    assert (table.format, table.sheets, table.sheet) == ("excel", ["About", "All", "Some"], "All")
+    assert len(read(content, sheet="Some").y) == len(read(content, sheet=2).y) == 4
+    with pytest.raises(DataError, match="'About', 'All' and 'Some'"):
+        read(content, sheet="Other")
+
+
+def test_excel_with_merged_labels_and_numbers_typed_as_text(read):
+    book = openpyxl.Workbook()
+    for row in (["class", "x"], ["a", 1.234], [None, "2,5"], ["b", 3], [None, "4,5"]):
+        book.active.append(row)
+    book.active.merge_cells("A2:A3")
+    book.active.merge_cells("A4:A5")
+    dataset = read(saved(book.save))
+    assert dataset.X.ravel().tolist() == [1.234, 2.5, 3, 4.5]
+    assert dataset.y.tolist() == ["a", "a", "b", "b"]
+
+
+def test_parquet(frame, read, assert_is_frame):
+    awkward = frame.astype({"kind": "category"}).assign(tags=[[1]] * 12, day=pd.Timestamp("2024-05-01"))
+    assert_is_frame(read(saved(awkward.set_axis(np.arange(12) ** 2).to_parquet)))
+
+
+def test_parquet_floats_are_exact(read):
+    values = np.random.default_rng(0).normal(size=(4, 2)) * [1e-30, 1e30]
+    frame = pd.DataFrame({"a": values[:, 0], "b": values[:, 1].astype("float32"), "class": Y})
+    np.testing.assert_array_equal(read(saved(frame.to_parquet)).X, frame[["a", "b"]])
+
+
+MATRICES = {
+    "npz": lambda f: np.savez(f, X=X, y=Y),
+    "npz without names": lambda f: np.savez_compressed(f, X, Y),
+    "npz of text labels": lambda f: np.savez(f, data=X, target=Y.astype("S")),
+    "npz of one-hot labels": lambda f: np.savez(f, X=X, Y=np.eye(2)[Y - 1]),
+    "fea and gnd": lambda f: savemat(f, {"fea": X, "gnd": Y[:, None].astype("uint8")}),
+    "compressed, samples in columns": lambda f: savemat(f, {"X": X.T, "Y": Y}, do_compression=True),
+    "cell array": lambda f: savemat(f, {"X": X, "Y": Y.astype(str).astype(object)}),
+    "struct": lambda f: savemat(f, {"study": {"X": X, "Y": Y}}),
+    "sparse MATLAB": lambda f: savemat(f, {"X": sparse.csc_matrix(X), "Y": Y}),
+    "sparse libsvm": lambda f: dump_svmlight_file(X, Y, f, zero_based=False),
+    "sparse libsvm from zero": lambda f: dump_svmlight_file(X, Y, f, comment="made by a test"),
+}
+
+
+@pytest.mark.parametrize("how", MATRICES)
+def test_matrix_formats(how, read):
+    dataset = read(saved(MATRICES[how]))
+    assert sparse.issparse(dataset.X) == how.startswith("sparse")
+    np.testing.assert_array_equal(sparse.csr_matrix(dataset.X).toarray(), X)
+    assert dataset.X.dtype == float
+    assert dataset.y.tolist() == ["1", "1", "2", "2"]
+
+
+@pytest.mark.parametrize(
+    "write", [lambda f: np.save(f, X), lambda f: sparse.save_npz(f, sparse.csr_matrix(X))]
+)
+def test_a_bare_matrix_takes_labels_from_a_second_file(write, read):
+    dataset = read(saved(write), labels=io.BytesIO(saved(lambda f: np.save(f, Y))))
+    np.testing.assert_array_equal(sparse.csr_matrix(dataset.X).toarray(), X)
+    assert dataset.y.tolist() == ["1", "1", "2", "2"]
+
+
+def test_a_stack_of_images_keeps_its_shape(read):
+    images = np.arange(24, dtype="uint8").reshape(4, 2, 3)
+    dataset = read(saved(lambda f: np.savez(f, images=images, labels=Y)))
+    assert dataset.image_shape == (2, 3)
+    np.testing.assert_array_equal(dataset.X, images.reshape(4, 6))
+
+
+def test_arff(read):
+    dataset = read(
+        "% A comment\r\n@RELATION trees\r\n@attribute 'tree age' integer\r\n@attribute plot {1, 2}\r\n"
+        "@attribute day date yyyy-MM-dd\r\n@attribute empty real\r\n@attribute health {None, 'very ill'}\r\n"
+        "@data\r\n1.5,1,2024-05-01,?,None\r\n?,2,2024-05-01,?,None\r\n3,1,2024-05-02,?,'very ill'\r\n"
+        "4,2,2024-05-02,?,?\r\n"
+    )
+    assert dataset.feature_names == ["tree age"]
+    np.testing.assert_array_equal(dataset.X.ravel(), [1.5, np.nan, 3])
+    assert dataset.y.tolist() == ["None", "None", "very ill"]
+    assert dataset.unknown_X.tolist() == [[4]]
+
+
+@pytest.mark.parametrize("how", ["npz", "fea and gnd", "compressed, samples in columns", "excel", "parquet"])
+@pytest.mark.parametrize("share", [0.1, 0.5, 0.9])
+def test_truncated_files_are_refused(how, share, frame, read):
+    writers = MATRICES | {
+        "excel": lambda f: frame.to_excel(f, engine="openpyxl"),
+        "parquet": frame.to_parquet,
+    }
+    content = saved(writers[how])
+    with pytest.raises(DataError, match="truncated"):
+        read(content[: int(share * len(content))])
+
+
+def test_labels_must_fit_the_matrix(read):
+    with pytest.raises(DataError, match="4 samples but 'y' has 5 labels"):
+        read(saved(lambda f: np.savez(f, X=X, y=np.arange(5))))
+
+
+def test_pickles_are_never_loaded(read, tmp_path):
+    class Trap:
+        def __reduce__(self):
+            return (tmp_path / "sprung").touch, ()
+
+    with pytest.raises(DataError, match="pickled"):
+        read(saved(lambda f: np.savez(f, X=X, y=np.array([Trap()] * 4))))
+    assert not (tmp_path / "sprung").exists()

@@ -1,0 +1,59 @@
+import numpy as np
+import pytest
+from scipy import sparse
+
+from fda_core.data import Dataset, health_report, load_sample
+
+IRIS = load_sample("iris")
+CODES = np.repeat([0, 1, 2], 50)
+
+
+@pytest.fixture(params=[np.asarray, sparse.csr_matrix])
+def report(request):
+    def report(X, y):
+        X = request.param(np.array(X, float))
+        names = [f"x{j}" for j in range(X.shape[1])]
+        return {
+            finding.kind: finding for finding in health_report(Dataset(X, np.array(y), names, np.array(y)))
+        }
+
+    return report
+
+
+def test_sound_data_has_no_findings(report):
+    noise = load_sample("noise")
+    assert report(IRIS.X, IRIS.y) == report(noise.X, noise.y) == {}
+    assert report(IRIS.X * [1e-6, 1, 1e6, 1] + [0, 1e6, 0, 0], IRIS.y) == {}
+
+
+def test_the_smallest_leak(report):
+    findings = report([[0], [1], [1]], [0, 1, 1])
+    assert (findings["leak"].names, findings["tiny-class"].names) == (["x0"], ["0", "1"])
+
+
+@pytest.mark.parametrize(
+    "column", [CODES, CODES == 1, np.arange(150), np.where(np.arange(150) % 7, -CODES, np.nan)]
+)
+def test_a_column_that_gives_the_label_away(column, report):
+    noise = np.random.default_rng(0).normal(size=(150, 2))
+    assert report(np.column_stack([noise, column]), CODES)["leak"].names == ["x2"]
+
+
+def test_separation_by_luck_is_no_leak(report):
+    assert "leak" not in report(np.random.default_rng(0).normal(size=(6, 500)), [0, 0, 0, 1, 1, 1])
+
+
+def test_constant_columns_are_named(report):
+    gappy = np.where(CODES == 0, np.nan, 3)
+    findings = report(np.column_stack([IRIS.X, np.full(150, 0.1), gappy, np.full(150, np.nan)]), IRIS.y)
+    assert {kind: finding.names for kind, finding in findings.items()} == {"constant": ["x4", "x5", "x6"]}
+
+
+def test_repeated_columns_and_the_rank(report):
+    X = np.column_stack([IRIS.X, IRIS.X[:, 1]])
+    X[3, [1, 4]] = np.nan
+    findings = report(X, IRIS.y)
+    assert findings["repeated"].names == ["x4"]
+    assert "'x1'" in findings["repeated"].text
+    assert "rank 4" in findings["rank"].text
+    assert list(report(np.column_stack([IRIS.X, IRIS.X[:, 0] - IRIS.X[:, 1]]), IRIS.y)) == ["rank"]

@@ -1,0 +1,202 @@
+"""Delimited text, however it was saved, reads as the clean table does."""
+
+import bz2
+import gzip
+import io
+import lzma
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from fda_core.data import read_dataset, read_table
+
+
+def csv(frame, **options):
+    return frame.to_csv(**{"index": False, "lineterminator": "\n"} | options)
+
+
+def transposed(frame):
+    return frame.set_axis([f"S{i}" for i in range(len(frame))]).T
+
+
+def inserted(text, at, line):
+    lines = text.splitlines()
+    return "\n".join([*lines[:at], line, *lines[at:]]) + "\n"
+
+
+def zipped(text):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        archive.writestr("data.csv", text)
+    return buffer.getvalue()
+
+
+SAVED = {
+    "tabs": lambda f: csv(f, sep="\t"),
+    "bars": lambda f: csv(f, sep="|"),
+    "semicolons and decimal commas": lambda f: csv(f, sep=";", decimal=","),
+    "quoted decimal commas": lambda f: csv(f, decimal=","),
+    "spaces and decimal commas": lambda f: csv(f, sep=" ", decimal=","),
+    "aligned with spaces": lambda f: f.to_string(index=False),
+    "aligned with tabs": lambda f: csv(f, sep="\t").replace("\telm", "\t\telm"),
+    "all quoted": lambda f: csv(f, quoting=1),
+    "stray spaces": lambda f: csv(f).replace(",", " , "),
+    "trailing separators": lambda f: csv(f).replace("\n", ",\n"),
+    "trailing separators below the header": lambda f: csv(f).replace("\n", ",\n").replace("kind,", "kind"),
+    "CRLF": lambda f: csv(f).replace("\n", "\r\n").encode(),
+    "CR": lambda f: csv(f).replace("\n", "\r").encode(),
+    "CR CR LF": lambda f: csv(f).replace("\n", "\r\r\n").encode(),
+    "BOM": lambda f: csv(f).encode("utf-8-sig"),
+    "UTF-16": lambda f: csv(f, sep="\t").encode("utf-16"),
+    "gzip": lambda f: gzip.compress(csv(f).encode()),
+    "bzip2": lambda f: bz2.compress(csv(f).encode()),
+    "xz": lambda f: lzma.compress(csv(f).encode()),
+    "zip": lambda f: zipped(csv(f)),
+    "titles": lambda f: "Trees, measured in May\nOperator:,Ann\n\n" + csv(f),
+    "padded titles": lambda f: "Trees;;;\nYear;2024;;\n;;;\n" + csv(f, sep=";", decimal=","),
+    "more titles than rows": lambda f: "".join(f"setting {i},on\n" for i in range(20)) + csv(f),
+    "a long title over spaces": lambda f: "Trees that were measured in the north wood\n" + csv(f, sep=" "),
+    "a title one field short": lambda f: "Trees,north wood,May\n" + csv(f),
+    "Excel's hint": lambda f: "sep=;\n" + csv(f, sep=";"),
+    "comments": lambda f: "# a, b, c, d\n" + inserted(csv(f), 5, "# second day"),
+    "NumPy's header": lambda f: "# " + csv(f, sep=" "),
+    "units": lambda f: inserted(csv(f), 1, "cm,cm,kg,"),
+    "header repeated": lambda f: inserted(csv(f), 7, "length,width,mass,kind"),
+    "Markdown": lambda f: inserted(csv(f, sep="|"), 1, "---|---|---|---"),
+    "a sum in the margin": lambda f: csv(f.assign(**{"": [3.5] + [None] * 11})),
+    "a column of remarks": lambda f: csv(f.assign(remark=["bent", "dry"] + [None] * 10)),
+    "footnote": lambda f: csv(f) + "\nSource: field notes\n",
+    "totals": lambda f: csv(f[["kind", "length", "width", "mass"]]) + "Total,60.1,55.3,61.2\n",
+    "empty rows and columns": lambda f: ",,,,,\n" + "".join(f",{line},\n\n" for line in csv(f).splitlines()),
+    "pandas index": lambda f: csv(f, index=True),
+    "pandas index saved twice": lambda f: csv(f.reset_index(names="Unnamed: 0"), index=True),
+    "filtered index": lambda f: csv(f.set_axis(np.arange(12) ** 2), index=True),
+    "row numbers under any name": lambda f: csv(f.assign(tree=range(1, 13))),
+    "numeric ids": lambda f: csv(f.assign(SampleID=np.arange(12) * 37 + 1000)),
+    "R row names": lambda f: csv(
+        f.set_axis(np.arange(12) * 7 + 2001), index=True, index_label=False, sep=" "
+    ),
+    "ids with spaces": lambda f: csv(f.set_axis([f"tree {i}" for i in range(12)]), index=True, sep="\t"),
+    "samples in columns": lambda f: csv(transposed(f[["kind", "length", "width", "mass"]]), index=True),
+    "labels in the last row": lambda f: csv(transposed(f), index=True),
+    "labels as the header": lambda f: csv(f.set_index("kind").T, index=True),
+    "R samples in columns": lambda f: csv(
+        transposed(f).iloc[::-1].iloc[[0, 3, 2, 1]], index=True, index_label=False
+    ),
+    "annotated features": lambda f: csv(transposed(f).assign(note=["a", "b", "c", ""]), index=True),
+}
+
+
+@pytest.mark.parametrize("how", SAVED)
+def test_reads_as_the_clean_table(how, frame, read, assert_is_frame):
+    assert_is_frame(read(SAVED[how](frame)))
+
+
+@pytest.mark.parametrize("order", [[0, 1, 2, 3], [3, 0, 1, 2]])
+@pytest.mark.parametrize("options", [{}, {"sep": ";", "decimal": ","}, {"sep": " "}])
+def test_without_a_header_no_row_is_lost(order, options, frame, read, assert_is_frame):
+    assert_is_frame(read(csv(frame.iloc[:, order], header=False, **options)), named=False)
+
+
+@pytest.mark.parametrize("names", [["400", "402.5", "405", "oil"], ["0", "1", "2", "class"]])
+def test_numbers_can_be_column_names(names, frame, read, assert_is_frame):
+    dataset = read(csv(frame.set_axis(names, axis=1)))
+    assert_is_frame(dataset, named=False)
+    assert dataset.feature_names == names[:3]
+
+
+def test_numeric_labels_in_a_row(read):
+    dataset = read("Sample,a,b,c,d\nLabel,0,0,1,1\ng1,1.5,2.5,3.5,4.5\ng2,5,6,7,9\n")
+    assert dataset.y.tolist() == ["0", "0", "1", "1"]
+    assert dataset.X.T.tolist() == [[1.5, 2.5, 3.5, 4.5], [5, 6, 7, 9]]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+def test_accents_survive(encoding, frame, read):
+    text = csv(frame.rename(columns={"kind": "Variété", "mass": "g/m²"})).replace("oak", "chêne")
+    dataset = read(text.encode(encoding), "Variété")
+    assert (dataset.y[-1], dataset.feature_names[-1]) == ("chêne", "g/m²")
+
+
+def test_guesses_are_recorded_and_can_be_given_back(frame):
+    file = io.BytesIO(("Arbres mesurés en été\n" + csv(frame, sep=";", decimal=",")).encode("cp1252"))
+    table = read_table(file)
+    options = {"encoding": "cp1252", "separator": ";", "decimal": ",", "header": True, "orientation": "rows"}
+    assert {name: getattr(table, name) for name in options} == options
+    assert table.kinds == ["number", "number", "number", "text"]
+    assert table.preview(rows=2).equals(read_table(file, **options).preview(rows=2))
+    assert table.preview(rows=2).shape == (2, 4)
+    assert any("row 1" in note for note in table.notes)
+
+
+def test_guesses_can_be_overridden(frame, read, assert_is_frame):
+    assert_is_frame(read(csv(frame, sep="~"), separator="~"))
+    assert_is_frame(read("a,b,c,d\n1,2,3,x\n" + csv(frame), header=3))
+    assert read(csv(frame).replace("oak", "дуб").encode("cp1251"), encoding="cp1251").y[-1] == "дуб"
+    assert len(read_table(io.StringIO(csv(frame)), header=False)) == 13
+    assert read_table(io.StringIO(csv(frame)), orientation="columns").numbers.shape == (4, 13)
+
+
+@pytest.mark.parametrize(
+    ("cells", "numbers"),
+    [
+        (["1,234.5", "12,000", "−3", "4e-1"], [1234.5, 12000, -3, 0.4]),
+        (["1.234,5", "12 000", ",5", "+4"], [1234.5, 12000, 0.5, 4]),
+        (["1.5", "2,5", "1.250", "1,125"], [1.5, 2.5, 1.25, 1.125]),
+        (["12%", "$3.50", "1'000", "7."], [12, 3.5, 1000, 7]),
+        (["1.5", "NA", "?", "#DIV/0!"], [1.5, np.nan, np.nan, np.nan]),
+    ],
+)
+def test_numbers_as_people_write_them(cells, numbers, read):
+    dataset = read("x;class\n" + "".join(f"{cell};{'ab'[i % 2]}\n" for i, cell in enumerate(cells)))
+    np.testing.assert_array_equal(dataset.X[:, 0], numbers)
+
+
+def test_an_ambiguous_comma_is_noted(read):
+    text = "x;class\n1,234;a\n2,500;a\n3,100;b\n"
+    assert read(text).X[0, 0] == 1.234
+    assert any("'1,234'" in note for note in read(text).notes)
+    assert read(text, decimal=".").X[0, 0] == 1234
+
+
+def test_words_in_a_numeric_column_are_reported(frame, read):
+    frame["mass"] = ["<LOD"] * 7 + ["lost", 1, 2, 3, 4.5]
+    dataset = read(csv(frame))
+    np.testing.assert_array_equal(dataset.X[:, 2], [np.nan] * 8 + [1, 2, 3, 4.5])
+    assert any(all(part in note for part in ("8 cells", "<LOD", "lost", "mass")) for note in dataset.notes)
+
+
+def test_repeated_names_are_numbered(frame, read):
+    dataset = read(csv(frame.set_axis(["a", "a", "a (2)", "kind"], axis=1)))
+    assert dataset.feature_names == ["a", "a (3)", "a (2)"]
+
+
+def test_paths_and_open_files(frame, tmp_path, assert_is_frame):
+    path = tmp_path / "trees.xlsx"  # The extension does not matter.
+    path.write_text(csv(frame))
+    with path.open("rb") as binary, path.open() as text:
+        for source in (path, str(path), binary, binary, text):
+            assert_is_frame(dataset := read_dataset(source))
+            assert dataset.name == "trees.xlsx"
+
+
+@settings(derandomize=True, deadline=None, max_examples=60, database=None)
+@given(
+    rows=st.lists(st.tuples(*[st.floats(-1e12, 1e12)] * 3), min_size=4, max_size=7),
+    separator=st.sampled_from(",;\t| "),
+    decimal=st.sampled_from(".,"),
+    header=st.booleans(),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
+    line_end=st.sampled_from(["\n", "\r\n", "\r"]),
+)
+def test_what_pandas_writes_is_read_back_exactly(rows, separator, decimal, header, encoding, line_end):
+    y = [["red, dark", "blue"][i % 2] for i in range(len(rows))]
+    frame = pd.DataFrame(rows, columns=["a", "b", "c"]).assign(colour=y)
+    text = csv(frame, sep=separator, decimal=decimal, header=header, lineterminator=line_end)
+    dataset = read_dataset(io.BytesIO(text.encode(encoding)))
+    np.testing.assert_array_equal(dataset.X, rows)
+    assert dataset.y.tolist() == y

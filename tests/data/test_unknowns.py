@@ -1,0 +1,45 @@
+import io
+
+import numpy as np
+import pytest
+
+from fda_core.data import DataError, load_sample, read_unknowns
+
+TRAINING = "id,x,z,sex,class\np,1,2.5,f,a\nq,2,3.5,m,a\nr,4,1.5,f,b\ns,3,0.5,m,b\n"
+
+
+def test_columns_are_matched_by_name(read):
+    dataset = read(TRAINING, features=["x", "sex", "z"])
+    text = "Z;note;sex;id;x\n7,5;late;M;new;8\n9,5;late;other;newer;?\n"
+    unknowns = read_unknowns(io.StringIO(text), dataset)
+    np.testing.assert_array_equal(unknowns.X, [[8, 0, 1, 7.5], [np.nan, 0, 0, 9.5]])
+    assert unknowns.names.tolist() == ["new", "newer"]
+    assert any("'note'" in note for note in unknowns.notes)
+    assert any("'other'" in note for note in unknowns.notes)
+
+
+@pytest.mark.parametrize("text", ["z,x\n6,5\n", "5,6\n", "5 6", "name,new\nz,6\nx,5\n"])
+def test_a_single_sample_in_any_layout(text, read):
+    assert read_unknowns(io.StringIO(text), read(TRAINING)).X.tolist() == [[5, 6]]
+
+
+def test_missing_columns_are_named(read):
+    with pytest.raises(DataError, match="lacks 1 column of the data set: 'z'"):
+        read_unknowns(io.StringIO("x,w\n1,2\n"), read(TRAINING))
+
+
+@pytest.mark.parametrize("text", ["5,6\n7,8\n", "?,5,6\n?,7,8\n", "a,5,6\nb,7,8\n"])
+def test_files_without_headers_line_up_with_or_without_the_label(text, read):
+    dataset = read("a,1,2.5\na,2,3.5\nb,4,1.5\nb,3,0.5\n")
+    assert read_unknowns(io.StringIO(text), dataset).X.tolist() == [[5, 6], [7, 8]]
+
+
+def test_libsvm_need_not_mention_every_feature(read):
+    dataset = read("1 1:1 4:2\n1 2:1\n2 3:1\n")
+    assert read_unknowns(io.StringIO("0 2:7\n"), dataset).X.toarray().tolist() == [[0, 7, 0, 0]]
+
+
+def test_a_built_in_sample_can_be_the_data_set():
+    iris = load_sample("iris")
+    text = ",".join(reversed(iris.feature_names)) + "\n4,3,2,1\n"
+    assert read_unknowns(io.StringIO(text), iris).X.tolist() == [[1, 2, 3, 4]]
