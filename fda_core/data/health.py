@@ -49,7 +49,7 @@ def health_report(dataset: Dataset) -> list[Finding]:
         sources = names[originals[originals != varying]]
         text = f"Repeated: {named('column', copies)}, the same as {listed(sources)}."
         findings.append(Finding("repeated", text, copies))
-    rank = _rank(X, varying)
+    rank = _rank(X, varying, np.maximum(high, -low)[varying])
     if rank is not None and rank < min(len(varying), X.shape[0] - 1):
         cause = "columns are" if len(varying) < X.shape[0] else "samples or columns are"
         text = f"The {X.shape[1]:,} features have rank {rank:,}: some {cause} combinations of others."
@@ -107,13 +107,14 @@ def _bits(values: np.ndarray) -> np.ndarray:
     return bits ^ (bits >> np.uint64(32))  # Round numbers differ only in their high bits.
 
 
-def _rank(X: Matrix, varying: np.ndarray) -> int | None:
+def _rank(X: Matrix, varying: np.ndarray, magnitudes: np.ndarray) -> int | None:
     """The rank of the standardized columns, with gaps at the mean. None where it would be slow."""
     n, p = X.shape[0], len(varying)
     if not p or min(n, p) > _RANK_ORDER or n * p * max(min(n, p), 200) > _RANK_OPERATIONS:
         return None
     Z = X.take(varying, axis=1) if isinstance(X, np.ndarray) else X[:, varying].toarray()
     Z = Z.astype(float, copy=False)
+    Z /= magnitudes  # So that squares neither overflow nor vanish.
     mean = Z.mean(axis=0)
     if np.isnan(mean).any():
         Z = np.nan_to_num(Z - np.nanmean(Z, axis=0), copy=False)

@@ -189,13 +189,13 @@ def _has_header(grid: Grid, layout: Layout) -> bool:
     if any(label_rank(first[j]) or names_an_id(first[j]) or may_name_an_id(first[j]) for j in loners):
         return True
     numbers = top.numbers[0][top.kinds[0] == NUMBER]
-    steps = np.diff(numbers)
-    if len(numbers) > 2 and (steps == 1).all() and numbers[0] in (0, 1):
+    before, after = numbers[:-1], numbers[1:]
+    if len(numbers) > 2 and (after == before + 1).all() and numbers[0] in (0, 1):
         return bool(loners or first[0] == "" or (numbers[0] == 0 and len(numbers) == len(first)))
     is_odd = first[0] == "" or any(is_numeric[j] or _repeats(top.column(j)[1:]) for j in loners)
     is_whole = (np.floor(top.numbers) == top.numbers)[:, top.kinds[0] == NUMBER]
     are_codes = len(numbers) > 2 and is_whole[0].all() and is_whole[1:].mean() < 0.1
-    return bool(is_odd and (are_codes or (steps > 0).all() or (steps < 0).all()))
+    return bool(is_odd and (are_codes or (after > before).all() or (after < before).all()))
 
 
 def _below_header(grid: Grid, notes: list[str]) -> Grid:

@@ -78,7 +78,7 @@ def _searched(table: Table) -> list[int]:
 
 
 def _are_whole(values: np.ndarray) -> bool:
-    return not any((np.abs(part - np.round(part)) > 0).any() for part in (values[:100], values))
+    return not any((np.floor(part) < part).any() for part in (values[:100], values))
 
 
 def _could_be_classes(table: Table, j: int, is_named: bool) -> bool:
