@@ -1,0 +1,21 @@
+"""Fisher discriminant analysis, exact and randomized, for scikit-learn."""
+
+from .data import Dataset, Preprocessor, load_sample, read_dataset
+from .estimators import FDA, KernelFDA, RandomFeatureFDA, SketchedFDA, TwoStageFDA
+from .evaluation import compare, delta_path, evaluate, permutation_test
+
+__all__ = [
+    "FDA",
+    "Dataset",
+    "KernelFDA",
+    "Preprocessor",
+    "RandomFeatureFDA",
+    "SketchedFDA",
+    "TwoStageFDA",
+    "compare",
+    "delta_path",
+    "evaluate",
+    "load_sample",
+    "permutation_test",
+    "read_dataset",
+]

@@ -1,0 +1,159 @@
+"""What the five estimators share: validation, the last step, and the classifier."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+from scipy.special import log_softmax, softmax
+from sklearn.base import BaseEstimator, ClassifierMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils import Tags, assert_all_finite
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from ..numerics.axes import log_posteriors
+from ..numerics.labels import Labels
+from ..numerics.problems import Problem
+from ..numerics.rows import Matrix, Rows
+from .checks import check_number, checked_priors
+
+
+class BaseFDA(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, TransformerMixin, BaseEstimator, ABC):
+    """A subclass poses a `Problem`, which holds all the work that does not depend on δ."""
+
+    delta: Any
+    n_components: int | None
+    priors: ArrayLike | None
+
+    @abstractmethod
+    def _problem(self, X: Matrix, labels: Labels) -> Problem: ...
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Find the discriminant axes of the rows X, dense or sparse, with class labels y."""
+        return self._solve(self._pose(X, y))
+
+    def transform(self, X: ArrayLike) -> np.ndarray:
+        """The centred scores on the discriminant axes."""
+        return self._scores(X)
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        best = self._log_posteriors(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def predict_proba(self, X: ArrayLike) -> np.ndarray:
+        return softmax(self._log_posteriors(X), axis=1)
+
+    def predict_log_proba(self, X: ArrayLike) -> np.ndarray:
+        return log_softmax(self._log_posteriors(X), axis=1)
+
+    def decision_function(self, X: ArrayLike) -> np.ndarray:
+        """Log posteriors up to a constant in each row. With two classes, the log odds of the second."""
+        values = self._log_posteriors(X)
+        return values[:, 1] - values[:, 0] if len(self.classes_) == 2 else values
+
+    def _pose(self, X: ArrayLike, y: ArrayLike) -> Problem:
+        for stale in ("_weights", "_scatter"):  # A fit that fails must not pair old results with new classes.
+            if hasattr(self, stale):
+                delattr(self, stale)
+        rows, y = self._validated(X, y, reset=True)
+        classes, codes = np.unique(y, return_inverse=True)
+        self._set_classes(classes)
+        with naming_bad_values(rows):
+            return self._problem(rows, Labels(codes, len(classes)))
+
+    def _solve(self, problem: Problem, present: np.ndarray | slice = slice(None)) -> Self:
+        """`present` marks the classes that the problem has rows of."""
+        self.delta_ = problem.auto_delta() if self.delta == "auto" else float(self.delta)
+        axes, kept = problem.solve(self.delta_), slice(self.n_components)
+        self._mean, self._weights = problem.mean, axes.weights[:, kept]
+        self.eigenvalues_, self.explained_variance_ratio_ = axes.eigenvalues[kept], axes.shares[kept]
+        self._n_features_out = len(self.eigenvalues_)
+        self.centroids_ = np.zeros((len(self.classes_), self._n_features_out))
+        self.centroids_[present] = axes.centroids[:, kept]
+        priors = np.zeros(len(self.classes_))
+        priors[present] = problem.counts if self.priors is None else np.asarray(self.priors)[present]
+        self.priors_ = priors / priors.sum()
+        return self
+
+    def _check_parameters(self) -> None:
+        check_number("delta", self.delta, zero=True, word="auto")
+        check_number("n_components", self.n_components, whole=True, word=None)
+
+    def _validated(self, X: ArrayLike, y: ArrayLike, reset: bool) -> tuple[Matrix, np.ndarray]:
+        self._check_parameters()
+        rows, labels = validate_data(self, X, y, reset=reset, ensure_all_finite=False, **_ACCEPTED)
+        try:
+            check_classification_targets(labels)
+        except TypeError as error:
+            raise ValueError(
+                "y mixes text with numbers or missing values. Give every row a label."
+            ) from error
+        return _canonical(rows), labels
+
+    def _set_classes(self, classes: np.ndarray) -> None:
+        if len(classes) < 2:
+            raise ValueError(
+                f"y has only one class ({classes[0]}). Discriminant analysis needs at least two."
+            )
+        if self.priors is not None:
+            checked_priors(self.priors, len(classes))
+        most = self._most_axes(len(classes))
+        if self.n_components is not None and self.n_components > most:
+            raise ValueError(
+                f"n_components={self.n_components} is too many: {len(classes)} classes and "
+                f"{self.n_features_in_} feature(s) give at most {most}."
+            )
+        self.classes_ = classes
+
+    def _most_axes(self, n_classes: int) -> int:
+        return n_classes - 1
+
+    def _project(self, X: Matrix, mean: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        return Rows(X).centred_times(mean, weights)
+
+    def _scores(self, X: ArrayLike) -> np.ndarray:
+        # Apart from `transform`, whose result set_output may turn into a DataFrame.
+        check_is_fitted(self)
+        rows = validate_data(self, X, reset=False, **_ACCEPTED)
+        return self._project(_canonical(rows), self._mean, self._weights)
+
+    def _log_posteriors(self, X: ArrayLike) -> np.ndarray:
+        return log_posteriors(self._scores(X), self.centroids_, self.priors_)
+
+    def _wants_double_precision(self) -> bool:
+        """Whether this δ needs the problem posed more precisely than others do."""
+        return False
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_weights")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+
+_ACCEPTED: dict[str, Any] = {"accept_sparse": "csr", "dtype": [np.float64, np.float32]}
+
+
+def _canonical(X: Matrix) -> Matrix:
+    if not sparse.issparse(X):
+        return X
+    X = sparse.csr_matrix(X, dtype=float, copy=not X.has_canonical_format)
+    X.sum_duplicates()
+    return X
+
+
+@contextmanager
+def naming_bad_values(X: Matrix) -> Iterator[None]:
+    """The numerics notice that a sum is not finite. Only then is the data searched for the reason."""
+    try:
+        yield
+    except FloatingPointError:
+        assert_all_finite(X, input_name="X")
+        raise ValueError("X has values so large that their products overflow. Rescale it.") from None

@@ -1,0 +1,149 @@
+"""Fits of one estimator to one data set at many δ, for the price of little more than one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from copy import copy
+from functools import reduce
+from operator import add
+from typing import NamedTuple
+
+import numpy as np
+
+from ..numerics.axes import log_posteriors
+from ..numerics.exact import is_direct, wide_problem
+from ..numerics.labels import Labels
+from ..numerics.problems import DirectProblem, Problem, ScatterProblem
+from ..numerics.progress import tracked
+from ..numerics.rows import Matrix, Rows
+from ..numerics.scatter import Scatter, gram
+from .base import BaseFDA, naming_bad_values
+from .linear import FDA
+
+Folds = Sequence[tuple[np.ndarray, np.ndarray]]
+
+
+class Components(NamedTuple):
+    """The principal components of the training rows, which determine the fit under any labels."""
+
+    variances: np.ndarray
+    train: np.ndarray
+    test: np.ndarray
+    leave_one_out: bool
+
+
+class Factorization:
+    """`at(delta)` returns what a fresh fit at that δ would, reusing all the work that δ does not affect."""
+
+    def __init__(self, estimator: BaseFDA, pose: Callable[[BaseFDA], Problem]) -> None:
+        self.estimator, self._pose = estimator, pose
+        self._posed: dict[bool, tuple[BaseFDA, Problem]] = {}
+
+    @classmethod
+    def of(cls, estimator: BaseFDA, X: Matrix, y: np.ndarray) -> Factorization:
+        return cls(estimator, lambda model: model._pose(X, y))
+
+    def at(self, delta: float | str) -> BaseFDA:
+        model, problem = self._for(delta)
+        return model._solve(problem)
+
+    def predictions(self, deltas: Sequence[float], X: Matrix) -> np.ndarray:
+        """The predicted classes of X, one row for each δ."""
+        if len(deltas) > 10:
+            self._for(max(deltas))[1].expect_many_deltas()
+        models = [self.at(delta) for delta in tracked(deltas)]
+        predicted = np.empty((len(models), X.shape[0]), int)
+        for precision in self._posed:
+            chosen = [i for i, model in enumerate(models) if model._wants_double_precision() == precision]
+            batch = max(1, 20_000_000 // (max(*X.shape) * len(models[0].classes_)))
+            for start in range(0, len(chosen), batch):
+                some = chosen[start : start + batch]
+                predicted[some] = _predict_together([models[i] for i in some], X)
+        return models[0].classes_[predicted]
+
+    def principal_components(self, train: Matrix, test: Matrix) -> Components | None:
+        """None where the fit depends on more than these, or where they would be too large or too rough."""
+        model, problem = self._for(self.estimator.delta)
+        if not isinstance(problem, DirectProblem) or len(problem.system.matrix) > 4000:
+            return None
+        if problem.system.eps > 1e-10 or (self.estimator.delta == "auto" and not problem.tunes_on_all_rows):
+            return None
+        values, weights = problem.principal_axes()
+        if not 0 < len(values) * train.shape[0] <= 5e7:
+            return None
+        train, test = (model._project(X, problem.mean, weights) for X in (train, test))
+        return Components(values, train, test, problem.leave_one_out)
+
+    def _for(self, delta: float | str) -> tuple[BaseFDA, Problem]:
+        model = _with_delta(self.estimator, delta)
+        precision = model._wants_double_precision()
+        if precision not in self._posed:
+            self._posed[precision] = model, self._pose(model)
+        posed, problem = self._posed[precision]
+        return _with_delta(posed, delta), problem
+
+
+def _with_delta(estimator: BaseFDA, delta: float | str) -> BaseFDA:
+    model = copy(estimator)
+    model.delta = delta
+    model._check_parameters()
+    return model
+
+
+def _predict_together(models: list[BaseFDA], X: Matrix) -> list[np.ndarray]:
+    """One pass over X serves the axes of all the models."""
+    first = models[0]
+    scores = first._project(X, first._mean, np.hstack([model._weights for model in models]))
+    parts = np.split(scores, np.cumsum([len(model.eigenvalues_) for model in models])[:-1], axis=1)
+    return [
+        log_posteriors(z, m.centroids_, m.priors_).argmax(axis=1) for z, m in zip(parts, models, strict=True)
+    ]
+
+
+def shared_factorizations(
+    estimator: object, X: Matrix, y: np.ndarray, folds: Folds
+) -> Callable[[int], Factorization] | None:
+    """The factorization of each training fold from one pass over the data, or None if it must be refitted.
+
+    A fold's scatter is the sum of the other folds' own, and its Gram matrix is a submatrix of the whole.
+    """
+    if type(estimator) is not FDA or getattr(X, "dtype", None) != np.float64 or X.ndim != 2:
+        return None
+    if not is_direct(X) or min(X.shape) > 4000:
+        return None
+    n, p = X.shape
+    classes, codes = np.unique(y, return_inverse=True)
+    if any(len(np.unique(codes[train])) < len(classes) for train, _ in folds):
+        return None
+
+    def factorization(problem: Problem) -> Factorization:
+        def pose(model: BaseFDA) -> Problem:
+            model.n_features_in_ = p
+            model._set_classes(classes)
+            return problem
+
+        return Factorization(estimator, pose)
+
+    with naming_bad_values(X):
+        if n < p:
+            K = gram(X)
+
+            def submatrix(fold: int) -> Factorization:
+                train = folds[fold][0]
+                labels = Labels(codes[train], len(classes))
+                return factorization(wide_problem(X, K[np.ix_(train, train)], labels, train))
+
+            return submatrix
+        if len(folds) <= 20 and _are_complements(folds, n) and all(len(train) >= p for train, _ in folds):
+            own = [Scatter.of(Rows(X[test]), Labels(codes[test], len(classes))) for _, test in tracked(folds)]
+            return lambda fold: factorization(ScatterProblem(reduce(add, own[:fold] + own[fold + 1 :])))
+    return None
+
+
+def _are_complements(folds: Folds, n: int) -> bool:
+    """Whether each row is held out once, and trains in every other fold."""
+
+    def covers(*parts: np.ndarray) -> bool:
+        return bool(np.all(np.bincount(np.concatenate(parts), minlength=n) == 1))
+
+    return covers(*(test for _, test in folds)) and all(covers(train, test) for train, test in folds)

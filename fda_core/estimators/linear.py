@@ -1,0 +1,268 @@
+"""The estimators whose axes are combinations of the original features."""
+
+from __future__ import annotations
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+from ..numerics.capacity import require_memory, require_order
+from ..numerics.exact import MAX_ITER, TOL, Centred, IterativeProblem, exact_problem, is_direct
+from ..numerics.labels import Labels
+from ..numerics.problems import Problem, ScatterProblem
+from ..numerics.rows import Matrix, Rows
+from ..numerics.scatter import Scatter
+from ..numerics.sketched import FeatureSketchProblem, RowSketchProblem, SketchedProblem
+from ..numerics.sketches import SKETCHES
+from ..numerics.subspaces import REDUCTIONS, SubspaceProblem
+from .base import BaseFDA, naming_bad_values
+from .checks import check_choice, check_number, generator
+
+
+class LinearFDA(BaseFDA):
+    @property
+    def scalings_(self) -> np.ndarray:
+        """The axes, p × q. Scores are (X − mean_) @ scalings_."""
+        return self._weights
+
+    @property
+    def mean_(self) -> np.ndarray:
+        return self._mean
+
+    def _most_axes(self, n_classes: int) -> int:
+        return min(n_classes - 1, self.n_features_in_)
+
+
+def require_exact_fits(shape: tuple[int, int], delta: Any, what: str, instead: str) -> None:
+    n, p = shape
+    # A Gram matrix gets its automatic δ from a sample of rows. A scatter matrix needs its own spectrum.
+    require_order(min(n, p), delta == 0 or (delta == "auto" and n >= p), what, instead)
+
+
+def checked_exact_problem(X: Matrix, labels: Labels, delta: Any, **options: Any) -> Problem:
+    what = f"Exact FDA on {X.shape[0]:,} rows × {X.shape[1]:,} features"
+    if is_direct(X):
+        instead = "SketchedFDA with a smaller sketch" if X.shape[1] > X.shape[0] else "TwoStageFDA"
+        require_exact_fits(X.shape, delta, what, instead)
+    _require_room_for_classes(X, labels, what)
+    return exact_problem(Rows(X), labels, **options)
+
+
+def _require_room_for_classes(X: Matrix, labels: Labels, what: str) -> None:
+    """Several working arrays have a column for each class."""
+    long_side = max(X.shape) if sparse.issparse(X) else X.shape[1]
+    cells = 8 * labels.n_classes * (long_side + labels.n_classes)
+    require_memory(cells, f"{what} in {labels.n_classes:,} classes", "fewer classes or features")
+
+
+class FDA(LinearFDA):
+    """Exact regularized Fisher discriminant analysis: S_b a = λ (S_t + δ²I) a, with scatter divided by n.
+
+    Parameters
+    ----------
+    delta : "auto" or float
+        In the units of the features. 0 gives the pseudo-inverse, which is classical LDA where that exists.
+    n_components : int or None
+        How many axes to keep, for both `transform` and `predict`. None keeps all, at most c − 1.
+    priors : array or None
+        Class probabilities for prediction. None takes the training proportions.
+    max_iter, tol : int, float
+        When to stop the iterative solve that large sparse data gets.
+
+    Attributes
+    ----------
+    classes_, priors_, delta_, scalings_, mean_, centroids_, n_iter_
+    eigenvalues_ : λ for each axis, between 0 and 1.
+    explained_variance_ratio_ : each axis's share of Σ λ/(1 − λ).
+    """
+
+    def __init__(
+        self,
+        delta: float | str = "auto",
+        *,
+        n_components: int | None = None,
+        priors: ArrayLike | None = None,
+        max_iter: int = MAX_ITER,
+        tol: float = TOL,
+    ) -> None:
+        self.delta = delta
+        self.n_components = n_components
+        self.priors = priors
+        self.max_iter = max_iter
+        self.tol = tol
+
+    def partial_fit(self, X: ArrayLike, y: ArrayLike, classes: ArrayLike | None = None) -> Self:
+        """Add rows, with the result of one fit on all so far. The first call lists every class in `classes`.
+
+        Only a p × p matrix is kept. The model can predict once it has seen two classes.
+        """
+        is_first = not hasattr(self, "_scatter")
+        rows, y = self._validated(X, y, reset=is_first)
+        if is_first:
+            if classes is None:
+                raise ValueError("classes must be passed on the first call to partial_fit.")
+            self._set_classes(np.unique(classes))
+        elif self._scatter is None:
+            raise ValueError(
+                "partial_fit cannot continue a fit on wide or large sparse data. Use it throughout."
+            )
+        elif classes is not None and not np.array_equal(np.unique(classes), self.classes_):
+            raise ValueError(f"classes={classes!r} differs from the earlier classes, {self.classes_!r}.")
+        if len(unknown := np.setdiff1d(y, self.classes_)):
+            raise ValueError(f"y has labels that are not in classes: {unknown.tolist()}.")
+        p = rows.shape[1]
+        require_exact_fits((p, p), self.delta, f"partial_fit on {p:,} features", "fit, or SketchedFDA")
+
+        with naming_bad_values(rows):
+            scatter = Scatter.of(Rows(rows), Labels(np.searchsorted(self.classes_, y), len(self.classes_)))
+        self._scatter: Scatter | None = scatter if is_first or not self._scatter else self._scatter + scatter
+        present = self._scatter.counts > 0
+        return self._solve(ScatterProblem(self._scatter), present) if present.sum() > 1 else self
+
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        check_number("max_iter", self.max_iter, whole=True)
+        check_number("tol", self.tol)
+
+    def _problem(self, X: Matrix, labels: Labels) -> Problem:
+        return checked_exact_problem(X, labels, self.delta, max_iter=self.max_iter, tol=self.tol)
+
+    def _solve(self, problem: Problem, present: np.ndarray | slice = slice(None)) -> Self:
+        super()._solve(problem, present)
+        self._scatter = problem.scatter if isinstance(problem, ScatterProblem) else None
+        self.n_iter_ = len(problem.residuals) if isinstance(problem, IterativeProblem) else 1
+        return self
+
+
+class SketchedFDA(LinearFDA):
+    """FDA from a random sketch of the longer side of X. Other arguments and attributes are those of `FDA`.
+
+    Parameters
+    ----------
+    sketch_size : "auto" or int
+        How many rows or features are left. "auto" is 2,000 features, or the larger of 2,000 and 8p rows.
+        A sketch that would shrink nothing is skipped, and the fit is exact.
+    sketch : "countsketch", "sparse-sign", "gaussian" or "srht"
+    n_iter : int
+        Steps of conjugate gradients toward the exact answer, with the sketch as preconditioner.
+
+    Attributes
+    ----------
+    sketch_size_ : the size used.
+    residuals_ : if refined, the relative residual of the sketch's solution and then of each step.
+    """
+
+    def __init__(
+        self,
+        delta: float | str = "auto",
+        sketch_size: int | str = "auto",
+        sketch: str = "countsketch",
+        n_iter: int = 0,
+        random_state: Any = None,
+        *,
+        n_components: int | None = None,
+        priors: ArrayLike | None = None,
+    ) -> None:
+        self.delta = delta
+        self.sketch_size = sketch_size
+        self.sketch = sketch
+        self.n_iter = n_iter
+        self.random_state = random_state
+        self.n_components = n_components
+        self.priors = priors
+
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        check_number("sketch_size", self.sketch_size, whole=True, word="auto")
+        check_choice("sketch", self.sketch, SKETCHES)
+        check_number("n_iter", self.n_iter, whole=True, zero=True)
+
+    def _problem(self, X: Matrix, labels: Labels) -> Problem:
+        n, p = X.shape
+        size = auto_sketch_size(n, p) if self.sketch_size == "auto" else int(self.sketch_size)
+        self.sketch_size_ = min(size, max(n, p))
+        if size >= max(n, p):
+            return checked_exact_problem(X, labels, self.delta)
+        what = f"A sketch of size {size:,} of {n:,} rows × {p:,} features"
+        instead = "a smaller sketch_size" if p > n else "FDA" if sparse.issparse(X) else "TwoStageFDA"
+        require_exact_fits((n, size if p > n else p), 0 if self.n_iter else self.delta, what, instead)
+        require_memory(2 * size * min(n, p) + 2 * labels.n_classes * max(n, p), what, instead)
+        sketch = SKETCHES[self.sketch](size, max(n, p), generator(self.random_state))
+        return (FeatureSketchProblem if p > n else RowSketchProblem)(X, labels, sketch, self.n_iter)
+
+    def _solve(self, problem: Problem, present: np.ndarray | slice = slice(None)) -> Self:
+        super()._solve(problem, present)
+        self.residuals_ = problem.residuals if isinstance(problem, SketchedProblem) else np.zeros(0)
+        return self
+
+
+def auto_sketch_size(n: int, p: int) -> int:
+    return 2000 if p > n else max(2000, 8 * p)
+
+
+class TwoStageFDA(LinearFDA):
+    """Exact FDA inside a small subspace. Other arguments and attributes are those of `FDA`.
+
+    Parameters
+    ----------
+    reduction : "svd-qr", "pca" or "qr"
+        The subspace: leading principal directions by randomized SVD plus those of the class means that
+        they miss; the exact leading principal directions; or the span of the class means.
+    rank : "auto" or int
+        Its dimension. "auto" is the larger of 100 and 2c, but at most n − c. "qr" has no use for it.
+
+    Attributes
+    ----------
+    rank_ : the dimension used.
+    """
+
+    def __init__(
+        self,
+        delta: float | str = "auto",
+        reduction: str = "svd-qr",
+        rank: int | str = "auto",
+        random_state: Any = None,
+        *,
+        n_components: int | None = None,
+        priors: ArrayLike | None = None,
+    ) -> None:
+        self.delta = delta
+        self.reduction = reduction
+        self.rank = rank
+        self.random_state = random_state
+        self.n_components = n_components
+        self.priors = priors
+
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        check_choice("reduction", self.reduction, REDUCTIONS)
+        check_number("rank", self.rank, whole=True, word="auto")
+
+    def _problem(self, X: Matrix, labels: Labels) -> Problem:
+        rng = generator(self.random_state)
+        problem = two_stage_problem(Rows(X), labels, self.reduction, self.rank, rng)
+        self.rank_ = problem.basis.shape[1] if problem else min(X.shape[0] - 1, X.shape[1])
+        return problem or checked_exact_problem(X, labels, self.delta)
+
+
+def two_stage_problem(
+    rows: Rows, labels: Labels, reduction: str, rank: int | str, rng: np.random.Generator
+) -> SubspaceProblem | None:
+    """None if the subspace would hold all of the data, so that the exact problem is the same one."""
+    (n, p), c = rows.shape, labels.n_classes
+    size = c - 1 if reduction == "qr" else auto_rank(n, c) if rank == "auto" else int(rank)
+    if reduction != "qr" and size >= min(n - 1, p):
+        return None
+    what = f"A {reduction} reduction of {n:,} rows × {p:,} features to rank {size:,}"
+    if reduction == "pca" and (not rows.is_sparse or is_direct(rows.X)):
+        require_order(min(n, p), True, what, 'TwoStageFDA(reduction="svd-qr")')
+    require_order(min(size, p), True, what, "a smaller rank")
+    require_memory(4 * (size + c) * (p + n * (reduction != "qr")), what, "a smaller rank")
+    data = Centred(rows, labels)
+    return SubspaceProblem(data, REDUCTIONS[reduction](data, size, rng))
+
+
+def auto_rank(n: int, n_classes: int) -> int:
+    return max(min(n - n_classes, max(100, 2 * n_classes)), n_classes - 1)

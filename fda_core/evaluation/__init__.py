@@ -1,0 +1,8 @@
+"""Whether to believe a fit, and what it costs: validation, δ paths, permutations, comparison, statistics."""
+
+from .comparison import compare
+from .path import delta_path
+from .permutation import permutation_test
+from .validation import evaluate
+
+__all__ = ["compare", "delta_path", "evaluate", "permutation_test"]

@@ -1,0 +1,51 @@
+"""How fit time grows with the number of rows or of features, on synthetic data."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from time import perf_counter
+
+import numpy as np
+import pandas as pd
+
+from ..data import load_sample
+from ..estimators.methods import METHODS
+from ..numerics.progress import tracked
+from .comparison import Comparison, Fit, Setting
+from .folds import holdout
+
+SHAPES = {
+    "rows": [(n, 400) for n in (500, 1000, 2000, 4000, 8000, 16_000, 32_000, 64_000)],
+    "features": [(800, p) for p in (1000, 2000, 4000, 8000, 16_000, 32_000, 64_000)],
+}
+
+
+def growth(
+    side: str, methods: Sequence[str], dimension: int, time_budget: float
+) -> Iterator[tuple[int, Fit]]:
+    """Yield each size of `side` with a fit of each method, and of the exact one that it approximates."""
+    deadline = perf_counter() + time_budget
+    keys = dict.fromkeys([*filter(None, (METHODS[key].approximates for key in methods)), *methods])
+    settings = [Setting(key, dimension if _shares_dimension(key) else None, 0) for key in keys]
+    for n, p in tracked(SHAPES[side]):
+        if perf_counter() > deadline:
+            return
+        data = load_sample("tall" if side == "rows" else "wide", n_samples=n + 200, n_features=p)
+        comparison = Comparison(data.X, data.y, holdout(data.y, 200 / (n + 200)).splits[0])
+        for setting in settings:
+            # No one method may use up the time of the larger sizes.
+            for fit in comparison.run([setting], min(deadline - perf_counter(), time_budget / 8)):
+                yield n if side == "rows" else p, fit
+
+
+def _shares_dimension(key: str) -> bool:
+    dimension = METHODS[key].dimension
+    return dimension is not None and dimension.argument != "rank"
+
+
+def overtaking_size(seconds: pd.Series, exact_seconds: pd.Series) -> float:
+    """The size from which a method stays faster than the exact one, or NaN. Both are indexed by size."""
+    ratio = (exact_seconds / seconds).dropna().sort_index()
+    stays_ahead = np.minimum.accumulate((ratio > 1.1).to_numpy()[::-1])[::-1]
+    return float(ratio.index[stays_ahead][0]) if stays_ahead.any() else math.nan

@@ -1,0 +1,89 @@
+"""Fits under many labellings at once. The total scatter ignores the labels, so one spectrum serves all."""
+
+from __future__ import annotations
+
+import numpy as np
+from sklearn.impute import SimpleImputer
+from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, Normalizer, RobustScaler, StandardScaler
+
+from ..data import Preprocessor
+from ..estimators import BaseFDA
+from ..estimators.factorization import Components
+from ..numerics.axes import WEAK
+from ..numerics.parallel import in_parallel, slices
+from ..numerics.tuning import generalized_cv_delta, leave_one_out_delta
+from .folds import take
+from .training import Training, final_step
+
+_LABEL_FREE = (
+    Preprocessor,
+    SimpleImputer,
+    MaxAbsScaler,
+    MinMaxScaler,
+    Normalizer,
+    RobustScaler,
+    StandardScaler,
+)
+
+
+def label_free_components(training: Training, test: np.ndarray) -> Components | None:
+    """None if the labels reach the fit in some other way, so that it has to be repeated in full."""
+    steps = [] if training.preparation is None else [step for _, step in training.preparation.steps]
+    if not training.has_delta or any(type(s) not in _LABEL_FREE or getattr(s, "top_k", None) for s in steps):
+        return None
+    if training.groups is not None and final_step(training.estimator).delta == "auto":
+        return None
+    return training.factorization.principal_components(
+        training.prepared, training.prepare(take(training.X, test))
+    )
+
+
+def predict_relabelled(
+    estimator: BaseFDA, components: Components, labellings: np.ndarray, n_classes: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The held-out class codes under each labelling of the training rows, and which need a plain refit.
+
+    Those are the ones with an axis that has no spread in the classes, or a prediction too close to call.
+    """
+    U = components.train / np.sqrt(len(components.train) * components.variances)
+    parts = slices(len(labellings), 4 * n_classes * (len(components.train) + len(components.test)))
+    results = list(
+        in_parallel(lambda part: _predict(estimator, components, U, labellings[part], n_classes), parts)
+    )
+    return np.vstack([codes for codes, _ in results]), np.concatenate([refit for _, refit in results])
+
+
+def _predict(
+    estimator: BaseFDA, components: Components, U: np.ndarray, labellings: np.ndarray, n_classes: int
+) -> tuple[np.ndarray, np.ndarray]:
+    # Arrays run over labellings, then rows or components, then classes or axes.
+    values, n = components.variances, len(U)
+    member = labellings[:, :, None] == np.arange(n_classes)
+    counts = member.sum(axis=1)
+    present, root = np.count_nonzero(counts, axis=1), np.sqrt(np.maximum(counts, 1))
+    targets = (member - counts[:, None] / n) / root[:, None]
+    fitted = np.tensordot(targets, U, (1, 0)).mT
+
+    if estimator.delta != "auto":
+        deltas = np.full(len(labellings), estimator.delta)
+    elif components.leave_one_out:
+        deltas = leave_one_out_delta(values, fitted, n, U, targets)
+    else:
+        deltas = generalized_cv_delta(values, fitted, n, present)
+    G = (np.sqrt(values) / (values + deltas[:, None] ** 2))[:, :, None] * fitted
+
+    eigenvalues, rotation = np.linalg.eigh((np.sqrt(values)[:, None] * fitted).mT @ G)
+    kept = slice(estimator.n_components)
+    eigenvalues, rotation = eigenvalues[:, ::-1][:, kept], rotation[:, :, ::-1][:, :, kept]
+    variances = eigenvalues * (1 - eigenvalues) * (n / np.maximum(n - present, 1))[:, None]
+    is_axis = (eigenvalues > WEAK * eigenvalues[:, :1]) & (variances > 0)
+    rotation = rotation * (is_axis / np.sqrt(np.where(is_axis, variances, 1)))[:, None]
+    scores = np.tensordot(G, components.test, (1, 1)).mT @ rotation
+    centroids = rotation * eigenvalues[:, None] * (np.sqrt(n) / root)[:, :, None]
+
+    priors = counts if estimator.priors is None else np.asarray(estimator.priors) * (counts > 0)
+    with np.errstate(divide="ignore"):
+        evidence = scores @ centroids.mT + (np.log(priors) - 0.5 * np.sum(centroids**2, axis=2))[:, None]
+    second, best = np.moveaxis(np.sort(evidence, axis=2)[:, :, -2:], 2, 0)
+    is_close = np.any(best - second < 1e-6 * (1 + np.abs(best)), axis=1)
+    return evidence.argmax(axis=2), is_close | (eigenvalues[:, 0] > 1 - 1e-9) | (present < 2)

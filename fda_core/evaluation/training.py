@@ -1,0 +1,114 @@
+"""Fitting an estimator, or a pipeline that ends in one, on training rows and nothing else."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.dummy import DummyClassifier
+from sklearn.pipeline import Pipeline
+
+from ..estimators import BaseFDA, Factorization
+from ..estimators.factorization import shared_factorizations
+from ..estimators.methods import delta_scale
+from ..numerics.progress import tracked
+from ..numerics.rows import Matrix
+from .folds import Split, make_folds, take
+
+
+def final_step(estimator: Any) -> Any:
+    return estimator[-1] if isinstance(estimator, Pipeline) else estimator
+
+
+class Training:
+    """One estimator on the rows `train` of X. What does not depend on δ is learned only once."""
+
+    def __init__(
+        self,
+        estimator: Any,
+        X: Matrix,
+        y: np.ndarray,
+        train: np.ndarray,
+        groups: np.ndarray | None = None,
+        shared: Factorization | None = None,
+    ) -> None:
+        self.estimator, self.X, self.y, self.train, self.groups = estimator, X, y, train, groups
+        self._shared = shared
+        self.classes = np.unique(y[train])
+        self.has_delta = isinstance(final_step(estimator), BaseFDA) and len(self.classes) > 1
+        is_staged = isinstance(estimator, Pipeline) and len(estimator) > 1
+        self.preparation = clone(estimator[:-1]) if is_staged else None
+
+    @cached_property
+    def prepared(self) -> Matrix:
+        X = take(self.X, self.train)
+        return X if self.preparation is None else self.preparation.fit_transform(X, self.y[self.train])
+
+    @cached_property
+    def factorization(self) -> Factorization:
+        return self._shared or Factorization.of(self._adapted(), self.prepared, self.y[self.train])
+
+    def prepare(self, X: Matrix) -> Matrix:
+        if self.preparation is None:
+            return X
+        _ = self.prepared
+        return self.preparation.transform(X)
+
+    def model(self, delta: float | str | None = None) -> Any:
+        """The fitted last step, which takes prepared rows. δ defaults to the estimator's own."""
+        if not self.has_delta:
+            final = clone(final_step(self.estimator)) if len(self.classes) > 1 else DummyClassifier()
+            return final.fit(self.prepared, self.y[self.train])
+        delta = final_step(self.estimator).delta if delta is None else delta
+        if delta == "auto" and self.groups is not None:
+            delta = self.grouped_delta
+        return self.factorization.at(delta)
+
+    def predictions(self, deltas: Sequence[float], rows: np.ndarray) -> np.ndarray:
+        """The predicted classes of these rows of X, one row of predictions for each δ."""
+        if not self.has_delta:
+            return np.full((len(deltas), len(rows)), self.classes[0], dtype=self.y.dtype)
+        return self.factorization.predictions(deltas, self.prepare(take(self.X, rows)))
+
+    @cached_property
+    def grouped_delta(self) -> float:
+        """Replicates fool the usual choice into too small a δ, so try larger ones on held-out groups."""
+        least = self.factorization.at("auto").delta_
+        X, y, groups = take(self.X, self.train), self.y[self.train], np.asarray(self.groups)[self.train]
+        if least == 0 or len(np.unique(groups)) < 2 or len(self.classes) == len(y):
+            return least
+        most = 3 * max(least, delta_scale(final_step(self.estimator), self.prepared))
+        deltas = np.geomspace(least, most, 7).tolist()
+        estimator = self._adapted()
+        if self.preparation is not None:
+            estimator = Pipeline([*self.estimator.steps[:-1], (self.estimator.steps[-1][0], estimator)])
+        hits = sum(
+            np.sum(inner.predictions(deltas, test) == y[test], axis=1)
+            for inner, test in trainings(estimator, X, y, make_folds(y, 3, groups, 0).splits)
+        )
+        return deltas[int(np.argmax(hits))]
+
+    def _adapted(self) -> BaseFDA:
+        """The last step, with its per-class arguments cut down if a class is missing from these rows."""
+        final = clone(final_step(self.estimator))
+        if final.priors is None and final.n_components is None:
+            return final
+        present = np.isin(np.unique(self.y), self.classes)
+        if final.priors is not None and len(final.priors) == len(present):
+            final.priors = np.asarray(final.priors)[present]
+        if final.n_components is not None and final.n_components < len(present):
+            final.n_components = min(final.n_components, len(self.classes) - 1)
+        return final
+
+
+def trainings(
+    estimator: Any, X: Matrix, y: np.ndarray, splits: list[Split], groups: np.ndarray | None = None
+) -> Iterator[tuple[Training, np.ndarray]]:
+    """Each fold's training, with its held-out rows."""
+    shared = shared_factorizations(estimator, X, y, splits)
+    for fold in tracked(range(len(splits))):
+        train, test = splits[fold]
+        yield Training(estimator, X, y, train, groups, shared(fold) if shared else None), test

@@ -1,0 +1,103 @@
+"""The last step of every method: the best discriminant axes within the span of a few candidates."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from .labels import Labels
+
+WEAK = 1e-10
+"""An axis whose λ is below this share of the first is rounding error."""
+FLAT = 1e-12
+"""An axis with 1 − λ below this has no spread inside the classes."""
+
+
+@dataclass(frozen=True)
+class Axes:
+    weights: np.ndarray
+    eigenvalues: np.ndarray
+    shares: np.ndarray
+    centroids: np.ndarray
+
+    def through(self, basis: np.ndarray) -> Axes:
+        return replace(self, weights=basis @ self.weights)
+
+
+@dataclass(frozen=True)
+class Span:
+    """What the last step needs to know about k candidate directions G."""
+
+    counts: np.ndarray
+    centroids: np.ndarray
+    """The centred class means times G."""
+    within: np.ndarray
+    """Gᵀ S_w G."""
+    lengths: np.ndarray
+    """Gᵀ G."""
+    flat: float = FLAT
+
+    @classmethod
+    def of_scores(cls, scores: np.ndarray, labels: Labels, lengths: np.ndarray) -> Span:
+        means = labels.indicator() @ scores / labels.counts[:, None]
+        residuals = scores - means[labels.codes]
+        centred = means - labels.counts @ means / len(scores)
+        return cls(labels.counts, centred, residuals.T @ residuals / len(scores), lengths)
+
+
+def best_axes(span: Span, delta: float) -> Axes:
+    """Solve S_b a = λ (S_t + δ²I) a in the span. The weights returned combine the candidates."""
+    n, c = span.counts.sum(), len(span.counts)
+    factor = np.sqrt(span.counts / n)[:, None] * span.centroids
+    spread = span.within + delta**2 * span.lengths
+
+    _, singular, right = np.linalg.svd(factor, full_matrices=False)
+    if not singular.any():  # The class means coincide.
+        return Axes(np.zeros((len(spread), 1)), np.zeros(1), np.ones(1), np.zeros((c, 1)))
+    useful = singular > WEAK * singular[0]
+    basis = right[useful].T / np.sqrt(singular[useful])
+    basis = basis @ whitening(_square(factor @ basis) + basis.T @ spread @ basis)
+
+    # Now between + within = I. The smaller of the two has the more accurate eigenvectors.
+    between, within = _square(factor @ basis), basis.T @ spread @ basis
+    basis = basis @ np.linalg.eigh(within if within.trace() < between.trace() else -between)[1]
+    eigenvalues = np.minimum(np.sum((factor @ basis) ** 2, axis=0), 1)
+    variances = np.sum(basis * (spread @ basis), axis=0)
+
+    flat = variances < span.flat
+    if flat.any():
+        # As δ falls to 0, such axes get variance δ²‖a‖². Stop at a δ that leaves them fit to plot.
+        lengths, rotation = np.linalg.eigh(basis[:, flat].T @ span.lengths @ basis[:, flat])
+        lengths = np.maximum(lengths, 1e-15 * lengths[-1])
+        basis[:, flat] = basis[:, flat] @ rotation
+        eigenvalues[flat], variances[flat] = 1, np.minimum(1e-6 * lengths / lengths[0], 1e-2)
+    strengths = eigenvalues / variances * (flat | ~flat.any())
+
+    basis = basis / np.sqrt(variances * n / max(n - c, 1))
+    basis = basis * _signs(span.centroids @ basis)
+    return Axes(basis, eigenvalues, strengths / strengths.sum(), span.centroids @ basis)
+
+
+def whitening(square: np.ndarray, tolerance: float = 1e-14) -> np.ndarray:
+    """T such that Tᵀ square T = I, leaving out the directions in which `square` vanishes."""
+    values, vectors = np.linalg.eigh(square)
+    kept = values > tolerance * max(values[-1], 0)
+    return vectors[:, kept] / np.sqrt(values[kept])
+
+
+def _square(A: np.ndarray) -> np.ndarray:
+    return A.T @ A
+
+
+def _signs(centroids: np.ndarray) -> np.ndarray:
+    """Put the outermost class on the negative side: of several nearly as far out, the first."""
+    offsets = centroids - centroids.mean(axis=0)
+    outermost = np.argmax(np.abs(offsets) >= 0.9 * np.abs(offsets).max(axis=0), axis=0)
+    return np.where(offsets[outermost, np.arange(offsets.shape[1])] > 0, -1, 1)
+
+
+def log_posteriors(scores: np.ndarray, centroids: np.ndarray, priors: np.ndarray) -> np.ndarray:
+    """The Gaussian rule, −½‖z − centroid‖² + log prior, up to a constant in each row."""
+    with np.errstate(divide="ignore"):
+        return scores @ centroids.T + (np.log(priors) - 0.5 * np.sum(centroids**2, axis=1))

@@ -1,0 +1,139 @@
+"""Exact FDA: picks the form of the problem that suits the shape of the data."""
+
+from __future__ import annotations
+
+import warnings
+from functools import partial
+
+import numpy as np
+from scipy import sparse
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.sparsefuncs import mean_variance_axis
+
+from .axes import Span
+from .conjugate_gradients import Operator, conjugate_gradients
+from .labels import Labels, between_factor, centred_means
+from .problems import (
+    TUNING_ROWS,
+    DirectProblem,
+    FeatureScatterProblem,
+    GramProblem,
+    Problem,
+    ScatterProblem,
+    delta_from_sample,
+)
+from .rows import Matrix, Rows, distances_from_mean, far_origin, shifted, spread_sample
+from .scatter import Scatter, gram
+
+SPARSE_DIRECT_ORDER = 1500
+MAX_ITER = 1000
+TOL = 1e-8
+
+
+def is_direct(X: Matrix) -> bool:
+    return not sparse.issparse(X) or min(X.shape) <= SPARSE_DIRECT_ORDER
+
+
+def exact_problem(rows: Rows, labels: Labels, max_iter: int = MAX_ITER, tol: float = TOL) -> Problem:
+    if rows.is_sparse and not is_direct(rows.X):
+        return IterativeProblem(Centred(rows, labels), max_iter, tol)
+    return direct_problem(rows, labels)
+
+
+def direct_problem(rows: Rows, labels: Labels) -> DirectProblem:
+    n, p = rows.shape
+    is_kernel = rows.mapping is not None
+    if n >= p:
+        return FeatureScatterProblem(rows, labels) if is_kernel else ScatterProblem(Scatter.of(rows, labels))
+    X = rows[0:n]
+    problem = wide_problem(X, gram(X), labels)
+    problem.leave_one_out = is_kernel
+    return problem
+
+
+def wide_problem(
+    X: Matrix, K: np.ndarray, labels: Labels, train: np.ndarray | slice = slice(None)
+) -> GramProblem:
+    """The problem of the rows `train` of X, given their Gram matrix."""
+    origin = far_origin(X)
+    rows = Rows(shifted(X, origin))
+
+    def combine_rows(weights: np.ndarray) -> np.ndarray:
+        padded = np.zeros((X.shape[0], weights.shape[1]))
+        padded[train] = weights
+        return rows.transposed_times(padded)
+
+    mean = origin + combine_rows(np.full((len(K), 1), 1 / len(K)))[:, 0]
+    return GramProblem(K, labels, float(np.finfo(X.dtype).eps), mean, combine_rows, leave_one_out=False)
+
+
+class Centred:
+    """Products with the centred data, which is never formed."""
+
+    def __init__(self, rows: Rows, labels: Labels) -> None:
+        self.n, self.p = rows.shape
+        self.origin = far_origin(rows.X) if rows.mapping is None else np.zeros(self.p)
+        self.rows = Rows(shifted(rows.X, self.origin)) if rows.mapping is None else rows
+        self.labels = labels
+        self.class_means = self.rows.class_means(labels)
+        self.offset = labels.counts @ self.class_means / self.n
+        self.mean = self.origin + self.offset
+
+    def between(self) -> np.ndarray:
+        return between_factor(centred_means(self.class_means, self.labels.counts), self.labels.counts)
+
+    def times(self, V: np.ndarray) -> np.ndarray:
+        return self.rows.times(V) - self.offset @ V
+
+    def transposed_times(self, U: np.ndarray) -> np.ndarray:
+        return self.rows.transposed_times(U - U.mean(axis=0))
+
+    def scatter_times(self, V: np.ndarray, delta: float = 0.0) -> np.ndarray:
+        """(S_t + δ²I) V."""
+        return self.transposed_times(self.times(V) / self.n) + delta**2 * V
+
+    def gram_times(self, U: np.ndarray, delta: float) -> np.ndarray:
+        """(K/n + δ²I) U."""
+        return self.times(self.transposed_times(U / self.n)) + delta**2 * U
+
+    def span(self, G: np.ndarray) -> Span:
+        return Span.of_scores(self.rows.times(G), self.labels, G.T @ G)
+
+    def solve(
+        self, delta: float, dual: bool, precondition: Operator, max_iter: int, tol: float
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The exact candidates G by conjugate gradients, on the n × n system if `dual`, and the residuals."""
+        apply = partial(self.gram_times if dual else self.scatter_times, delta=delta)
+        right = self.labels.targets() / np.sqrt(self.n) if dual else self.between()
+        solution, residuals = conjugate_gradients(apply, right, precondition, max_iter, tol)
+        return self.transposed_times(solution) if dual else solution, residuals
+
+
+class IterativeProblem(Problem):
+    """Large sparse data."""
+
+    def __init__(self, data: Centred, max_iter: int, tol: float) -> None:
+        self.data, self.max_iter, self.tol = data, max_iter, tol
+        self.counts, self.mean = data.labels.counts, data.mean
+        self.residuals = np.zeros(0)
+
+    def auto_delta(self) -> float:
+        X = self.data.rows.X
+        rows = spread_sample(distances_from_mean(X), TUNING_ROWS)
+        return delta_from_sample(gram(X[rows]), self.data.labels, rows)
+
+    def candidates(self, delta: float) -> tuple[np.ndarray, Span]:
+        # At δ = 0 only the plain p × p iteration is sure to reach the pseudo-inverse solution.
+        dual = delta > 0 and self.data.p > self.data.n
+        diagonal = np.ones((1, 1))
+        if delta > 0 and not dual:
+            diagonal = mean_variance_axis(self.data.rows.X, 0)[1][:, None] + delta**2
+        G, self.residuals = self.data.solve(delta, dual, lambda R: R / diagonal, self.max_iter, self.tol)
+        if self.residuals[-1] > self.tol:
+            warnings.warn(
+                f"The sparse solve did not converge: its residual is {self.residuals[-1]:.1e} after "
+                f"{len(self.residuals):,} steps. Use a larger δ or max_iter, or scale the features.",
+                ConvergenceWarning,
+                stacklevel=2,
+            )
+        return G, self.data.span(G)

@@ -1,0 +1,90 @@
+"""Kernels, defined as in scikit-learn, and the choice of γ."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from sklearn.metrics.pairwise import manhattan_distances
+from sklearn.utils.extmath import row_norms, safe_sparse_dot
+
+from .rows import Matrix, distances_from_mean, far_origin, require_finite, shifted, spread_sample
+
+KERNELS = ("rbf", "laplacian", "poly", "linear")
+_GAMMA_ROWS = 500
+
+
+@dataclass(frozen=True)
+class Kernel:
+    name: str
+    gamma: float
+    degree: int
+    coef0: float
+    origin: np.ndarray
+    """Taken off the rows where that cannot change the result, because products lose digits to an offset."""
+
+    @classmethod
+    def for_data(cls, X: Matrix, name: str, gamma: float | str, degree: int = 3, coef0: float = 1) -> Kernel:
+        with np.errstate(invalid="ignore", over="ignore"):
+            mean = require_finite(np.asarray(X.mean(axis=0, dtype=float)).ravel())
+        origin = np.zeros_like(mean) if name == "poly" else far_origin(X) if sparse.issparse(X) else mean
+        return cls(
+            name, _auto_gamma(X, name, origin) if gamma == "auto" else float(gamma), degree, coef0, origin
+        )
+
+    def prepare(self, X: Matrix, dtype: type = np.float64) -> Matrix:
+        return shifted(X, self.origin).astype(dtype, copy=False)
+
+
+class KernelColumns:
+    """Maps rows to their kernel values against a fixed set of rows."""
+
+    def __init__(self, kernel: Kernel, X: Matrix, dtype: type = np.float64) -> None:
+        self.kernel, self.dtype, self.width = kernel, dtype, X.shape[0]
+        self.X = kernel.prepare(X, dtype).copy()
+        self.norms = row_norms(self.X, squared=True)
+
+    def __call__(self, block: Matrix) -> np.ndarray:
+        kernel, block = self.kernel, self.kernel.prepare(block, self.dtype)
+        if kernel.name == "linear":
+            return safe_sparse_dot(block, self.X.T, dense_output=True)
+        if kernel.name == "poly":
+            K = safe_sparse_dot(kernel.gamma * block, self.X.T, dense_output=True)
+            K += kernel.coef0
+            return K**kernel.degree
+        if kernel.name == "laplacian":
+            K = (-kernel.gamma * _manhattan(block, self.X)).astype(self.dtype, copy=False)
+        else:
+            K = safe_sparse_dot(2 * kernel.gamma * block, self.X.T, dense_output=True)
+            K -= kernel.gamma * self.norms
+            K -= kernel.gamma * row_norms(block, squared=True)[:, None]
+        # The lower limit keeps out subnormal numbers, which make later products very slow.
+        np.clip(K, -40 if self.dtype == np.float32 else -300, 0, out=K)
+        return np.exp(K, out=K)
+
+
+def _manhattan(A: Matrix, B: Matrix) -> np.ndarray:
+    # scikit-learn tidies sparse arguments in place, and B is shared between threads.
+    return manhattan_distances(*(M.copy() if sparse.issparse(M) else M for M in (A, B)))
+
+
+def _auto_gamma(X: Matrix, name: str, origin: np.ndarray) -> float:
+    """Two typical rows get a kernel value of e⁻², or a smoother e^(−1/2) if there are few for the features.
+
+    For the polynomial, γ‖x‖² is typically 1.
+    """
+    if name == "linear":
+        return 1.0
+    if name == "poly":
+        return 1 / (float(require_finite(row_norms(X, squared=True)).mean()) or 1.0)
+    # Any fixed ordering of the rows serves to spread the sample. Beyond this many, sorting costs too much.
+    pool = shifted(X[:: -(-X.shape[0] // 50_000)], origin)
+    sample = pool[spread_sample(distances_from_mean(pool), _GAMMA_ROWS)]
+    if name == "laplacian":
+        distances = _manhattan(sample, sample)
+    else:
+        products = require_finite(safe_sparse_dot(sample, sample.T, dense_output=True))
+        distances = products.diagonal() + products.diagonal()[:, None] - 2 * products
+    apart = distances[distances > 1e-12 * distances.max()]
+    return (2 if X.shape[0] >= X.shape[1] else 0.5) / float(np.median(apart)) if apart.size else 1.0

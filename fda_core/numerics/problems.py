@@ -1,0 +1,176 @@
+"""A problem is the part of a fit that does not depend on δ. Posed once, it can be solved at any δ."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from .axes import FLAT, Axes, Span, best_axes
+from .labels import Labels, between_factor, centred_means
+from .ridge import EPS, RidgeSystem
+from .rows import Rows, distances_from_mean, spread_sample
+from .scatter import Scatter
+from .tuning import generalized_cv_delta, leave_one_out_delta
+
+TUNING_ROWS = 1200
+"""δ is chosen on this many rows where the spectrum of all would cost far more than the fit."""
+
+
+class Problem(ABC):
+    counts: np.ndarray
+    mean: np.ndarray
+    """Scores are (row − mean) times the weights of the axes."""
+
+    @abstractmethod
+    def auto_delta(self) -> float: ...
+
+    @abstractmethod
+    def candidates(self, delta: float) -> tuple[np.ndarray, Span]:
+        """A few directions that hold the axes, or nearly."""
+
+    def solve(self, delta: float) -> Axes:
+        directions, span = self.candidates(delta)
+        return best_axes(span, delta).through(directions)
+
+    def expect_many_deltas(self) -> None:  # noqa: B027
+        """Do whatever is worth doing once for a whole path."""
+
+
+class DirectProblem(Problem):
+    """One that holds a whole scatter or Gram matrix, which does not depend on the labels."""
+
+    system: RidgeSystem
+    leave_one_out = False
+    """Whether δ is chosen by leave-one-out error, or else by generalized cross-validation."""
+    tunes_on_all_rows = True
+
+    def expect_many_deltas(self) -> None:
+        if len(self.system.matrix) <= 4000:
+            _ = self.system.spectrum
+
+    @abstractmethod
+    def principal_axes(self) -> tuple[np.ndarray, np.ndarray]:
+        """The variances of the principal components, and the weights that give their scores."""
+
+
+class ScatterProblem(DirectProblem):
+    """Tall data: G = (S_t + δ²I)⁻¹ B."""
+
+    def __init__(self, scatter: Scatter) -> None:
+        self.scatter = scatter
+        present = scatter.counts > 0
+        self.counts, means = scatter.counts[present], scatter.means[present]
+        self.n = int(self.counts.sum())
+        self.centred = centred_means(means, self.counts)
+        self.mean = scatter.origin + (means[0] - self.centred[0])
+        self.between = between_factor(self.centred, self.counts)
+        total = (np.sqrt(self.n) * self.between) @ (np.sqrt(self.n) * self.between.T)
+        total += scatter.squares
+        total /= self.n
+        self.system = RidgeSystem(total, scatter.eps)
+
+    def auto_delta(self, effective_rows: int | None = None) -> float:
+        values, vectors = self.principal_axes()
+        fitted = vectors.T @ self.between / np.sqrt(values)[:, None]
+        return float(generalized_cv_delta(values, fitted, effective_rows or self.n, len(self.counts)))
+
+    def candidates(self, delta: float) -> tuple[np.ndarray, Span]:
+        G = self.system.solve(self.between, delta)
+        within = G.T @ (self.scatter.squares @ G) / self.n
+        rounding = 10 * self.scatter.eps * np.max(self.scatter.squares.diagonal() @ G**2) / self.n
+        return G, Span(self.counts, self.centred @ G, within, G.T @ G, min(max(FLAT, rounding), 1e-6))
+
+    def principal_axes(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.system.spectrum.significant()
+
+
+class FeatureScatterProblem(ScatterProblem):
+    """Tall kernel features, whose rows are kept at hand for the choice of δ."""
+
+    leave_one_out = True
+
+    def __init__(self, rows: Rows, labels: Labels) -> None:
+        super().__init__(Scatter.of(rows, labels))
+        self.rows, self.labels, self.tunes_on_all_rows = rows, labels, self.n <= TUNING_ROWS
+
+    def auto_delta(self, effective_rows: int | None = None) -> float:
+        values, vectors = self.principal_axes()
+        fitted = vectors.T @ self.between / np.sqrt(values)[:, None]
+        sample = spread_sample(distances_from_mean(self.rows.X), TUNING_ROWS)
+        U = (self.rows[sample] - self.mean) @ vectors / np.sqrt(self.n * values)
+        return float(leave_one_out_delta(values, fitted, self.n, U, self.labels.targets(sample)))
+
+
+class GramProblem(DirectProblem):
+    """Wide data and kernels: G = Xcᵀ α, with α = (K/n + δ²I)⁻¹ Y.
+
+    `gram` is centred in place. `lift` turns α into weights on the features. Without it the weights are α
+    itself, to be applied to rows of the kernel matrix.
+    """
+
+    def __init__(
+        self,
+        gram: np.ndarray,
+        labels: Labels,
+        eps: float = EPS,
+        mean: np.ndarray | None = None,
+        lift: Callable[[np.ndarray], np.ndarray] = np.asarray,
+        leave_one_out: bool = True,
+    ) -> None:
+        self.labels, self.counts, self.lift, self.eps = labels, labels.counts, lift, eps
+        row_means = gram.mean(axis=1)
+        self.mean = row_means if mean is None else mean
+        gram -= row_means[:, None]
+        gram -= row_means - row_means.mean()
+        gram /= len(gram)
+        self.system = RidgeSystem(gram, eps)
+        self.leave_one_out, self.tunes_on_all_rows = leave_one_out, len(gram) <= TUNING_ROWS
+
+    @cached_property
+    def targets(self) -> np.ndarray:
+        return self.labels.targets()
+
+    def auto_delta(self) -> float:
+        K = self.system.matrix
+        if not self.tunes_on_all_rows:
+            rows = spread_sample(K.diagonal(), TUNING_ROWS)
+            return delta_from_sample(
+                K[np.ix_(rows, rows)] * len(K), self.labels, rows, self.eps, self.leave_one_out
+            )
+        values, vectors = self.system.spectrum.significant()
+        fitted = vectors.T @ self.targets
+        if self.leave_one_out:
+            return float(leave_one_out_delta(values, fitted, len(K), vectors, self.targets))
+        return float(generalized_cv_delta(values, fitted, len(K), len(self.counts)))
+
+    def candidates(self, delta: float) -> tuple[np.ndarray, Span]:
+        alpha, span = self._dual(delta)
+        return self.lift(alpha), span
+
+    def solve(self, delta: float) -> Axes:
+        alpha, span = self._dual(delta)
+        axes = best_axes(span, delta).through(alpha)
+        return replace(axes, weights=self.lift(axes.weights))
+
+    def _dual(self, delta: float) -> tuple[np.ndarray, Span]:
+        n = len(self.targets)
+        alpha = self.system.solve(self.targets, delta) / np.sqrt(n)
+        alpha -= alpha.mean(axis=0)
+        scores = n * (self.system.matrix @ alpha)
+        return alpha, Span.of_scores(scores, self.labels, alpha.T @ scores)
+
+    def principal_axes(self) -> tuple[np.ndarray, np.ndarray]:
+        values, vectors = self.system.spectrum.significant()
+        return values, self.lift((vectors - vectors.mean(axis=0)) / np.sqrt(len(vectors) * values))
+
+
+def delta_from_sample(
+    gram: np.ndarray, labels: Labels, rows: np.ndarray, eps: float = EPS, leave_one_out: bool = False
+) -> float:
+    """Choose δ on the Gram matrix of some rows. What carries over to all is nδ², the ridge penalty."""
+    delta = GramProblem(gram, Labels.of(labels.codes[rows]), eps, leave_one_out=leave_one_out).auto_delta()
+    return delta * float(np.sqrt(len(rows) / len(labels.codes)))

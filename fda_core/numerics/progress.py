@@ -1,0 +1,51 @@
+"""Lets a caller watch a long computation, and abandon it by raising from its callback."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+@dataclass
+class _Watcher:
+    callback: Callable[[float], object]
+    start: float = 0.0
+    width: float = 1.0
+
+
+_watcher: ContextVar[_Watcher | None] = ContextVar("watcher", default=None)
+
+
+@contextmanager
+def reporting(callback: Callable[[float], object]) -> Iterator[None]:
+    """Call back with the fraction done, on this thread, between the steps of the enclosed work."""
+    token = _watcher.set(_Watcher(callback))
+    try:
+        yield
+    finally:
+        _watcher.reset(token)
+
+
+def tracked(steps: Sequence[T]) -> Iterator[T]:
+    """Iterate and report. A loop inside another reports within the outer step's share."""
+    watcher = _watcher.get()
+    if watcher is None:
+        yield from steps
+        return
+    start, width = watcher.start, watcher.width
+    try:
+        for done, step in enumerate(steps):
+            watcher.start, watcher.width = start + width * done / len(steps), width / len(steps)
+            watcher.callback(watcher.start)
+            yield step
+    finally:
+        watcher.start, watcher.width = start, width
+
+
+def pulse() -> None:
+    """Give the watcher a chance to abandon work that is only waiting."""
+    if watcher := _watcher.get():
+        watcher.callback(watcher.start)

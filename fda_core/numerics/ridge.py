@@ -1,0 +1,117 @@
+"""Solving (A + δ²I) G = B for a positive semi-definite A."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import numpy as np
+from scipy import linalg
+
+from .capacity import MAX_EIGEN_ORDER, TooLargeError
+from .parallel import one_blas_thread, run_all, slices
+from .progress import tracked
+
+EPS = float(np.finfo(float).eps)
+_PANEL = 1024
+
+
+@dataclass(frozen=True)
+class Spectrum:
+    """Eigenvalues, largest first. Those after the first `rank` are rounding error."""
+
+    values: np.ndarray
+    vectors: np.ndarray
+    rank: int
+
+    def significant(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.values[: self.rank], self.vectors[:, : self.rank]
+
+
+class RidgeSystem:
+    """One Cholesky factor serves one δ. The spectrum, once found, serves them all."""
+
+    def __init__(self, matrix: np.ndarray, eps: float = EPS) -> None:
+        self.matrix, self.eps = matrix, eps
+        # A pivot below this share of its diagonal entry has lost too many digits to trust.
+        self._least_pivot = max(1e-10, 100 * eps)
+        self._rounding = max(EPS * max(len(matrix), 100), min(100 * eps, 1e-12), 2 * eps)
+
+    def solve(self, right: np.ndarray, delta: float) -> np.ndarray:
+        """At δ = 0 this applies the Moore–Penrose inverse."""
+        if "spectrum" not in vars(self) and (factor := self._cholesky(delta)) is not None:
+            with one_blas_thread():
+                return linalg.cho_solve((factor.T, False), right, check_finite=False)
+        values, vectors = self.spectrum.values, self.spectrum.vectors
+        if delta**2 <= max(self._least_pivot * self.matrix.diagonal().max(), -2 * values.min(initial=0)):
+            values, vectors = self.spectrum.significant()
+        return vectors @ (vectors.T @ right / (values + delta**2)[:, None])
+
+    @cached_property
+    def spectrum(self) -> Spectrum:
+        if len(self.matrix) > MAX_EIGEN_ORDER:
+            raise TooLargeError(
+                f"The {len(self.matrix):,} × {len(self.matrix):,} matrix is singular at this δ, and too "
+                f"large for a pseudo-inverse (limit {MAX_EIGEN_ORDER:,}). Use a larger δ."
+            )
+        variances = self.matrix.diagonal()
+        live = np.flatnonzero(variances > 0)
+        if len(live) == 0:
+            return Spectrum(np.zeros(0), np.zeros((len(variances), 0)), 0)
+        matrix = self.matrix if len(live) == len(variances) else self.matrix[np.ix_(live, live)]
+        found = self._eigen(matrix)
+        is_graded = variances.max() > 1e4 * variances[live].min()
+        if is_graded and found.values[-1] < self._least_pivot * found.values[0]:
+            found = self._graded_eigen(matrix)
+        vectors = np.zeros((len(variances), len(found.values)))
+        vectors[live] = found.vectors
+        return Spectrum(found.values, vectors, found.rank)
+
+    def _eigen(self, matrix: np.ndarray) -> Spectrum:
+        values, vectors = np.linalg.eigh(matrix)
+        # A negative eigenvalue can only be error, so it shows how large the errors are.
+        noise = max(self._rounding * values[-1], -2 * values[0])
+        return Spectrum(values[::-1], vectors[:, ::-1], int(np.sum(values > noise)))
+
+    def _graded_eigen(self, matrix: np.ndarray) -> Spectrum:
+        """With columns in very different units, judge the rank on correlations, then restore the units."""
+        scale = np.sqrt(matrix.diagonal())
+        values, vectors = self._eigen(matrix / np.outer(scale, scale)).significant()
+        order = np.argsort(-scale)  # The SVD keeps small rows accurate if the large ones come first.
+        left, singular, _ = np.linalg.svd((scale[:, None] * vectors * np.sqrt(values))[order], False)
+        return Spectrum(singular**2, left[np.argsort(order)], len(singular))
+
+    def _cholesky(self, delta: float) -> np.ndarray | None:
+        diagonal = self.matrix.diagonal() + delta**2
+        diagonal[diagonal <= 0] = 1  # A constant column, whose right-hand side is zero.
+        factor = self.matrix.copy()
+        np.fill_diagonal(factor, diagonal)
+        try:
+            _factor_in_place(factor)
+        except np.linalg.LinAlgError:
+            return None
+        return factor if np.all(factor.diagonal() ** 2 > self._least_pivot * diagonal) else None
+
+
+def _factor_in_place(A: np.ndarray) -> None:
+    """Put the Cholesky factor in the lower triangle.
+
+    A large matrix goes panel by panel, since LAPACK's own routine can crash OpenBLAS and cannot be abandoned.
+    """
+
+    def update(panel: slice, part: slice) -> None:
+        rows = slice(panel.start + part.start, panel.start + part.stop)
+        A[rows, panel] -= A[rows, : panel.start] @ A[panel, : panel.start].T
+
+    order = len(A)
+    with one_blas_thread():
+        if order <= 3 * _PANEL:
+            A.T[:] = linalg.cho_factor(A.T, overwrite_a=True, check_finite=False)[0]
+            return
+        for start in tracked(range(0, order, _PANEL)):
+            panel, below = slice(start, start + _PANEL), slice(start + _PANEL, order)
+            run_all(partial(update, panel), slices(order - start, _PANEL))
+            A[panel, panel] = corner = np.linalg.cholesky(A[panel, panel])
+            A[below, panel] = linalg.solve_triangular(
+                corner, A[below, panel].T, lower=True, check_finite=False
+            ).T

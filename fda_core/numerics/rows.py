@@ -1,0 +1,139 @@
+"""A data matrix that is visited block by block, so that mapped features are never held whole."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import reduce
+from operator import iadd
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils.extmath import row_norms
+
+from .labels import Labels
+from .parallel import in_parallel, run_all, slices
+
+Matrix: TypeAlias = Any
+"""A NumPy array or a SciPy CSR matrix."""
+R = TypeVar("R")
+
+
+@dataclass(frozen=True)
+class Rows:
+    """The rows of X, or of mapping(X), which has `width` columns."""
+
+    X: Matrix
+    mapping: Callable[[Matrix], np.ndarray] | None = None
+    width: int = 0
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.X.shape if self.mapping is None else (self.X.shape[0], self.width)
+
+    @property
+    def is_sparse(self) -> bool:
+        return self.mapping is None and sparse.issparse(self.X)
+
+    def __getitem__(self, index: slice | np.ndarray) -> Matrix:
+        is_whole = isinstance(index, slice) and index == slice(0, self.X.shape[0])
+        block = self.X if is_whole else self.X[index]
+        return block if self.mapping is None else self.mapping(block)
+
+    def slices(self, at_least: int = 1) -> list[slice]:
+        n, p = self.shape
+        if self.is_sparse:
+            return [slice(0, n)]
+        return slices(n, p if sparse.issparse(self.X) else max(p, self.X.shape[1]), at_least)
+
+    def each(self, work: Callable[[Matrix, slice], R]) -> Iterator[R]:
+        return in_parallel(lambda part: work(self[part], part), self.slices())
+
+    def mapped(self, work: Callable[[Matrix], np.ndarray], width: int) -> np.ndarray:
+        result = np.empty((self.shape[0], width))
+        run_all(lambda part: np.copyto(result[part], work(self[part])), self.slices())
+        return result
+
+    def summed(self, work: Callable[[Matrix, slice], np.ndarray]) -> np.ndarray:
+        return reduce(iadd, (part.astype(float, copy=False) for part in self.each(work)))
+
+    def times(self, V: np.ndarray) -> np.ndarray:
+        if self.is_sparse:
+            return self.X @ V
+        return self.mapped(lambda block: product(block, V), V.shape[1])
+
+    def transposed_times(self, U: np.ndarray) -> np.ndarray:
+        n, p = self.shape
+        if self.is_sparse:
+            return self.X.T @ U
+        if self.mapping is None and p > n:
+            return Rows(self.X.T).times(U)
+        return self.summed(lambda block, part: product(block.T, U[part]))
+
+    def centred_times(self, mean: np.ndarray, V: np.ndarray) -> np.ndarray:
+        """(rows − mean) V, in double precision."""
+        if self.is_sparse:
+            return self.X @ V - mean @ V
+        return self.mapped(lambda block: (block - mean) @ V, V.shape[1])
+
+    def class_means(self, labels: Labels) -> np.ndarray:
+        sums = self.summed(lambda block, part: dense(labels.indicator(part, block.dtype) @ block))
+        require_finite(np.einsum("ij,ij->i", sums, sums))
+        return sums / labels.counts[:, None]
+
+
+def product(block: Matrix, V: np.ndarray) -> np.ndarray:
+    """block V, in the precision of the block."""
+    return block @ V.astype(block.dtype, copy=False)
+
+
+def dense(matrix: Matrix) -> np.ndarray:
+    return matrix.toarray() if sparse.issparse(matrix) else matrix
+
+
+def require_finite(summary: np.ndarray) -> np.ndarray:
+    """Sums of the data inherit its NaNs and infinities, which saves a pass to look for them."""
+    if not np.isfinite(summary).all():
+        raise FloatingPointError
+    return summary
+
+
+def far_origin(X: Matrix) -> np.ndarray:
+    """The first row in the columns that lie far from zero for their spread, and zero in the others.
+
+    Subtracting it makes it safe to centre after a product instead of before.
+    """
+    if sparse.issparse(X):
+        first = dense(X[:1])[0]
+        columns = np.flatnonzero(first)
+        stored = X[:, columns]
+        columns = columns[stored.getnnz(axis=0) == X.shape[0]]
+        sample = dense(X[:: -(-X.shape[0] // 32)][:, columns])
+    else:
+        first, columns, sample = X[0], np.arange(X.shape[1]), X[:: -(-X.shape[0] // 32)]
+    with np.errstate(invalid="ignore"):
+        far = columns[np.abs(sample[0]) > 30 * np.ptp(sample, axis=0)]
+    origin = np.zeros_like(first)
+    origin[far] = first[far]
+    return origin
+
+
+def shifted(X: Matrix, origin: np.ndarray) -> Matrix:
+    if not origin.any():
+        return X
+    if sparse.issparse(X):
+        return X - sparse.csr_matrix(np.ones((X.shape[0], 1))) @ sparse.csr_matrix(origin)
+    with np.errstate(invalid="ignore"):
+        return X - origin
+
+
+def distances_from_mean(X: Matrix) -> np.ndarray:
+    """Squared, and up to a constant. X must be near the origin."""
+    return row_norms(X, squared=True) - 2 * (X @ np.asarray(X.mean(axis=0)).ravel())
+
+
+def spread_sample(key: np.ndarray, size: int) -> np.ndarray:
+    """Rows evenly spaced along `key`: a subsample that needs no seed and ignores the order of the rows."""
+    size = min(size, len(key))
+    return np.argsort(key, kind="stable")[(2 * np.arange(size) + 1) * len(key) // (2 * size)]

@@ -1,0 +1,19 @@
+import pytest
+from hypothesis import settings
+
+from fda_core import load_sample
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=15, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def iris():
+    data = load_sample("iris")
+    return data.X, data.y
+
+
+@pytest.fixture
+def wine():
+    data = load_sample("wine")
+    return data.X, data.y

@@ -1,0 +1,103 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import linalg, sparse
+from sklearn.metrics.pairwise import pairwise_kernels
+from threadpoolctl import threadpool_info
+
+from fda_core import FDA
+from fda_core.numerics import tuning
+from fda_core.numerics.feature_maps import FEATURE_MAPS
+from fda_core.numerics.kernels import Kernel
+from fda_core.numerics.labels import Labels
+from fda_core.numerics.progress import reporting
+from fda_core.numerics.scatter import squares_of
+from fda_core.numerics.sketches import SKETCHES, hadamard_transform
+from tests.cases import blobs
+
+
+@pytest.mark.parametrize("length", [1, 2, 16, 128, 1024])
+def test_fast_transform_is_the_hadamard_matrix(length):
+    rows = np.random.default_rng(0).normal(size=(3, length))
+    assert_allclose(hadamard_transform(rows), rows @ linalg.hadamard(length), atol=1e-10)
+
+
+@pytest.mark.parametrize("name", SKETCHES)
+def test_a_sketch_is_one_matrix_whatever_it_is_applied_to(name):
+    rng = np.random.default_rng(0)
+    sketch, A = SKETCHES[name](20, 75, rng), rng.normal(size=(75, 6))
+    S = sketch.expand(np.eye(20)).T
+    for form in (A, np.asfortranarray(A), sparse.csr_matrix(A), sparse.csc_matrix(A)):
+        assert_allclose(sketch.apply(form), S @ A, atol=1e-12)
+    assert sketch.apply(A.astype(np.float32)).dtype == np.float32
+
+
+@pytest.mark.parametrize("name", SKETCHES)
+def test_a_sketch_keeps_inner_products_on_average(name):
+    rng = np.random.default_rng(0)
+    matrices = [SKETCHES[name](10, 12, rng).apply(np.eye(12)) for _ in range(500)]
+    assert_allclose(np.mean([S.T @ S for S in matrices], axis=0), np.eye(12), atol=0.07)
+
+
+def kernel_error(features, name, width, seed=0):
+    X = blobs(60, 16)[0]
+    kernel = Kernel.for_data(X, name, "auto")
+    mapped = FEATURE_MAPS[features](kernel, X, width, np.random.default_rng(seed), np.float64)(X)
+    return np.sqrt(np.mean((mapped @ mapped.T - pairwise_kernels(X, metric=name, gamma=kernel.gamma)) ** 2))
+
+
+@pytest.mark.parametrize(
+    ("features", "name"), [("fourier", "rbf"), ("fourier", "laplacian"), ("orthogonal", "rbf")]
+)
+@pytest.mark.parametrize("width", [101, 10_000])
+def test_kernel_error_is_of_order_one_over_root_width(features, name, width):
+    assert 0.4 < kernel_error(features, name, width) * np.sqrt(width) < 1.3
+
+
+def test_orthogonal_features_have_less_error():
+    errors = {
+        f: np.mean([kernel_error(f, "rbf", 128, seed) for seed in range(20)])
+        for f in ("fourier", "orthogonal")
+    }
+    assert errors["orthogonal"] < errors["fourier"]
+
+
+def test_closed_form_leave_one_out_picks_the_delta_that_refitting_does():
+    X, y = blobs(25, 15, separation=0.5)
+    n, Y = len(y), Labels.of(y).targets()
+    U, singular, _ = np.linalg.svd(X - X.mean(axis=0), full_matrices=False)
+    values = singular**2 / n
+
+    def error(ridge):
+        total = 0
+        for i in range(n):
+            A, B = np.delete(X, i, 0), np.delete(Y, i, 0)
+            centred = A - A.mean(axis=0)
+            G = np.linalg.solve(centred.T @ centred + n * ridge * np.eye(15), centred.T @ B)
+            total += np.sum((Y[i] - B.mean(axis=0) - (X[i] - A.mean(axis=0)) @ G) ** 2)
+        return total
+
+    ridges = tuning._candidates(values)[0]
+    errors = np.array([error(ridge) for ridge in ridges])
+    expected = ridges[errors <= errors.min() * (1 + 1 / n)].max()
+    assert tuning.leave_one_out_delta(values, U.T @ Y, n, U, Y) ** 2 == pytest.approx(expected)
+
+
+def test_a_large_square_is_summed_in_panels():
+    A = np.random.default_rng(0).normal(size=(20, 4100))
+    assert_allclose(squares_of(A), A.T @ A, atol=1e-10)
+
+
+def test_a_watcher_can_abandon_a_fit_and_blas_gets_its_threads_back():
+    class Abandon(BaseException):
+        pass
+
+    def watch(fraction):
+        if fraction > 0:
+            raise Abandon
+
+    X, y = blobs(40_000, 100)
+    threads = [pool["num_threads"] for pool in threadpool_info()]
+    with pytest.raises(Abandon), reporting(watch):
+        FDA().fit(X, y)
+    assert [pool["num_threads"] for pool in threadpool_info()] == threads

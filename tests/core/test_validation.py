@@ -1,0 +1,222 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from scipy import sparse, stats
+from sklearn import metrics
+from sklearn.base import clone
+from sklearn.feature_selection import SelectKBest
+from sklearn.model_selection import (
+    GroupKFold,
+    KFold,
+    LeaveOneOut,
+    RepeatedStratifiedKFold,
+    StratifiedKFold,
+    cross_val_predict,
+)
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import LinearSVC
+
+from fda_core import (
+    FDA,
+    KernelFDA,
+    Preprocessor,
+    RandomFeatureFDA,
+    delta_path,
+    evaluate,
+    load_sample,
+    permutation_test,
+)
+from fda_core.evaluation.folds import holdout
+from fda_core.evaluation.permutation import relabelled_accuracies
+from fda_core.evaluation.training import Training
+from tests.cases import blobs, build, every_method, tall_and_wide
+
+FOLDS = StratifiedKFold(4, shuffle=True, random_state=0)
+
+
+def replicates(seed=0):
+    """20 subjects measured five times each, with no class signal."""
+    rng = np.random.default_rng(seed)
+    subjects = np.repeat(np.arange(20), 5)
+    return rng.normal(size=(20, 50))[subjects] + 0.3 * rng.normal(size=(100, 50)), subjects % 2, subjects
+
+
+@pytest.mark.parametrize("shape", [(120, 8), (50, 200), (50, 45)])
+@pytest.mark.parametrize("delta", [0, 0.5, "auto"])
+@pytest.mark.parametrize("cv", [FOLDS, LeaveOneOut()], ids=["k-fold", "leave-one-out"])
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_matrix])
+def test_shared_folds_equal_refitting(shape, delta, cv, form):
+    X, y = blobs(*shape, separation=0)
+    result = evaluate(FDA(delta), form(X), y, cv)
+    expected = cross_val_predict(FDA(delta), X, y, cv=cv, method="predict_proba")
+    assert np.array_equal(result.predictions, expected.argmax(axis=1))
+    assert_allclose(result.probabilities, expected, atol=1e-6)
+
+
+def test_measures_agree_with_scikit_learn_and_scipy():
+    X, y = blobs(150, 4, separation=0.6)
+    result = evaluate(FDA(), pd.DataFrame(X), y.tolist())
+    assert result.balanced_accuracy == pytest.approx(metrics.balanced_accuracy_score(y, result.predictions))
+    assert_allclose(
+        result.per_class["precision"], metrics.precision_score(y, result.predictions, average=None)
+    )
+    assert result.roc_curves()[1][2] == pytest.approx(
+        metrics.roc_auc_score(y == 1, result.probabilities[:, 1])
+    )
+    assert_allclose(
+        result.accuracy_interval, stats.binomtest(result.is_correct.sum(), 150).proportion_ci(method="wilson")
+    )
+    low, high = result.balanced_accuracy_interval
+    assert low < result.balanced_accuracy < high < low + 0.25
+    assert set(np.flatnonzero(~result.is_correct)) <= set(result.doubtful()["row"])
+
+
+def test_repeats_and_replicates_do_not_narrow_the_interval():
+    X, y, subjects = replicates()
+    once, repeated = evaluate(FDA(1), X[::5], y[::5]), evaluate(FDA(1), X[::5], y[::5], repeats=5)
+    assert len(repeated.predictions) == 100
+    assert np.ptp(repeated.accuracy_interval) == pytest.approx(np.ptp(once.accuracy_interval), rel=0.1)
+    assert np.ptp(evaluate(FDA(1), X, y, groups=subjects).accuracy_interval) > 0.3
+
+
+def test_any_classifier_can_be_evaluated(iris):
+    assert np.array_equal(
+        evaluate(LinearSVC(), *iris, FOLDS).predictions, cross_val_predict(LinearSVC(), *iris, cv=FOLDS)
+    )
+
+
+@pytest.mark.parametrize("key", ["exact", "sketched", "two-stage", "kernel", "nystroem"])
+def test_noise_scores_at_chance_through_the_whole_pipeline(key):
+    accuracies = []
+    for seed in range(8):
+        data = load_sample("noise", random_state=seed)
+        data.X[::7, ::3] = np.nan
+        pipeline = make_pipeline(Preprocessor(scaling="standard", top_k=20), build(key))
+        accuracies.append(evaluate(pipeline, data.X, data.y).accuracy)
+    assert 0.38 < np.mean(accuracies) < 0.6
+
+
+def test_groups_remove_the_illusion_of_replicates():
+    assert evaluate(FDA(), *replicates()[:2]).accuracy > 0.95
+    grouped = [evaluate(FDA(), X, y, groups=g).accuracy for X, y, g in map(replicates, range(6))]
+    assert 0.35 < np.mean(grouped) < 0.62
+
+
+def test_groups_govern_the_choice_of_delta():
+    def deltas(seed):
+        X, y, subjects = replicates(seed)
+        X[:, :10] += y[:, None]
+        return [Training(FDA(), X, y, np.arange(100), groups).model().delta_ for groups in (None, subjects)]
+
+    plain, grouped = np.mean([deltas(seed) for seed in range(5)], axis=0)
+    assert grouped > 2 * plain
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_holdout_keeps_groups_whole_and_classes_trainable(seed):
+    _, y, subjects = replicates()
+    y[subjects == 0] = 2
+    folds = holdout(y, 0.3, subjects, seed)
+    train, test = folds.splits[0]
+    assert not set(subjects[train]) & set(subjects[test])
+    assert set(y[train]) == {0, 1, 2}
+    assert len(test) == 30
+    assert "“2”" in folds.notes[0]
+
+
+def test_awkward_folds_get_a_note(iris):
+    X, y = iris
+    few = evaluate(FDA(), X[46:54], y[46:54], cv=10)
+    assert few.accuracy == 1
+    assert "4 folds instead of 10" in few.notes[0]
+
+    y = np.where(np.arange(150) == 0, "lone", y)
+    lone = evaluate(FDA(n_components=3, priors=[0.25] * 4), X, y)
+    assert "“lone”" in lone.notes[0]
+    assert lone.predictions[0] == "setosa"
+
+    batches = np.where(iris[1] == "setosa", 0, 1 + np.arange(150) % 3)
+    confined = evaluate(FDA(), *iris, groups=batches)
+    assert "single group in class “setosa”" in confined.notes[0]
+    assert confined.per_class["recall"].tolist() == pytest.approx([0, 0.96, 0.96], abs=0.05)
+    assert evaluate(FDA(), X[:100], iris[1][:100], groups=iris[1][:100]).accuracy == 0
+
+
+def test_a_splitter_that_ignores_groups_gets_a_note():
+    X, y, subjects = replicates()
+    with pytest.warns(UserWarning, match="groups"):
+        assert "optimistic" in evaluate(FDA(1), X, y, KFold(3), subjects).notes[0]
+
+
+@every_method
+@tall_and_wide
+def test_delta_path_equals_refitting(key, shape):
+    X, y = blobs(*shape, separation=0.3)
+    deltas = [0, *np.geomspace(1e-3, 30, 11)]
+    estimator = build(key) if key == "exact" else make_pipeline(Preprocessor(scaling="pareto"), build(key))
+    path = delta_path(X, y, deltas, FOLDS, estimator=estimator)
+    for delta, accuracy in zip(deltas, path.accuracy, strict=True):
+        (estimator if key == "exact" else estimator[-1]).set_params(delta=delta)
+        assert accuracy == np.mean(cross_val_predict(estimator, X, y, cv=FOLDS) == y)
+    assert path.accuracy[deltas.index(path.best_delta)] == path.accuracy.max()
+
+
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        FDA(),
+        FDA(0),
+        FDA(0.4, n_components=1, priors=[0.5, 0.3, 0.2]),
+        KernelFDA(),
+        RandomFeatureFDA(n_features=20, random_state=0),
+        build("sketched"),
+        make_pipeline(Preprocessor(scaling="standard"), FDA()),
+        make_pipeline(SelectKBest(k=4), FDA()),
+    ],
+    ids=lambda estimator: " ".join(repr(estimator).split()),
+)
+@pytest.mark.parametrize("shape", [(70, 8), (36, 150)])
+def test_permutation_shortcut_equals_refitting(estimator, shape):
+    X, y = blobs(*shape, separation=0.3)
+    labellings = np.random.default_rng(0).permuted(np.tile(y, (12, 1)), axis=1)
+    splits = list(FOLDS.split(X, y))
+    expected = [
+        np.mean(cross_val_predict(clone(estimator), X, labels, cv=splits) == labels) for labels in labellings
+    ]
+    assert relabelled_accuracies(estimator, X, np.arange(3), labellings, splits).tolist() == expected
+
+
+@pytest.mark.parametrize(
+    "cv", [5, LeaveOneOut(), RepeatedStratifiedKFold(n_splits=2, n_repeats=2, random_state=0)]
+)
+def test_real_signal_gets_the_smallest_p_value(iris, cv):
+    X, y = iris[0][::3], iris[1][::3]
+    result = permutation_test(FDA(), X, y, 49, cv)
+    assert result.p_value == 1 / 50
+    assert result.accuracy == evaluate(FDA(), X, y, cv).accuracy
+
+
+def test_p_values_of_noise_are_uniform():
+    p_values = [
+        permutation_test(FDA(), *blobs(30, 40, 2, seed, separation=0), 99).p_value for seed in range(60)
+    ]
+    assert 0.42 < np.mean(p_values) < 0.68
+    assert np.mean(np.array(p_values) <= 0.05) <= 0.1
+
+
+@pytest.mark.parametrize("cv", [4, GroupKFold(4)])
+def test_subjects_swap_labels_whole(cv):
+    results = [permutation_test(FDA(1), X, y, 19, cv, g) for X, y, g in map(replicates, range(5))]
+    assert np.mean([result.p_value for result in results]) > 0.2
+    assert np.mean([result.permuted_accuracies.std() for result in results]) > 0.08  # As of 20 rows, not 100.
+
+
+def test_a_batch_effect_is_not_mistaken_for_signal():
+    rng = np.random.default_rng(0)
+    batches = np.repeat(np.arange(8), 20)
+    y = rng.random(160) < np.where(batches % 2, 0.85, 0.15)
+    X = rng.normal(size=(160, 3)) + 4 * (batches % 2)[:, None]
+    assert permutation_test(FDA(0), X, y, 99).p_value == 0.01
+    within_batches = permutation_test(FDA(0), X, y, 99, 4, batches)
+    assert within_batches.permuted_accuracies.mean() == pytest.approx(within_batches.accuracy, abs=0.02)
