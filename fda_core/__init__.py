@@ -2,7 +2,7 @@
 
 from .data import Dataset, Preprocessor, load_sample, read_dataset
 from .estimators import FDA, KernelFDA, RandomFeatureFDA, SketchedFDA, TwoStageFDA
-from .evaluation import compare, delta_path, evaluate, permutation_test
+from .evaluation import compare, delta_path, evaluate, holdout, permutation_test
 
 __all__ = [
     "FDA",
@@ -15,6 +15,7 @@ __all__ = [
     "compare",
     "delta_path",
     "evaluate",
+    "holdout",
     "load_sample",
     "permutation_test",
     "read_dataset",

@@ -15,6 +15,13 @@ N_CLASSES = 5
 AXIS_SPREAD = np.array([2.2, 1.3, 0.7, 0.35])
 
 
+def cigars(n: int, p: int, rng: np.random.Generator) -> Generated:
+    """Two parallel clouds, long in the direction that does not separate them."""
+    codes = _balanced(n, 2, rng)
+    along, across = rng.normal(1.5 * codes - 0.75, 2.2), rng.normal(1.9 * codes - 0.95, 0.45)
+    return np.column_stack([along, across]) @ np.array([[0.8, 0.6], [-0.6, 0.8]]), codes
+
+
 def rings(n: int, p: int, rng: np.random.Generator) -> Generated:
     codes = _balanced(n, 3, rng)
     angle = rng.uniform(0, 2 * np.pi, n)

@@ -154,6 +154,12 @@ SAMPLES: dict[str, Sample] = {
         "10,000 pictures of clothes: large enough to weigh speed against accuracy.",
         partial(_shipped, "fashion-mnist"),
     ),
+    "cigars": Sample(
+        "Cigars",
+        "Two long, parallel clouds: the direction of most variance is not the one that separates them.",
+        partial(_generated, generators.cigars),
+        n_samples=300,
+    ),
     "rings": Sample(
         "Rings",
         "Three rings that no straight line separates, but a kernel does.",

@@ -19,7 +19,7 @@ from .kernel import KernelFDA, RandomFeatureFDA
 from .linear import FDA, SketchedFDA, TwoStageFDA, auto_rank, auto_sketch_size
 
 _MULTIPLICATIONS_PER_SECOND = 3e10
-_LADDER = [m * 10**k for k in range(5) for m in (1, 2, 5)][1:-1]
+LADDER = [m * 10**k for k in range(5) for m in (1, 2, 5)][1:-1]
 
 
 class Size(NamedTuple):
@@ -48,7 +48,7 @@ class Dimension:
 
     def choices(self, size: Size) -> list[int]:
         limit = max(min(self.full(size), self.most_offered), 1)
-        return sorted({d for d in _LADDER if d < limit} | {min(self.default(size), limit), limit})
+        return sorted({d for d in LADDER if d < limit} | {min(self.default(size), limit), limit})
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ from ..estimators.methods import METHODS, Size
 from ..numerics.progress import tracked
 from ..numerics.rows import Matrix
 from .baselines import BASELINES
-from .folds import Split, checked_inputs, holdout
+from .folds import checked_inputs, holdout
 from .timing import timed
 from .training import Training
 
@@ -78,25 +78,20 @@ def plan(
 
 
 class Comparison:
-    """One split and one preparation of the data, shared by every fit."""
+    """One split of prepared data, shared by every fit. `groups` are those of the training rows."""
 
     def __init__(
         self,
         X: Matrix,
         y: np.ndarray,
-        split: Split,
-        preprocessor: Any = None,
+        X_test: Matrix,
+        y_test: np.ndarray,
         groups: np.ndarray | None = None,
         settings: Mapping[str, Any] | None = None,
     ) -> None:
-        train, test = split
-        self.X, self.y, self.X_test, self.y_test = X[train], y[train], X[test], y[test]
-        if preprocessor is not None:
-            fitted = clone(preprocessor)
-            self.X, self.X_test = fitted.fit_transform(self.X, self.y), fitted.transform(self.X_test)
-        self.groups = None if groups is None else groups[train]
-        self.settings, self.size = dict(settings or {}), Size.of(self.X, self.y)
-        self.embedded = np.sort(np.random.default_rng(0).permutation(len(test))[:_EMBEDDED_ROWS])
+        self.X, self.y, self.X_test, self.y_test, self.groups = X, y, X_test, y_test, groups
+        self.settings, self.size = dict(settings or {}), Size.of(X, y)
+        self.embedded = np.sort(np.random.default_rng(0).permutation(len(y_test))[:_EMBEDDED_ROWS])
         self._exact_scores: dict[str, np.ndarray] = {}
 
     def run(self, settings: Sequence[Setting], time_budget: float | None = None) -> Iterator[Fit]:
@@ -196,9 +191,12 @@ def compare(
         X, accept_sparse="csr", dtype=[np.float64, np.float32], ensure_all_finite=not preprocessor
     )
     if is_test is None:
-        split = holdout(y, test_size, groups, random_state).splits[0]
+        train, test = holdout(y, test_size, groups, random_state)
     else:
-        split = np.flatnonzero(~np.asarray(is_test, bool)), np.flatnonzero(is_test)
-    comparison = Comparison(X, y, split, preprocessor, groups, settings)
+        train, test = np.flatnonzero(~np.asarray(is_test, bool)), np.flatnonzero(is_test)
+    if preprocessor is not None:
+        X = clone(preprocessor).fit(X[train], y[train]).transform(X)
+    training_groups = None if groups is None else groups[train]
+    comparison = Comparison(X[train], y[train], X[test], y[test], training_groups, settings)
     seeds = range(random_state, random_state + n_seeds)
     return as_table(list(comparison.run(plan(methods, dimensions, seeds, comparison.size), time_budget)))

@@ -46,6 +46,8 @@ def checked_inputs(
 
 
 def take(X: Matrix, rows: np.ndarray) -> Matrix:
+    if len(rows) == X.shape[0] and np.array_equal(rows, np.arange(len(rows))):
+        return X
     return X.iloc[rows] if isinstance(X, pd.DataFrame) else X[rows]
 
 
@@ -74,26 +76,31 @@ def make_folds(
 
 
 def holdout(
-    y: np.ndarray, test_size: float, groups: np.ndarray | None = None, random_state: Any = 0
-) -> Folds:
-    """One stratified split that keeps groups whole, and leaves every class something to train on."""
+    y: ArrayLike, test_size: float = 0.3, groups: ArrayLike | None = None, random_state: Any = 0
+) -> Split:
+    """Training and held-out row numbers: stratified, groups kept whole, every class left in training."""
     if not 0 < test_size < 1:
         raise ValueError(f"test_size must lie between 0 and 1, not {test_size!r}.")
     codes = np.unique(y, return_inverse=True)[1]
     rng, sizes = generator(random_state), np.bincount(codes)
     if groups is None:
         wanted = np.clip(np.round(test_size * sizes), 1, None).clip(max=sizes - 1)
-        order = rng.permutation(len(y))
-        is_test = np.empty(len(y), bool)
+        order = rng.permutation(len(codes))
+        is_test = np.empty(len(codes), bool)
         is_test[order] = pd.Series(order).groupby(codes[order]).cumcount().to_numpy() < wanted[codes[order]]
     else:
-        is_test = _held_out_groups(codes, pd.factorize(groups)[0], test_size * sizes, rng)
+        is_test = _held_out_groups(
+            codes, pd.factorize(np.asarray(groups), use_na_sentinel=False)[0], test_size * sizes, rng
+        )
     if not is_test.any():
         unit = "row" if groups is None else "group"
         raise ValueError(f"Nothing can be held out: each {unit} is the only one of some class.")
-    untested = np.setdiff1d(np.unique(y), y[is_test])
-    notes = [f"No held-out rows for {_named(untested)}: too few rows or groups."] if len(untested) else []
-    return Folds([(np.flatnonzero(~is_test), np.flatnonzero(is_test))], notes)
+    return np.flatnonzero(~is_test), np.flatnonzero(is_test)
+
+
+def split_notes(y: np.ndarray, test: np.ndarray) -> list[str]:
+    untested = np.setdiff1d(np.unique(y), y[test])
+    return [f"No held-out rows for {_named(untested)}: too few rows or groups."] if len(untested) else []
 
 
 def _held_out_groups(

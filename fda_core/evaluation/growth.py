@@ -13,7 +13,6 @@ from ..data import load_sample
 from ..estimators.methods import METHODS
 from ..numerics.progress import tracked
 from .comparison import Comparison, Fit, Setting
-from .folds import holdout
 
 SHAPES = {
     "rows": [(n, 400) for n in (500, 1000, 2000, 4000, 8000, 16_000, 32_000, 64_000)],
@@ -32,7 +31,7 @@ def growth(
         if perf_counter() > deadline:
             return
         data = load_sample("tall" if side == "rows" else "wide", n_samples=n + 200, n_features=p)
-        comparison = Comparison(data.X, data.y, holdout(data.y, 200 / (n + 200)).splits[0])
+        comparison = Comparison(data.X[:n], data.y[:n], data.X[n:], data.y[n:])
         for setting in settings:
             # No one method may use up the time of the larger sizes.
             for fit in comparison.run([setting], min(deadline - perf_counter(), time_budget / 8)):

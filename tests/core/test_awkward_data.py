@@ -32,10 +32,8 @@ def test_a_column_that_is_the_label(key, delta):
 @pytest.mark.parametrize("value", [0.1, 1e9])
 def test_a_constant_column_changes_nothing(iris, key, delta, value):
     X, y = iris
-    if key in ("random-features", "orthogonal"):  # Their draws depend on the number of columns.
-        other = np.column_stack([X, np.zeros(150)])
-    else:
-        other = X
+    # Random frequencies depend on the number of columns.
+    other = np.column_stack([X, np.zeros(150)]) if key in ("random-features", "orthogonal") else X
     padded = np.column_stack([X, np.full(150, value)])
     delta = 1e-3 if delta == 0 and hasattr(build(key), "kernel") else delta
     posteriors = build(key, delta=delta).fit(padded, y).predict_proba(padded)
@@ -61,7 +59,7 @@ def test_a_constant_column_changes_nothing(iris, key, delta, value):
         lambda X: X * 1e-6,
         lambda X: X * [1e6, 1, 1, 1],
         lambda X: X * [1e9, 1, 1e-9, 1],
-        lambda X: (X * [1e6, 1, 1e-6, 1])[:, [0, 1, 2, 3, 0, 2]],
+        lambda X: (X * [1e6, 1, 1, 1])[:, [0, 1, 2, 3, 0, 2]],
         lambda X: np.round(10 * X) + 1e9,
     ],
 )

@@ -27,7 +27,7 @@ from fda_core import (
     load_sample,
     permutation_test,
 )
-from fda_core.evaluation.folds import holdout
+from fda_core.evaluation.folds import holdout, split_notes
 from fda_core.evaluation.permutation import relabelled_accuracies
 from fda_core.evaluation.training import Training
 from tests.cases import blobs, build, every_method, tall_and_wide
@@ -117,12 +117,11 @@ def test_groups_govern_the_choice_of_delta():
 def test_holdout_keeps_groups_whole_and_classes_trainable(seed):
     _, y, subjects = replicates()
     y[subjects == 0] = 2
-    folds = holdout(y, 0.3, subjects, seed)
-    train, test = folds.splits[0]
+    train, test = holdout(y, 0.3, subjects, seed)
     assert not set(subjects[train]) & set(subjects[test])
     assert set(y[train]) == {0, 1, 2}
     assert len(test) == 30
-    assert "“2”" in folds.notes[0]
+    assert "“2”" in split_notes(y, test)[0]
 
 
 def test_awkward_folds_get_a_note(iris):

@@ -1,0 +1,7 @@
+"""Start the dashboard with `streamlit run app.py`, or with `fisher-lab` once it is installed."""
+
+import streamlit as st
+
+from fda_dashboard.navigation import main
+
+app = st.App(main)

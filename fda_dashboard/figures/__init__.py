@@ -1,0 +1,1 @@
+"""Plotly figures from plain values. Nothing here imports Streamlit."""

@@ -1,0 +1,116 @@
+"""Methods against each other."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from fda_core.estimators.methods import METHODS
+from fda_core.evaluation.baselines import BASELINES
+from fda_core.evaluation.comparison import title
+from fda_core.evaluation.verdict import describe, duration
+
+from .style import GREY, LEGEND_ABOVE, Trace, axis, faded, figure, line, log_axis, looks
+from .validation import SHADES
+
+_KEYS = [*METHODS, *BASELINES]
+_LOOKS = dict(zip(_KEYS, looks(_KEYS, _KEYS), strict=True))
+_AXES = {
+    "accuracy": axis("Held-out accuracy", tickformat=".1~%"),
+    "fit_seconds": log_axis("Fit time (s)", dtick="D2", tickformat="~g"),
+    "subspace_distance": axis("Distance from the exact subspace", rangemode="tozero"),
+}
+
+
+def trade_off(summary: pd.DataFrame) -> go.Figure:
+    best = summary[summary["frontier"]]
+    rings = {"symbol": "circle-open", "size": 22, "color": GREY}
+    frontier = line(
+        best["fit_seconds"], best["accuracy"], GREY, "Pareto frontier", "dot", 1.5, hoverinfo="skip"
+    )
+    frontier["line"]["shape"] = "hv"
+    traces = [frontier | {"mode": "lines+markers", "marker": rings}]
+    for key, rows in _by_method(summary):
+        series = _series(key, rows, "fit_seconds", "accuracy")
+        # Lines would tangle wherever times are close, so each point carries its dimension instead.
+        labels = ["" if pd.isna(dimension) else f"{dimension:,}" for dimension in rows["dimension"]]
+        style = {"textposition": "top right", "textfont": {"size": 10}}
+        traces.append(series | {"mode": "markers+text", "text": labels} | style)
+    return figure(traces, _AXES["fit_seconds"], _AXES["accuracy"], 390)
+
+
+def against_dimension(summary: pd.DataFrame, measure: str) -> go.Figure:
+    """Methods without a dimension are level lines."""
+    traces, ends = [], summary["dimension"].dropna().agg(["min", "max"]).to_numpy(float) * [0.8, 1.25]
+    for key, rows in _by_method(summary.dropna(subset=measure)):
+        if rows["dimension"].isna().all():
+            traces.append(
+                line(ends, [rows[measure].iloc[0]] * 2, _LOOKS[key].colour, title(key), "dash", 1.5)
+            )
+        else:
+            traces.append(_series(key, rows, "dimension", measure))
+    x = log_axis("Dimension", tickvals=summary["dimension"].dropna().unique().astype(int), tickformat=",d")
+    return figure(traces, x, _AXES[measure], 400)
+
+
+def heat_map(accuracies: np.ndarray, deltas: Sequence[float], dimensions: Sequence[int]) -> go.Figure:
+    cells: Trace = {
+        "type": "heatmap",
+        "z": accuracies,
+        "x": [f"{d:g}" for d in deltas],
+        "y": [f"{d:,}" for d in dimensions],
+    }
+    cells |= {"colorscale": SHADES, "xgap": 2, "ygap": 2, "showscale": False, "texttemplate": "%{z:.1%}"}
+    cells |= {"hovertemplate": "δ = %{x}, dimension %{y}: %{z:.1%}<extra></extra>"}
+    style: dict[str, Any] = {"type": "category", "showgrid": False}
+    return figure([cells], axis("δ", **style), axis("Dimension", **style), 340)
+
+
+def growth_curves(seconds: pd.DataFrame, side: str) -> go.Figure:
+    """`seconds` has a row for each size and a column for each method."""
+    traces = [
+        line(
+            seconds.index,
+            seconds[key],
+            _LOOKS[key].colour,
+            title(key),
+            "solid" if METHODS[key].approximates else "dash",
+        )
+        | {"mode": "lines+markers", "marker": {"symbol": _LOOKS[key].shape, "size": 9}}
+        for key in seconds
+    ]
+    x = log_axis(f"Number of {side}", tickvals=seconds.index, tickformat=",d")
+    return figure(traces, x, _AXES["fit_seconds"], 380, legend=LEGEND_ABOVE)
+
+
+def _by_method(summary: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:
+    groups = dict(list(summary.sort_values("dimension").groupby("method")))
+    return [(key, groups[key]) for key in _KEYS if key in groups]
+
+
+def _series(key: str, rows: pd.DataFrame, x: str, y: str) -> Trace:
+    look = _LOOKS[key]
+    hover = [
+        f"{describe(row)}<br>{row.accuracy:.1%} in {duration(row.fit_seconds)}" for row in rows.itertuples()
+    ]
+    return line(rows[x].to_numpy(float), rows[y], faded(look.colour, 0.6), title(key), width=1.5) | {
+        "mode": "lines+markers" if len(rows) > 1 else "markers",
+        "marker": {"color": look.colour, "symbol": look.shape, "size": 9 if len(rows) > 1 else 13},
+        "error_y": _spread(key, rows, y),
+        "hovertext": hover,
+        "customdata": rows.index.tolist(),
+        "hoverinfo": "text",
+    }
+
+
+def _spread(key: str, rows: pd.DataFrame, measure: str) -> dict[str, Any]:
+    above, below = rows[f"{measure}_high"] - rows[measure], rows[measure] - rows[f"{measure}_low"]
+    return {
+        "array": above,
+        "arrayminus": below,
+        "color": faded(_LOOKS[key].colour, 0.45),
+        "width": 0,
+        "thickness": 1.5,
+    }

@@ -1,0 +1,104 @@
+"""Confusion, ROC curves, the validation curve and the permutation histogram."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import plotly.graph_objects as go
+
+from fda_core.evaluation.path import DeltaPath
+from fda_core.evaluation.permutation import PermutationTest
+from fda_core.evaluation.scores import Evaluation
+
+from .style import COLOURS, GREY, LEGEND_ABOVE, Look, axis, faded, figure, line, log_axis
+
+SHADES = [[0, faded(COLOURS[0], 0.04)], [1, faded(COLOURS[4], 0.95)]]
+
+
+def confusion(counts: np.ndarray, looks: Sequence[Look], height: int = 470) -> go.Figure:
+    places, names = np.arange(len(looks)), [look.name for look in looks]
+    cells = {
+        "type": "heatmap",
+        "z": counts / np.maximum(counts.sum(axis=1, keepdims=True), 1),
+        "zmin": 0,
+        "zmax": 1,
+    }
+    cells |= {"colorscale": SHADES, "showscale": False, "xgap": 1, "ygap": 1, "hoverinfo": "skip"}
+    true, predicted = np.nonzero(counts)
+    labels = {
+        "type": "scatter",
+        "mode": "text",
+        "x": predicted,
+        "y": true,
+        "text": counts[true, predicted].astype(str),
+        "textfont": {"size": float(np.interp(len(looks), [5, 40], [16, 8]))},
+        "hovertext": [
+            f"{counts[i, j]:,} of {names[i]} predicted as {names[j]}"
+            for i, j in zip(true, predicted, strict=True)
+        ],
+        "hoverinfo": "text",
+    }
+    ticks = {
+        "tickvals": places,
+        "ticktext": names,
+        "showgrid": False,
+        "tickfont": {"size": 12 if len(looks) < 20 else 9},
+    }
+    ends = [-0.5, len(looks) - 0.5]
+    return figure(
+        [cells, labels],
+        axis("Predicted", range=ends, **ticks),
+        axis("True class", range=ends[::-1], **ticks),
+        height,
+    )
+
+
+def roc(evaluation: Evaluation, looks: Sequence[Look]) -> go.Figure:
+    by_class = dict(zip(evaluation.classes, looks, strict=True))
+    traces = [line([0, 1], [0, 1], GREY, dash="dot", width=1, hoverinfo="skip")]
+    for i, (name, (false, true, area)) in enumerate(evaluation.roc_curves().items()):
+        kept = np.unique(np.linspace(0, len(false) - 1, 400).astype(int))
+        look, dash = by_class[name], ["solid", "dash", "dot"][i // len(COLOURS) % 3]
+        traces.append(line(false[kept], true[kept], look.colour, f"{look.name} (AUC {area:.3f})", dash))
+    return figure(traces, axis("False positive rate"), axis("True positive rate"), 440)
+
+
+def validation_curve(path: DeltaPath, chosen: float) -> go.Figure:
+    traces = [
+        line(path.deltas, path.training_accuracy, GREY, "Training", "dash"),
+        line(path.deltas, path.accuracy, COLOURS[0], "Held out", mode="lines+markers"),
+        {
+            "type": "scatter",
+            "x": [path.best_delta],
+            "y": [path.accuracy.max()],
+            "name": f"Best δ = {path.best_delta:g}",
+        }
+        | {"mode": "markers", "marker": {"symbol": "star", "size": 16, "color": COLOURS[1]}},
+    ]
+    if chosen > 0:
+        both = np.concatenate([path.accuracy, path.training_accuracy])
+        ends = [both.min() - 0.01, both.max() + 0.005]
+        traces.append(line([chosen] * 2, ends, COLOURS[2], f"Chosen δ = {chosen:.3g}", "dot"))
+    return figure(
+        traces, log_axis("δ", dtick=1), axis("Accuracy", tickformat=".1~%"), 360, legend=LEGEND_ABOVE
+    )
+
+
+def permutation_histogram(test: PermutationTest) -> go.Figure:
+    values, counts = np.unique(test.permuted_accuracies, return_counts=True)
+    if len(values) > 30:  # Accuracies come in steps, so each bar must span a whole number of them.
+        step = np.diff(values).min()
+        width = step * np.ceil(np.ptp(values) / step / 30)
+        counts = np.bincount(((test.permuted_accuracies - values[0] + step / 2) // width).astype(int))
+        values = values[0] + width * np.arange(len(counts)) + (width - step) / 2
+    bars = {
+        "type": "bar",
+        "x": values,
+        "y": counts,
+        "name": "Shuffled labels",
+        "marker": {"color": faded(GREY, 0.8)},
+    }
+    real = line(
+        [test.accuracy] * 2, [0, counts.max()], COLOURS[5], f"Real labels: {test.accuracy:.1%}", width=3
+    )
+    x = axis("Cross-validated accuracy", tickformat=".1~%")
+    return figure([bars, real], x, axis("Permutations"), 340, legend=LEGEND_ABOVE, bargap=0.05)

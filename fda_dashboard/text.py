@@ -1,0 +1,25 @@
+"""Users' text stays text: escapes for each place that would interpret it."""
+
+import html
+import re
+
+# Streamlit makes links, emoji and arrows of these even when they are escaped, so a word joiner splits them.
+_REWRITTEN = re.compile(r":(?=//|[\w+/-]+[:\[])|www(?=\.)|@|(?<!\S)(?:[-<>~](?=[-=>]))", re.IGNORECASE)
+
+
+def plain(text: object) -> str:
+    """For Markdown: captions, alerts, headings and labels."""
+    split = _REWRITTEN.sub("\\g<0>\u2060", " ".join(str(text).split()))
+    return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", split)
+
+
+def chart_text(text: object, limit: int = 60) -> str:
+    """For Plotly, which reads tags and entities."""
+    whole = str(text)
+    return html.escape(whole if len(whole) <= limit else whole[: limit - 1] + "…", quote=False)
+
+
+def cell_text(value: object) -> object:
+    """For spreadsheets, which run a cell that starts like a formula."""
+    is_formula = isinstance(value, str) and re.match(r"[\t\r]|\s*[=+@-]", value)
+    return f"'{value}" if is_formula and not re.fullmatch(r"[+-]?\d*\.?\d+", str(value)) else value

@@ -1,0 +1,62 @@
+"""Small pieces that several pages draw."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import pandas as pd
+import plotly.graph_objects as go
+import streamlit as st
+
+from ..analysis import prepared
+from ..exports.tables import as_csv
+from ..figures.style import CONFIG, Look, looks
+from ..setup import Design
+from ..text import plain
+
+
+def heading(design: Design, subject: str = "") -> None:
+    source, data = design.source, prepared(design)
+    n, p = data.data.X.shape
+    facts = [f"{n:,} × {p:,}", f"{len(data.classes):,} classes"]
+    if steps := design.steps():
+        facts.append(", ".join(steps))
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.subheader(plain(source.title), anchor=False, width="content")
+        st.caption(
+            f"{' · '.join(facts)}{' · **labels shuffled**' * design.is_shuffled}. {subject or source.about}"
+        )
+
+
+def class_looks(design: Design) -> list[Look]:
+    return looks(prepared(design).classes.tolist(), design.source.classes.tolist())
+
+
+def show(chart: go.Figure, key: str | None = None, **options: Any) -> Any:
+    return st.plotly_chart(chart, key=key, config=CONFIG, **options)
+
+
+def notes(texts: Iterable[str]) -> None:
+    for text in texts:
+        st.caption(f":material/info: {plain(text)}")
+
+
+def numbers(table: pd.DataFrame, digits: str = "%.5g", **options: Any) -> None:
+    formats = {name: st.column_config.NumberColumn(format=digits) for name in table.select_dtypes("float")}
+    st.dataframe(table, column_config=formats, placeholder="–", **options)
+
+
+def download(label: str, name: str, make: Callable[[], str | bytes], **options: Any) -> None:
+    """The file is made only when it is asked for."""
+    st.download_button(label, make, name, on_click="ignore", icon=":material/download:", **options)
+
+
+def download_table(label: str, name: str, make: Callable[[], pd.DataFrame]) -> None:
+    download(label, name, lambda: as_csv(make()), mime="text/csv")
+
+
+def interval(limits: tuple[float, float]) -> str:
+    return f"95% interval {limits[0]:.1%} to {limits[1]:.1%}"
+
+
+def metric(label: str, value: str, detail: str = "", **options: Any) -> None:
+    st.metric(label, value, detail or None, delta_color="off", delta_arrow="off", **options)

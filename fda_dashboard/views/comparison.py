@@ -1,0 +1,185 @@
+"""The views of a finished comparison."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from fda_core.estimators.methods import METHODS
+from fda_core.evaluation.alignment import matching_rotation
+from fda_core.evaluation.comparison import Comparison, Fit, Setting, as_table, title
+from fda_core.evaluation.growth import SHAPES, growth, overtaking_size
+from fda_core.evaluation.verdict import describe, recommend, summarize, verdict
+
+from ..analysis import prepared
+from ..controls import segments, slider
+from ..figures.comparison import against_dimension, growth_curves, heat_map, trade_off
+from ..figures.embedding import Picture, embedding
+from ..setup import Setup
+from ..sidebar import delta_steps, open_in_explore
+from ..work import on_request, remembered, working
+from .common import class_looks, download_table, notes, numbers, show
+
+_MEASURES = {"accuracy": "Accuracy", "fit_seconds": "Fit time", "subspace_distance": "Distance from exact"}
+
+
+def preview(fits: list[Fit]) -> None:
+    show(trade_off(summarize(as_table(fits))), f"preview {len(fits)}")
+
+
+def verdict_panel(setup: Setup, summary: pd.DataFrame) -> None:
+    sentence, button, control = st.columns([5, 1.4, 1.5], gap="medium", vertical_alignment="center")
+    with control:
+        help = "How many points of accuracy you would give up for speed."
+        tolerance = slider("Tolerance", "tolerance", [0.0, 0.5, 1.0, 2.0, 5.0], 1.0, help=help) / 100
+    sentence.info(verdict(summary, tolerance))
+    best = recommend(summary, tolerance)
+    if best.method in METHODS and button.button("Open in Explore", type="primary"):
+        _open(setup, best)
+
+
+def trade_off_panel(setup: Setup, summary: pd.DataFrame) -> None:
+    event = show(trade_off(summary), "trade-off", on_select="rerun", selection_mode="points")
+    st.caption(
+        "Up and to the left is better. Numbers are dimensions, and bars span the seeds. Click a point to open it in Explore."
+    )
+    for point in event.selection.points:
+        if "customdata" in point and (row := summary.loc[np.ravel(point["customdata"])[0]]).method in METHODS:
+            _open(setup, row)
+
+
+def _open(setup: Setup, row: pd.Series) -> None:
+    settings = tuple((name, value) for name, value in setup.settings if name != "reduction")
+    dimension = None if pd.isna(row.dimension) else int(row.dimension)
+    open_in_explore(replace(setup, method_key=row.method, dimension=dimension, settings=settings))
+
+
+def dimension_panel(summary: pd.DataFrame) -> None:
+    if summary["dimension"].isna().all():
+        st.info("None of these methods has a dimension to vary.")
+        return
+    measure = segments(
+        "Measure",
+        "measure",
+        list(_MEASURES),
+        "accuracy",
+        format_func=_MEASURES.get,
+        label_visibility="collapsed",
+    )
+    show(against_dimension(summary, measure))
+    st.caption(
+        "Dashed lines have no dimension. Distance is the typical sine of the angles between a method's held-out "
+        "scores and the exact method's: 0 if they span the same space."
+    )
+
+
+def heat_map_panel(setup: Setup, comparison: Comparison, summary: pd.DataFrame) -> None:
+    swept = summary.dropna(subset="dimension")
+    if swept.empty:
+        st.info("None of these methods has a dimension to vary.")
+        return
+    key = st.selectbox(
+        "Method", [k for k in METHODS if k in set(swept["method"])], format_func=title, width=280
+    )
+    rows = swept[swept["method"] == key].sort_values("dimension")
+    dimensions, steps = rows["dimension"].astype(int).tolist(), delta_steps(replace(setup, method_key=key))
+    deltas = steps[:: -(-len(steps) // 12)]
+
+    def compute() -> np.ndarray:
+        return np.array(
+            [comparison.accuracies(Setting(key, d, setup.design.seed), deltas) for d in dimensions]
+        )
+
+    identity = setup.design, setup.settings, key, *dimensions
+    accuracies = on_request("heat map", identity, compute, 4 * rows["fit_seconds"].sum(), "Fitting")
+    if accuracies is not None:
+        show(heat_map(accuracies, deltas, dimensions))
+        st.caption(
+            "Held-out accuracy for one seed. The best cell is an optimistic estimate, being the best of many."
+        )
+
+
+def embeddings_panel(setup: Setup, comparison: Comparison, fits: list[Fit]) -> None:
+    """Each method at its largest dimension, turned to match the first."""
+    latest = {
+        fit.method: fit for fit in fits if fit.scores is not None and fit.seed in (None, setup.design.seed)
+    }
+    data, reference = prepared(setup.design), None
+    rows = data.test[comparison.embedded]
+    columns = st.columns(min(max(len(latest), 1), 3))
+    for i, fit in enumerate(latest.values()):
+        points = np.asarray(fit.scores)[:, :2]
+        if reference is not None and reference.shape == points.shape:
+            points = points @ matching_rotation(points, reference)
+        reference = points if reference is None else reference
+        held_out, titles = np.ones(len(rows), bool), [""] * points.shape[1]
+        picture = Picture(
+            points,
+            titles,
+            data.codes[rows],
+            class_looks(setup.design),
+            held_out,
+            data.data.sample_names[rows],
+        )
+        with columns[i % len(columns)]:
+            st.markdown(f"**{describe(fit)}** · {fit.accuracy:.1%}")
+            show(embedding(picture, height=290).update_layout(showlegend=False), f"side by side {i}")
+    st.caption(
+        "Held-out points on each method's first two axes, rotated or mirrored to match the first picture."
+    )
+
+
+def growth_panel(methods: list[str], budget: float) -> None:
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+        side = segments("Grow the number of", "grow", list(SHAPES), "rows", format_func=str.title)
+        dimension = slider(
+            "Sketch or feature dimension", "growth_dimension", [200, 500, 1000, 2000], 1000, width=240
+        )
+    keys = [key for key in methods if key in METHODS and METHODS[key].approximates] or ["sketched"]
+    identity, place = (side, dimension, budget, *keys), st.empty()
+
+    def measure() -> pd.DataFrame:
+        seconds: dict[str, dict[int, float]] = {}
+        with working("Timing larger and larger data"):
+            for size, fit in growth(side, keys, dimension, 2 * budget):
+                seconds.setdefault(fit.method, {})[size] = fit.fit_seconds
+                if fit.method == keys[-1] and fit.fit_seconds > 0.02:
+                    with place:
+                        show(growth_curves(pd.DataFrame(seconds), side), f"growth {size}")
+        return pd.DataFrame(seconds)
+
+    table = remembered("growth", identity, measure, keep=4)
+    with place:
+        show(growth_curves(table, side), "growth")
+    for key in keys:
+        exact = str(METHODS[key].approximates)
+        size = overtaking_size(table[key], table[exact])
+        outcome = (
+            f"does not overtake {title(exact)} in this range"
+            if math.isnan(size)
+            else f"is ahead of {title(exact)} from {size:,.0f} {side}"
+        )
+        st.markdown(f"- {title(key)} {outcome}.")
+    n, p = SHAPES[side][0]
+    other = f"{p:,} features" if side == "rows" else f"{n:,} rows"
+    st.caption(
+        f"On synthetic data with {other} and δ auto, within twice the time budget. A line ends where a fit would take too long."
+    )
+
+
+def table_panel(table: pd.DataFrame) -> None:
+    named = table.assign(method=table["method"].map(title))
+    numbers(named, "%.4g", hide_index=True)
+    download_table("Table (CSV)", "comparison.csv", lambda: named)
+
+
+def skipped_notes(table: pd.DataFrame) -> None:
+    skipped = table[table["skipped"] != ""]
+    notes(
+        f"{title(key)}: {len(rows)} of {np.sum(table['method'] == key)} fits did not run. {rows['skipped'].iloc[0]}"
+        for key, rows in skipped.groupby("method", sort=False)
+    )

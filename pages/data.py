@@ -1,0 +1,42 @@
+"""Bring in a file, check how it was read, and prepare it."""
+
+import streamlit as st
+
+from fda_core.data import health_report
+from fda_dashboard.sidebar import choose_design, choose_seed, choose_source
+from fda_dashboard.text import plain
+from fda_dashboard.uploads import attempt
+from fda_dashboard.views import files
+from fda_dashboard.views.dataset import health, overview
+from fda_dashboard.work import remembered
+
+with st.sidebar:
+    data_area, split_area = st.container(), st.expander("Split and seed")
+    seed = choose_seed(split_area)
+    with data_area:
+        source = choose_source(seed, offers_upload=False)
+        files.file_picker("Upload a file", "data_file")
+        files.paste_box()
+
+latest = attempt()
+if latest and latest.error:
+    files.upload_problem(latest)
+    files.reading_options(latest)
+    if latest.table is not None:
+        st.dataframe(latest.table.preview(8), hide_index=True)
+    st.divider()
+
+st.subheader(plain(source.title), anchor=False)
+st.caption(source.about or "Your file. Every guess can be changed below.")
+summary = st.container()
+if latest and latest.source == source:
+    files.reading_options(latest)
+
+report, preparation = st.columns([3, 2], gap="large")
+preparation.markdown("**Preprocessing**, learned on training rows only")
+design = choose_design(source, seed, split_area, preparation)
+data = design.dataset()
+with summary:
+    overview(data)
+with report:
+    health(remembered("health", design, lambda: health_report(data)), data.notes)
