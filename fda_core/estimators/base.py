@@ -18,6 +18,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..numerics.axes import log_posteriors
 from ..numerics.labels import Labels
+from ..numerics.parallel import one_blas_thread
 from ..numerics.problems import Problem
 from ..numerics.rows import Matrix, Rows
 from .checks import check_number, checked_priors
@@ -56,6 +57,7 @@ class BaseFDA(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, TransformerMixin
         values = self._log_posteriors(X)
         return values[:, 1] - values[:, 0] if len(self.classes_) == 2 else values
 
+    @one_blas_thread()
     def _pose(self, X: ArrayLike, y: ArrayLike) -> Problem:
         for stale in ("_weights", "_scatter"):  # A fit that fails must not pair old results with new classes.
             if hasattr(self, stale):
@@ -66,6 +68,7 @@ class BaseFDA(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, TransformerMixin
         with naming_bad_values(rows):
             return self._problem(rows, Labels(codes, len(classes)))
 
+    @one_blas_thread()
     def _solve(self, problem: Problem, present: np.ndarray | slice = slice(None)) -> Self:
         """`present` marks the classes that the problem has rows of."""
         self.delta_ = problem.auto_delta() if self.delta == "auto" else float(self.delta)
@@ -116,12 +119,16 @@ class BaseFDA(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, TransformerMixin
     def _project(self, X: Matrix, mean: np.ndarray, weights: np.ndarray) -> np.ndarray:
         return Rows(X).centred_times(mean, weights)
 
+    @one_blas_thread()
     def _scores(self, X: ArrayLike) -> np.ndarray:
         # Apart from `transform`, whose result set_output may turn into a DataFrame.
         check_is_fitted(self)
-        rows = validate_data(self, X, reset=False, **_ACCEPTED)
-        return self._project(_canonical(rows), self._mean, self._weights)
+        return self._project(self._checked(X), self._mean, self._weights)
 
+    def _checked(self, X: ArrayLike) -> Matrix:
+        return _canonical(validate_data(self, X, reset=False, **_ACCEPTED))
+
+    @one_blas_thread()
     def _log_posteriors(self, X: ArrayLike) -> np.ndarray:
         return log_posteriors(self._scores(X), self.centroids_, self.priors_)
 

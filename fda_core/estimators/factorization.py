@@ -13,9 +13,10 @@ import numpy as np
 from ..numerics.axes import log_posteriors
 from ..numerics.exact import is_direct, wide_problem
 from ..numerics.labels import Labels
+from ..numerics.parallel import in_parallel, one_blas_thread, slices
 from ..numerics.problems import DirectProblem, Problem, ScatterProblem
 from ..numerics.progress import tracked
-from ..numerics.rows import Matrix, Rows
+from ..numerics.rows import Matrix, Rows, take
 from ..numerics.scatter import Scatter, gram
 from .base import BaseFDA, naming_bad_values
 from .linear import FDA
@@ -47,20 +48,24 @@ class Factorization:
         model, problem = self._for(delta)
         return model._solve(problem)
 
-    def predictions(self, deltas: Sequence[float], X: Matrix) -> np.ndarray:
-        """The predicted classes of X, one row for each δ."""
-        if len(deltas) > 10:
-            self._for(max(deltas))[1].expect_many_deltas()
-        models = [self.at(delta) for delta in tracked(deltas)]
-        predicted = np.empty((len(models), X.shape[0]), int)
+    @one_blas_thread()
+    def predictions(self, deltas: Sequence[float], X: Matrix, rows: np.ndarray | None = None) -> np.ndarray:
+        """The predicted classes of X, or of these rows of it: one row of predictions for each δ."""
+        problems = [self._for(delta)[1] for delta in (min(deltas), max(deltas))]
+        if len(deltas) > 10 and all(problem.solve_many_cheaply() for problem in problems):
+            models = list(in_parallel(self.at, deltas))
+        else:
+            models = [self.at(delta) for delta in tracked(deltas)]
+        rows = np.arange(X.shape[0]) if rows is None else rows
+        predicted = np.empty((len(models), len(rows)), int)
+        batch = max(1, 20_000_000 // models[0]._weights.size)
         for precision in self._posed:
             chosen = [i for i, model in enumerate(models) if model._wants_double_precision() == precision]
-            batch = max(1, 20_000_000 // (max(*X.shape) * len(models[0].classes_)))
-            for start in range(0, len(chosen), batch):
-                some = chosen[start : start + batch]
-                predicted[some] = _predict_together([models[i] for i in some], X)
+            for some in (chosen[start : start + batch] for start in range(0, len(chosen), batch)):
+                predicted[some] = _predict_together([models[i] for i in some], X, rows)
         return models[0].classes_[predicted]
 
+    @one_blas_thread()
     def principal_components(self, train: Matrix, test: Matrix) -> Components | None:
         """None where the fit depends on more than these, or where they would be too large or too rough."""
         model, problem = self._for(self.estimator.delta)
@@ -71,7 +76,7 @@ class Factorization:
         values, weights = problem.principal_axes()
         if not 0 < len(values) * train.shape[0] <= 5e7:
             return None
-        train, test = (model._project(X, problem.mean, weights) for X in (train, test))
+        train, test = (model._project(model._checked(X), problem.mean, weights) for X in (train, test))
         return Components(values, train, test, problem.leave_one_out)
 
     def _for(self, delta: float | str) -> tuple[BaseFDA, Problem]:
@@ -90,16 +95,24 @@ def _with_delta(estimator: BaseFDA, delta: float | str) -> BaseFDA:
     return model
 
 
-def _predict_together(models: list[BaseFDA], X: Matrix) -> list[np.ndarray]:
-    """One pass over X serves the axes of all the models."""
-    first = models[0]
-    scores = first._project(X, first._mean, np.hstack([model._weights for model in models]))
-    parts = np.split(scores, np.cumsum([len(model.eigenvalues_) for model in models])[:-1], axis=1)
-    return [
-        log_posteriors(z, m.centroids_, m.priors_).argmax(axis=1) for z, m in zip(parts, models, strict=True)
-    ]
+def _predict_together(models: list[BaseFDA], X: Matrix, rows: np.ndarray) -> np.ndarray:
+    """One pass over the rows serves the axes of all the models."""
+    first, weights = models[0], np.hstack([model._weights for model in models])
+    ends = np.cumsum([len(model.eigenvalues_) for model in models])[:-1]
+
+    def predict(part: slice) -> list[np.ndarray]:
+        scores = np.split(
+            first._project(first._checked(take(X, rows[part])), first._mean, weights), ends, axis=1
+        )
+        return [
+            log_posteriors(z, m.centroids_, m.priors_).argmax(axis=1)
+            for z, m in zip(scores, models, strict=True)
+        ]
+
+    return np.hstack(list(in_parallel(predict, slices(len(rows), max(weights.shape), 256))))
 
 
+@one_blas_thread()
 def shared_factorizations(
     estimator: object, X: Matrix, y: np.ndarray, folds: Folds
 ) -> Callable[[int], Factorization] | None:
@@ -135,7 +148,10 @@ def shared_factorizations(
 
             return submatrix
         if len(folds) <= 20 and _are_complements(folds, n) and all(len(train) >= p for train, _ in folds):
-            own = [Scatter.of(Rows(X[test]), Labels(codes[test], len(classes))) for _, test in tracked(folds)]
+            own = [
+                Scatter.of(Rows.among(X, test), Labels(codes[test], len(classes)))
+                for _, test in tracked(folds)
+            ]
             return lambda fold: factorization(ScatterProblem(reduce(add, own[:fold] + own[fold + 1 :])))
     return None
 

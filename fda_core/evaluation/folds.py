@@ -45,12 +45,6 @@ def checked_inputs(
     return X, labels, None if groups is None else pd.factorize(np.asarray(groups), use_na_sentinel=False)[0]
 
 
-def take(X: Matrix, rows: np.ndarray) -> Matrix:
-    if len(rows) == X.shape[0] and np.array_equal(rows, np.arange(len(rows))):
-        return X
-    return X.iloc[rows] if isinstance(X, pd.DataFrame) else X[rows]
-
-
 def make_folds(
     y: np.ndarray, cv: Any, groups: np.ndarray | None, random_state: Any, repeats: int = 1
 ) -> Folds:

@@ -13,8 +13,8 @@ from sklearn import model_selection
 
 from ..estimators.checks import check_number, generator
 from ..numerics.progress import tracked
-from ..numerics.rows import Matrix
-from .folds import Split, checked_inputs, make_folds, take
+from ..numerics.rows import Matrix, take
+from .folds import Split, checked_inputs, make_folds
 from .relabelling import label_free_components, predict_relabelled
 from .training import Training, final_step
 

@@ -11,8 +11,8 @@ from ..estimators import BaseFDA
 from ..estimators.factorization import Components
 from ..numerics.axes import WEAK
 from ..numerics.parallel import in_parallel, slices
+from ..numerics.rows import take
 from ..numerics.tuning import generalized_cv_delta, leave_one_out_delta
-from .folds import take
 from .training import Training, final_step
 
 _LABEL_FREE = (

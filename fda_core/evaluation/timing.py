@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-import statistics
 import threading
 import tracemalloc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from time import perf_counter
 from typing import Generic, NamedTuple, TypeVar
+
+import psutil
 
 from ..numerics.progress import pulse
 
@@ -38,7 +39,7 @@ def my_turn(patience: float = float("inf")) -> Iterator[bool]:
 
 
 def timed(work: Callable[[], R], trace_memory: bool = False, repeat_for: float = 0.1) -> Timed[R]:
-    """A long run is timed once. A short one is the warm-up for up to five more, whose median counts."""
+    """A long run is timed once. A short one is the warm-up for up to five more, whose best counts."""
     with my_turn():
         starts_tracing = trace_memory and not tracemalloc.is_tracing()
         if starts_tracing:
@@ -54,7 +55,14 @@ def timed(work: Callable[[], R], trace_memory: bool = False, repeat_for: float =
         repeats: list[float] = []
         while seconds < _LONG_SECONDS and len(repeats) < 5 and sum(repeats) < repeat_for:
             repeats.append(once(work).seconds)
-        return Timed(result, statistics.median(repeats or [seconds]), peak)
+        return Timed(result, min(repeats or [seconds]), peak)
+
+
+def wait_until_quiet(patience: float = 2.5) -> None:
+    """Let other programs settle, such as the browser that is still drawing the page which asked for a timing."""
+    give_up = perf_counter() + patience
+    while psutil.cpu_percent(0.1) > 25 and perf_counter() < give_up:
+        pulse()
 
 
 def once(work: Callable[[], R]) -> Timed[R]:

@@ -15,8 +15,8 @@ from ..estimators import BaseFDA, Factorization
 from ..estimators.factorization import shared_factorizations
 from ..estimators.methods import delta_scale
 from ..numerics.progress import tracked
-from ..numerics.rows import Matrix
-from .folds import Split, make_folds, take
+from ..numerics.rows import Matrix, take
+from .folds import Split, make_folds
 
 
 def final_step(estimator: Any) -> Any:
@@ -71,6 +71,8 @@ class Training:
         """The predicted classes of these rows of X, one row of predictions for each δ."""
         if not self.has_delta:
             return np.full((len(deltas), len(rows)), self.classes[0], dtype=self.y.dtype)
+        if self.preparation is None:
+            return self.factorization.predictions(deltas, self.X, rows)
         return self.factorization.predictions(deltas, self.prepare(take(self.X, rows)))
 
     @cached_property

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from .folds import checked_inputs, make_folds, take
+from ..numerics.rows import take
+from .folds import checked_inputs, make_folds
 from .scores import Evaluation
 from .training import trainings
 

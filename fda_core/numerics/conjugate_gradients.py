@@ -6,7 +6,6 @@ from typing import TypeAlias
 import numpy as np
 
 from .axes import whitening
-from .parallel import one_blas_thread
 from .progress import tracked
 
 Operator: TypeAlias = Callable[[np.ndarray], np.ndarray]
@@ -22,17 +21,16 @@ def conjugate_gradients(
     if start <= 0:
         return solution, np.zeros(1)
     history = []
-    with one_blas_thread():  # The dense products here are too thin to share.
-        for _ in tracked(range(max_iter)):
-            image = apply(search)
-            scaling = whitening(search.T @ image)
-            search, image = search @ scaling, image @ scaling
-            step = search.T @ residual
-            solution += search @ step
-            residual -= image @ step
-            gradient = precondition(residual)
-            history.append(np.sqrt(abs(np.vdot(residual, gradient)) / start))
-            if history[-1] <= tol or scaling.size == 0:
-                break
-            search = gradient - search @ (image.T @ gradient)
+    for _ in tracked(range(max_iter)):
+        image = apply(search)
+        scaling = whitening(search.T @ image)
+        search, image = search @ scaling, image @ scaling
+        step = search.T @ residual
+        solution += search @ step
+        residual -= image @ step
+        gradient = precondition(residual)
+        history.append(np.sqrt(abs(np.vdot(residual, gradient)) / start))
+        if history[-1] <= tol or scaling.size == 0:
+            break
+        search = gradient - search @ (image.T @ gradient)
     return solution, np.array(history)

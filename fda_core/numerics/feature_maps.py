@@ -8,7 +8,6 @@ import numpy as np
 from scipy import linalg
 
 from .kernels import KERNELS, Kernel, KernelColumns
-from .parallel import one_blas_thread
 from .rows import Matrix, Rows
 
 
@@ -80,9 +79,8 @@ class Nystroem(FeatureMap):
         K = Rows(landmarks).mapped(KernelColumns(kernel, landmarks), landmarks.shape[0])
         # A landmark that the others reproduce to within rounding would only add noise.
         tolerance = 100 * float(np.finfo(dtype).eps) * K.diagonal().max()
-        with one_blas_thread():
-            factor, pivots, rank, _ = linalg.lapack.dpstrf(K.T, tol=tolerance, overwrite_a=True)
-            inverse = linalg.lapack.dtrtri(factor[:rank, :rank])[0] if rank else np.zeros((1, 1))
+        factor, pivots, rank, _ = linalg.lapack.dpstrf(K.T, tol=tolerance, overwrite_a=True)
+        inverse = linalg.lapack.dtrtri(factor[:rank, :rank])[0] if rank else np.zeros((1, 1))
         self.whitening: np.ndarray = np.triu(inverse).astype(dtype)
         self.width = len(inverse)
         self.columns = KernelColumns(kernel, landmarks[pivots[: self.width] - 1], dtype)

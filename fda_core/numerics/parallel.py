@@ -1,9 +1,11 @@
 """Blocks of work on a pool of threads, each with a one-thread BLAS.
 
 This keeps every core busy in the steps that BLAS does not thread (centring, cosines, sparse products),
-and avoids the crashes of threaded OpenBLAS on matrices of order 16,000 and more.
+and avoids the crashes of threaded OpenBLAS on matrices of order 16,000 and more. BLAS's own threads also
+spin while they wait, which slows a small fit several-fold whenever another program wants a core.
 """
 
+import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -53,9 +55,17 @@ def one_blas_thread() -> Iterator[int]:
                 _limit.close()
 
 
+@contextmanager
+def all_blas_threads() -> Iterator[None]:
+    """For the few steps that cannot be cut into blocks, and are large enough to gain from BLAS's threads."""
+    with one_blas_thread() as threads, _blas().limit(limits=threads):
+        yield
+
+
 def slices(length: int, width: int, at_least: int = 1) -> list[slice]:
     """Cut `length` rows of `width` cells into equal blocks, an even number so that two cores share them."""
-    count = -(-length // max(BLOCK_CELLS // max(width, 1), at_least))
+    one_each = -(-length // min(os.cpu_count() or 1, MAX_WORKERS))
+    count = -(-length // max(BLOCK_CELLS // max(width, 1), min(at_least, one_each), 1))
     count = 1 if count <= 1 else min(count + count % 2, length)
     return [slice(length * i // count, length * (i + 1) // count) for i in range(count)]
 

@@ -36,8 +36,9 @@ class Problem(ABC):
         directions, span = self.candidates(delta)
         return best_axes(span, delta).through(directions)
 
-    def expect_many_deltas(self) -> None:  # noqa: B027
-        """Do whatever is worth doing once for a whole path."""
+    def solve_many_cheaply(self) -> bool:
+        """Get ready for a whole path of δ. True if each solve is then a few small products."""
+        return False
 
 
 class DirectProblem(Problem):
@@ -48,9 +49,8 @@ class DirectProblem(Problem):
     """Whether δ is chosen by leave-one-out error, or else by generalized cross-validation."""
     tunes_on_all_rows = True
 
-    def expect_many_deltas(self) -> None:
-        if len(self.system.matrix) <= 4000:
-            _ = self.system.spectrum
+    def solve_many_cheaply(self) -> bool:
+        return len(self.system.matrix) <= 4000 and self.system.spectrum.rank > 0
 
     @abstractmethod
     def principal_axes(self) -> tuple[np.ndarray, np.ndarray]:

@@ -9,11 +9,12 @@ import numpy as np
 from scipy import linalg
 
 from .capacity import MAX_EIGEN_ORDER, TooLargeError
-from .parallel import one_blas_thread, run_all, slices
+from .parallel import all_blas_threads, one_blas_thread, run_all, slices
 from .progress import tracked
 
 EPS = float(np.finfo(float).eps)
 _PANEL = 1024
+_THREADED_ORDER = 1500
 
 
 @dataclass(frozen=True)
@@ -40,8 +41,7 @@ class RidgeSystem:
     def solve(self, right: np.ndarray, delta: float) -> np.ndarray:
         """At δ = 0 this applies the Moore–Penrose inverse."""
         if "spectrum" not in vars(self) and (factor := self._cholesky(delta)) is not None:
-            with one_blas_thread():
-                return linalg.cho_solve((factor.T, False), right, check_finite=False)
+            return linalg.cho_solve((factor.T, False), right, check_finite=False)
         values, vectors = self.spectrum.values, self.spectrum.vectors
         if delta**2 <= max(self._least_pivot * self.matrix.diagonal().max(), -2 * values.min(initial=0)):
             values, vectors = self.spectrum.significant()
@@ -68,7 +68,8 @@ class RidgeSystem:
         return Spectrum(found.values, vectors, found.rank)
 
     def _eigen(self, matrix: np.ndarray) -> Spectrum:
-        values, vectors = np.linalg.eigh(matrix)
+        with all_blas_threads() if len(matrix) > _THREADED_ORDER else one_blas_thread():
+            values, vectors = np.linalg.eigh(matrix)
         # A negative eigenvalue can only be error, so it shows how large the errors are.
         noise = max(self._rounding * values[-1], -2 * values[0])
         return Spectrum(values[::-1], vectors[:, ::-1], int(np.sum(values > noise)))
@@ -104,14 +105,12 @@ def _factor_in_place(A: np.ndarray) -> None:
         A[rows, panel] -= A[rows, : panel.start] @ A[panel, : panel.start].T
 
     order = len(A)
-    with one_blas_thread():
-        if order <= 3 * _PANEL:
+    if order <= 3 * _PANEL:
+        with all_blas_threads() if order > _THREADED_ORDER else one_blas_thread():
             A.T[:] = linalg.cho_factor(A.T, overwrite_a=True, check_finite=False)[0]
-            return
-        for start in tracked(range(0, order, _PANEL)):
-            panel, below = slice(start, start + _PANEL), slice(start + _PANEL, order)
-            run_all(partial(update, panel), slices(order - start, _PANEL))
-            A[panel, panel] = corner = np.linalg.cholesky(A[panel, panel])
-            A[below, panel] = linalg.solve_triangular(
-                corner, A[below, panel].T, lower=True, check_finite=False
-            ).T
+        return
+    for start in tracked(range(0, order, _PANEL)):
+        panel, below = slice(start, start + _PANEL), slice(start + _PANEL, order)
+        run_all(partial(update, panel), slices(order - start, _PANEL))
+        A[panel, panel] = corner = np.linalg.cholesky(A[panel, panel])
+        A[below, panel] = linalg.solve_triangular(corner, A[below, panel].T, lower=True, check_finite=False).T

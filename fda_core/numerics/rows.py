@@ -28,6 +28,13 @@ class Rows:
     mapping: Callable[[Matrix], np.ndarray] | None = None
     width: int = 0
 
+    @classmethod
+    def among(cls, X: Matrix, numbers: np.ndarray) -> Rows:
+        """Some rows of X. Dense ones are gathered a block at a time."""
+        return (
+            cls(X[numbers]) if sparse.issparse(X) else cls(numbers[:, None], lambda i: X[i[:, 0]], X.shape[1])
+        )
+
     @property
     def shape(self) -> tuple[int, int]:
         return self.X.shape if self.mapping is None else (self.X.shape[0], self.width)
@@ -75,12 +82,21 @@ class Rows:
         """(rows − mean) V, in double precision."""
         if self.is_sparse:
             return self.X @ V - mean @ V
+        if self.mapping is None and len(self.slices()) > 1 and not far_origin(self.X).any():
+            return self.mapped(lambda block: block @ V - mean @ V, V.shape[1])
         return self.mapped(lambda block: (block - mean) @ V, V.shape[1])
 
     def class_means(self, labels: Labels) -> np.ndarray:
         sums = self.summed(lambda block, part: dense(labels.indicator(part, block.dtype) @ block))
         require_finite(np.einsum("ij,ij->i", sums, sums))
         return sums / labels.counts[:, None]
+
+
+def take(X: Any, rows: np.ndarray) -> Any:
+    """Rows of a matrix or a DataFrame, without a copy if that is all of them."""
+    if len(rows) == X.shape[0] and np.array_equal(rows, np.arange(len(rows))):
+        return X
+    return getattr(X, "iloc", X)[rows]
 
 
 def product(block: Matrix, V: np.ndarray) -> np.ndarray:

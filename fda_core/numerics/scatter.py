@@ -11,7 +11,7 @@ from scipy import sparse
 from .labels import Labels
 from .parallel import in_parallel, run_all, slices
 from .progress import tracked
-from .rows import Matrix, Rows, dense, far_origin, require_finite, shifted
+from .rows import Matrix, Rows, dense, far_origin, product, require_finite, shifted
 
 # Above this order, threads share one result instead of each making its own.
 _PRIVATE_ORDER = 4000
@@ -51,19 +51,32 @@ def _dense_scatter(rows: Rows, labels: Labels) -> Scatter:
     n, p = rows.shape
     first = np.zeros(labels.n_classes, int)
     first[labels.codes[::-1]] = np.arange(n)[::-1]
-    pivots = rows[first]
+    pivots, parts = rows[first], rows.slices(at_least=min(2 * p, 4096))
+    sample = slice(None, None, n // 200 + 1)
+    is_centred = len(parts) > 1 and _is_near_zero(rows[sample], pivots[labels.codes[sample]], axis=0)
+    if is_centred:
+        pivots = np.zeros_like(pivots)
 
     def deviations(part: slice) -> tuple[np.ndarray, np.ndarray]:
-        block = pivots[labels.codes[part]]
-        np.subtract(rows[part], block, out=block)
+        block = rows[part]
+        if not is_centred:
+            nearby = pivots[labels.codes[part]]
+            block = np.subtract(block, nearby, out=nearby)
         return block, labels.indicator(part, block.dtype) @ block
 
-    squares, sums = _sum_of_squares(deviations, rows.slices(at_least=min(2 * p, 4096)), p)
+    squares, sums = _sum_of_squares(deviations, parts, p)
     sizes = np.maximum(labels.counts, 1)[:, None]
     squares -= (sums / np.sqrt(sizes)).T @ (sums / np.sqrt(sizes))
     origin = pivots[0].astype(float)
     means = np.where(labels.counts[:, None] > 0, pivots - origin + sums / sizes, 0)
     return Scatter(labels.counts, origin, means, squares, float(np.finfo(pivots.dtype).eps))
+
+
+def _is_near_zero(sample: np.ndarray, pivots: np.ndarray, axis: int | None) -> bool:
+    """Whether centring after the products, which saves a copy, would cost under two of sixteen digits."""
+    with np.errstate(invalid="ignore", over="ignore"):
+        size, spread = np.sum(sample**2, axis), np.sum((sample - pivots) ** 2, axis)
+    return sample.dtype == np.float64 and bool(np.all(size <= 30 * spread))
 
 
 def _sparse_scatter(X: sparse.csr_matrix, labels: Labels) -> Scatter:
@@ -84,13 +97,20 @@ def gram(X: Matrix) -> np.ndarray:
     if sparse.issparse(X):
         X = shifted(X, far_origin(X))
         return require_finite(dense(X @ X.T))
-    return _sum_of_squares(lambda part: ((X[:, part] - X[0, part]).T, 0.0), slices(p, n, 2048), n)[0]
+    parts, sample = slices(p, n, 2048), X[:: n // 8 + 1]
+    if len(parts) > 1 and _is_near_zero(sample, np.roll(sample, 1, axis=0), axis=None):
+        return _sum_of_squares(lambda part: (X[:, part].T, 0.0), parts, n)[0]
+    return _sum_of_squares(lambda part: ((X[:, part] - X[0, part]).T, 0.0), parts, n)[0]
 
 
-def squares_of(A: np.ndarray) -> np.ndarray:
-    """AᵀA."""
-    n, p = A.shape
-    return _sum_of_squares(lambda part: (A[part], 0.0), slices(n, p, 2048), p)[0]
+def squares_about(A: np.ndarray, mixing: np.ndarray, means: np.ndarray) -> np.ndarray:
+    """DᵀD for D = A − mixing @ means."""
+
+    def deviations(part: slice) -> tuple[np.ndarray, float]:
+        block = product(mixing[part], means)
+        return np.subtract(A[part], block, out=block), 0.0
+
+    return _sum_of_squares(deviations, slices(*A.shape, 2048), A.shape[1])[0]
 
 
 def _sum_of_squares(

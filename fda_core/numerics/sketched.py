@@ -11,8 +11,8 @@ from .axes import Span
 from .exact import Centred, direct_problem
 from .labels import Labels
 from .problems import DirectProblem, Problem, ScatterProblem
-from .rows import Matrix, Rows, product
-from .scatter import Scatter, squares_of
+from .rows import Matrix, Rows
+from .scatter import Scatter, squares_about
 from .sketches import Sketch
 
 
@@ -31,8 +31,8 @@ class SketchedProblem(Problem):
     def sketched_spectrum(self) -> tuple[np.ndarray, np.ndarray]:
         """The sketch's estimate of the eigenpairs of the smaller of the scatter and the Gram matrix."""
 
-    def expect_many_deltas(self) -> None:
-        self.inner.expect_many_deltas()
+    def solve_many_cheaply(self) -> bool:
+        return self.inner.solve_many_cheaply() and self.n_iter == 0
 
     def candidates(self, delta: float) -> tuple[np.ndarray, Span]:
         if self.n_iter == 0:
@@ -64,9 +64,9 @@ class RowSketchProblem(SketchedProblem):
         self.sketch, self.n_iter, self.data = sketch, n_iter, Centred(Rows(X), labels)
         self.counts, self.mean = labels.counts, self.data.mean
         sketched, means = sketch.apply(self.data.rows.X), self.data.class_means
-        sketched -= product(sketch.apply(labels.indicator(dtype=X.dtype).T), means)
+        squares = squares_about(sketched, sketch.apply(labels.indicator(dtype=X.dtype).T), means)
         eps = float(np.finfo(X.dtype).eps)
-        self.inner = ScatterProblem(Scatter(self.counts, self.data.origin, means, squares_of(sketched), eps))
+        self.inner = ScatterProblem(Scatter(self.counts, self.data.origin, means, squares, eps))
 
     def auto_delta(self) -> float:
         # S_w is as noisy as one from this many rows. The means are not, and held-out accuracy peaks at

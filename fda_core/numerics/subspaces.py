@@ -29,8 +29,8 @@ class SubspaceProblem(Problem):
     def auto_delta(self) -> float:
         return self.inner.auto_delta()
 
-    def expect_many_deltas(self) -> None:
-        self.inner.expect_many_deltas()
+    def solve_many_cheaply(self) -> bool:
+        return self.inner.solve_many_cheaply()
 
     def candidates(self, delta: float) -> tuple[np.ndarray, Span]:
         directions, span = self.inner.candidates(delta)

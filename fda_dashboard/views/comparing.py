@@ -12,6 +12,7 @@ import streamlit as st
 from fda_core.estimators.methods import LADDER, METHODS, Size
 from fda_core.evaluation.baselines import BASELINES
 from fda_core.evaluation.comparison import Comparison, Fit, Setting, plan, title
+from fda_core.evaluation.timing import wait_until_quiet
 
 from ..analysis import prepared
 from ..controls import several, slider
@@ -97,14 +98,16 @@ def carry_on(
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.button("Stop", icon=":material/stop:", on_click=lambda: setattr(run, "is_stopped", True))
                 bar = st.container()
-            chart, due = st.empty(), perf_counter() + 0.7
+            chart, due = st.empty(), perf_counter() + 1
             with working(f"Timing {len(waiting)} fits", bar):
+                wait_until_quiet()
                 for setting, fit in zip(waiting, run.comparison.run(waiting, budget), strict=True):
                     run.done[setting] = fit
                     if perf_counter() > due and any(np.isfinite(fit.accuracy) for fit in finished()):
                         with chart:
                             preview(finished())
-                        due = perf_counter() + 1.5
+                        wait_until_quiet(1.0)
+                        due = perf_counter() + 2
         place.empty()
     elif waiting:
         with place.container(horizontal=True, vertical_alignment="center"):

@@ -13,6 +13,7 @@ from fda_core.estimators.methods import METHODS
 from fda_core.evaluation.alignment import matching_rotation
 from fda_core.evaluation.comparison import Comparison, Fit, Setting, as_table, title
 from fda_core.evaluation.growth import SHAPES, growth, overtaking_size
+from fda_core.evaluation.timing import wait_until_quiet
 from fda_core.evaluation.verdict import describe, recommend, summarize, verdict
 
 from ..analysis import prepared
@@ -150,6 +151,7 @@ def growth_panel(methods: list[str], budget: float) -> None:
                 if fit.method == keys[-1] and fit.fit_seconds > 0.02:
                     with place:
                         show(growth_curves(pd.DataFrame(seconds), side), f"growth {size}")
+                    wait_until_quiet(1.0)
         return pd.DataFrame(seconds)
 
     table = remembered("growth", identity, measure, keep=4)

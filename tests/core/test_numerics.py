@@ -11,7 +11,7 @@ from fda_core.numerics.feature_maps import FEATURE_MAPS
 from fda_core.numerics.kernels import Kernel
 from fda_core.numerics.labels import Labels
 from fda_core.numerics.progress import reporting
-from fda_core.numerics.scatter import squares_of
+from fda_core.numerics.scatter import gram
 from fda_core.numerics.sketches import SKETCHES, hadamard_transform
 from tests.cases import blobs
 
@@ -84,8 +84,16 @@ def test_closed_form_leave_one_out_picks_the_delta_that_refitting_does():
 
 
 def test_a_large_square_is_summed_in_panels():
-    A = np.random.default_rng(0).normal(size=(20, 4100))
-    assert_allclose(squares_of(A), A.T @ A, atol=1e-10)
+    A = np.random.default_rng(0).normal(size=(4100, 20))
+    assert np.abs(gram(A) - (A - A[0]) @ (A - A[0]).T).max() < 1e-10
+
+
+@pytest.mark.parametrize("shape", [(40_000, 50), (60, 40_000)])
+def test_large_data_is_as_accurate_near_zero_as_far_from_it(shape):
+    X, y = blobs(*shape)
+    X = np.round(64 * X)
+    near, far = FDA(1).fit(X, y).scalings_, FDA(1).fit(X + 2**40, y).scalings_
+    assert_allclose(near, far, atol=1e-9 * np.abs(far).max())
 
 
 def test_a_watcher_can_abandon_a_fit_and_blas_gets_its_threads_back():

@@ -54,6 +54,13 @@ def test_shared_folds_equal_refitting(shape, delta, cv, form):
     assert_allclose(result.probabilities, expected, atol=1e-6)
 
 
+def test_data_frames_take_every_shortcut_too():
+    X, y = blobs(60, 5, separation=0.4)
+    frame, deltas = pd.DataFrame(X).add_prefix("x"), np.geomspace(0.01, 10, 12)
+    assert np.array_equal(delta_path(frame, y, deltas).accuracy, delta_path(X, y, deltas).accuracy)
+    assert permutation_test(FDA(), frame, y, 19).p_value == permutation_test(FDA(), X, y, 19).p_value
+
+
 def test_measures_agree_with_scikit_learn_and_scipy():
     X, y = blobs(150, 4, separation=0.6)
     result = evaluate(FDA(), pd.DataFrame(X), y.tolist())

@@ -1,0 +1,1 @@
+"""Times Fisher Lab beside its peers. Run `python -m benchmarks` from a checkout."""

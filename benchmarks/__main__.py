@@ -1,0 +1,50 @@
+"""Prints the tables of docs/performance.md."""
+
+import argparse
+import os
+import platform
+from importlib.metadata import version
+from pathlib import Path
+
+from threadpoolctl import threadpool_info
+
+from . import browser, growth, peers
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument(
+        "parts", nargs="*", help="any of fits, validation, growth, reading, browser; default all"
+    )
+    parser.add_argument(
+        "--fashion",
+        type=Path,
+        default=Path("/usr/share/datasets/fashion-mnist"),
+        help="the folder of Fashion-MNIST's four .gz files, as Debian's dataset-fashion-mnist installs them",
+    )
+    parser.add_argument(
+        "--r8", type=Path, help="Reuters R8 as libsvm word counts; without it, simulated text"
+    )
+    options = parser.parse_args()
+    parts = {
+        "fits": lambda: peers.fits(options.fashion, options.r8),
+        "validation": lambda: peers.validation(options.fashion),
+        "growth": growth.growth,
+        "reading": growth.reading,
+        "browser": browser.browser,
+    }
+    if unknown := set(options.parts) - set(parts):
+        parser.error(f"there is no part named {', '.join(unknown)}")
+
+    kernels = {pool.get("architecture") for pool in threadpool_info()} - {None}
+    libraries = ", ".join(
+        f"{name} {version(name)}" for name in ("numpy", "scipy", "scikit-learn", "streamlit")
+    )
+    print(f"{os.cpu_count()} cores, BLAS kernels {kernels}, Python {platform.python_version()}, {libraries}")
+    for name in options.parts or parts:
+        print(f"\n## {name.title()}\n")
+        for i, cells in enumerate(parts[name]()):
+            print(f"| {' | '.join(cells)} |" + f"\n{'|---' * len(cells)}|" * (i == 0), flush=True)
+
+
+main()

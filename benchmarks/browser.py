@@ -1,0 +1,99 @@
+"""How the dashboard feels in Chromium, which shares the machine with the server."""
+
+import itertools
+import statistics
+import time
+from urllib.parse import urlencode
+
+import psutil
+from playwright.sync_api import Browser, Page, sync_playwright
+
+from fda_core.data import SAMPLES
+from fda_core.evaluation.verdict import duration
+
+from .measuring import Table, megabytes
+from .serving import choose, chromium, server, settle
+
+_POINT = ".js-plotly-plot .point"
+# Resolves with the time from the next key press to the first frame after the chart has its new points.
+_WATCH_REDRAW = """() => {
+  const points = () => JSON.stringify(document.querySelector(".js-plotly-plot")?.data?.at(-1).x);
+  const before = points();
+  window.redraw = new Promise(resolve => addEventListener("keydown", ({timeStamp}) => {
+    const look = () => points() && points() !== before
+      ? requestAnimationFrame(() => resolve((performance.now() - timeStamp) / 1000))
+      : requestAnimationFrame(look);
+    look();
+  }, {once: true, capture: true}));
+}"""
+
+
+def browser() -> Table:
+    yield ["Measure", "Result"]
+    with server() as (address, pid), sync_playwright() as playwright:
+        window = chromium(playwright)
+        time.sleep(3)
+        for visitor in ("first", "second"):
+            start = time.perf_counter()
+            page = _open(window, address)
+            yield [
+                f"First chart for the {visitor} visitor, with an empty browser cache",
+                duration(time.perf_counter() - start),
+            ]
+            page.close()
+
+        for sample in SAMPLES.values():
+            page = _open(window, address, data=sample.title, method="Exact FDA", regularization="Manual")
+            seconds = [_redraw(page, key) for key in ["ArrowRight"] * 3 + ["ArrowLeft"] * 2]
+            yield [
+                f"Moving δ, {sample.title}: median and worst of five",
+                f"{duration(statistics.median(seconds))}, {duration(max(seconds))}",
+            ]
+            page.close()
+
+        yield [
+            "From moving a slider during a 16,000-row kernel fit to the next chart",
+            duration(_abandon(window, address)),
+        ]
+
+        page, sizes = _open(window, address), []
+        methods = itertools.cycle(
+            ["Sketch: CountSketch", "QR + FDA", "Exact FDA", "Random Fourier features", "PCA + FDA"]
+        )
+        for sample in itertools.islice(itertools.cycle(SAMPLES.values()), 50):
+            for label, option in ("Data set", sample.title), ("Method", next(methods)):
+                choose(page, label, option)
+                sizes.append(psutil.Process(pid).memory_info().rss)
+        thirds = ", ".join(megabytes(max(sizes[start : start + 34])) for start in (0, 33, 66))
+        yield ["Server's largest size in each third of 100 changes of data set and method", thirds]
+
+
+def _open(window: Browser, address: str, **view: str) -> Page:
+    page = window.new_page(viewport={"width": 1366, "height": 768})
+    page.goto(f"{address}?{urlencode(view)}")
+    page.wait_for_selector(_POINT, timeout=120_000)
+    return page
+
+
+def _redraw(page: Page, key: str) -> float:
+    settle(page)
+    page.wait_for_timeout(500)
+    page.get_by_role("slider", name="δ", exact=True).focus()
+    page.evaluate(_WATCH_REDRAW)
+    page.keyboard.press(key)
+    return page.evaluate("window.redraw")
+
+
+def _abandon(window: Browser, address: str) -> float:
+    """The slider cuts the rows to a handful, so the old fit is all that could be slow."""
+    page = window.new_page()
+    page.goto(f"{address}?{urlencode({'data': 'Rings', 'rows': 20_000, 'held_out': 20})}")
+    page.get_by_text("Size", exact=True).click()
+    page.get_by_text("Fitting Kernel FDA (4 s)").wait_for(timeout=60_000)
+    page.get_by_role("slider", name="Rows").focus()
+    start = time.perf_counter()
+    page.keyboard.press("Home")
+    page.wait_for_selector(_POINT)
+    seconds = time.perf_counter() - start
+    page.close()
+    return seconds

@@ -1,0 +1,63 @@
+"""A real server and a real Chromium, for the browser benchmark and the browser tests."""
+
+from __future__ import annotations
+
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from playwright.sync_api import Browser, Page, Playwright
+
+_COMMAND = (sys.executable, "-c", "from fda_dashboard.command import main; main()")
+_IDLE = '[data-test-script-state="notRunning"]'
+
+
+@contextmanager
+def server(
+    command: Sequence[str] = _COMMAND, folder: Path = Path(__file__).parents[1]
+) -> Iterator[tuple[str, int]]:
+    """Yield the address and the process id."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    flags = ["--server.port", str(port), "--server.headless", "true"]
+    process = subprocess.Popen([*command, *flags], cwd=folder, stdout=subprocess.DEVNULL)
+    try:
+        while not _is_listening(port):
+            if process.poll() is not None:
+                raise RuntimeError("The server stopped before it was listening.")
+            time.sleep(0.1)
+        yield f"http://127.0.0.1:{port}/", process.pid
+    finally:
+        process.kill()
+        process.wait()
+
+
+def _is_listening(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def chromium(playwright: Playwright) -> Browser:
+    """The system's, or else the one that `playwright install chromium` fetches."""
+    found = (shutil.which(name) for name in ("chromium", "chromium-browser", "google-chrome"))
+    return playwright.chromium.launch(executable_path=next(filter(None, found), None))
+
+
+def settle(page: Page) -> None:
+    """Wait for the rerun that the last action started, and any that it starts in turn."""
+    for _ in range(2):
+        page.wait_for_timeout(200)
+        page.wait_for_selector(_IDLE, timeout=120_000)
+
+
+def choose(page: Page, label: str, option: str) -> None:
+    box = page.get_by_role("combobox", name=label).first
+    box.click()
+    box.fill(option)
+    page.get_by_role("option", name=option, exact=True).click()
+    settle(page)
