@@ -3,5 +3,6 @@
 import streamlit as st
 
 from fda_dashboard.navigation import main
+from fda_dashboard.startup import warmed_up
 
-app = st.App(main)
+app = st.App(main, lifespan=warmed_up)

@@ -78,7 +78,7 @@ def _open(window: Browser, address: str, **view: str) -> Page:
 def _redraw(page: Page, key: str) -> float:
     settle(page)
     page.wait_for_timeout(500)
-    page.get_by_role("slider", name="δ", exact=True).focus()
+    page.get_by_role("slider", name="δ").focus()
     page.evaluate(_WATCH_REDRAW)
     page.keyboard.press(key)
     return page.evaluate("window.redraw")

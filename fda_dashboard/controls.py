@@ -14,6 +14,16 @@ def request(**values: object) -> None:
     st.session_state.setdefault("requested", {}).update(values)
 
 
+def finish_requests() -> None:
+    """Drop requests for controls that were not drawn, so that they cannot surprise later.
+
+    Streamlit leaves a value out of the URL if it was set before its widget first appeared, so ask again.
+    """
+    st.session_state.requested = again = st.session_state.pop("not_in_url", {})
+    if again:
+        st.rerun()
+
+
 def control(
     widget: Callable[..., Any], label: str, key: str, resting: T, about: Hashable = None, **options: Any
 ) -> T:
@@ -22,6 +32,8 @@ def control(
     if key in requested:
         value = requested.pop(key)
         st.session_state[key] = resting if value is None else _nearest(value, options.get("options"))
+        if key not in seen and st.session_state[key] != resting:
+            st.session_state.setdefault("not_in_url", {})[key] = value
     elif seen.get(key, about) != about:
         st.session_state[key] = resting
     seen[key] = about

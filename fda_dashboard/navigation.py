@@ -5,25 +5,19 @@ from pathlib import Path
 import streamlit as st
 
 from . import SITE
-from .text import plain
+from .text import in_dashboard_terms, plain
 
 _HERE = Path(__file__).parent
-_ICONS = {
-    "explore": "scatter_plot",
-    "compare": "speed",
-    "validate": "fact_check",
-    "data": "table",
-    "learn": "school",
-}
+PAGES = ["explore", "compare", "validate", "data", "learn"]
 
 
 def page(name: str) -> st.Page:
-    path, icon = SITE / "pages" / f"{name}.py", f":material/{_ICONS[name]}:"
-    return st.Page(path, title=name.title(), icon=icon, url_path=name, default=name == "explore")
+    # No icon: Streamlit would fetch it from Google to use as the favicon.
+    return st.Page(SITE / "pages" / f"{name}.py", title=name.title(), url_path=name, default=name == PAGES[0])
 
 
 def main() -> None:
-    current = st.navigation([page(name) for name in _ICONS], position="top")
+    current = st.navigation([page(name) for name in PAGES], position="top")
     st.set_page_config(
         page_title=f"{current.title} · Fisher Lab", page_icon=str(_HERE / "mark.svg"), layout="wide"
     )
@@ -32,4 +26,4 @@ def main() -> None:
     try:
         current.run()
     except (ValueError, MemoryError) as refusal:  # The core words these for the user.
-        st.error(plain(refusal), icon=":material/error:")
+        st.error(plain(in_dashboard_terms(refusal)), icon=":material/error:")

@@ -14,7 +14,18 @@ from fda_core.estimators.methods import METHODS, Method, delta_scale
 from fda_core.numerics.kernels import Kernel
 
 from .analysis import Prepared, prepared, sample_source
-from .controls import choice, control, log_steps, nearest, request, segments, several, slider, switch
+from .controls import (
+    choice,
+    control,
+    finish_requests,
+    log_steps,
+    nearest,
+    request,
+    segments,
+    several,
+    slider,
+    switch,
+)
 from .navigation import page
 from .setup import Arguments, Design, Setup, Source
 from .uploads import UPLOAD, attempt, uploaded_source
@@ -40,7 +51,9 @@ def sidebar(offers_dimension: bool = True) -> Setup:
             source = choose_source(seed, offers_upload=True)
         design = choose_design(source, seed, split_area, st.expander("Preprocessing"))
         with method_area:
-            return _choose_method(design, offers_dimension)
+            setup = _choose_method(design, offers_dimension)
+    finish_requests()
+    return setup
 
 
 def open_in_explore(setup: Setup) -> None:

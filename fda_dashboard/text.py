@@ -3,6 +3,8 @@
 import html
 import re
 
+from fda_core.estimators.methods import METHODS
+
 # Streamlit makes links, emoji and arrows of these even when they are escaped, so a word joiner splits them.
 _REWRITTEN = re.compile(r":(?=//|[\w+/-]+[:\[])|www(?=\.)|@|(?<!\S)(?:[-<>~](?=[-=>]))", re.IGNORECASE)
 
@@ -11,6 +13,12 @@ def plain(text: object) -> str:
     """For Markdown: captions, alerts, headings and labels."""
     split = _REWRITTEN.sub("\\g<0>\u2060", " ".join(str(text).split()))
     return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", split)
+
+
+def in_dashboard_terms(refusal: object) -> str:
+    """The core's refusals name the class to use instead. Here it goes by its title in the list of methods."""
+    titles = {method.estimator.__name__: method.title for method in reversed(METHODS.values())}
+    return re.sub(r"\b(\w+FDA)\b(\(.*?\))?", lambda name: f"“{titles.get(name[1], name[1])}”", str(refusal))
 
 
 def chart_text(text: object, limit: int = 60) -> str:

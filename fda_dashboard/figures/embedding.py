@@ -11,13 +11,14 @@ import plotly.graph_objects as go
 from scipy.ndimage import gaussian_filter1d
 
 from ..text import chart_text
-from .style import GREY, Look, Trace, axis, faded, figure, line
+from .style import GREY, LEGEND_ABOVE, Look, Trace, axis, faded, figure, line
 
-MOST_HELD_OUT, MOST_TRAINING = 1500, 1000
+FEW_POINTS, MANY_POINTS = 700, 7000
+"""A browser redraws the first while a slider feels live. Held-out points have first claim on 70%."""
 MOST_DECORATED_CLASSES = 60
 """Beyond this many there is no legend, and no ellipses or regions."""
 _CHI2_95 = 5.991
-_SHAPES_3D = {"triangle-up": "circle-open", "triangle-down": "square-open", "star": "diamond-open"}
+_SHAPES_3D = {"triangle-up": "circle", "triangle-down": "square", "star": "diamond"}
 
 
 @dataclass(frozen=True)
@@ -32,16 +33,16 @@ class Picture:
     names: np.ndarray
     predicted: np.ndarray | None = None
     shows_training: bool = True
+    most_points: int = FEW_POINTS
 
     @cached_property
     def drawn(self) -> np.ndarray:
         """A random choice, the same every time, that keeps some rows of even the smallest class."""
         chosen = np.zeros(len(self.codes), bool)
         lottery = np.random.default_rng(0).random(len(chosen))
-        for part, most in (
-            (self.is_held_out, MOST_HELD_OUT),
-            (~self.is_held_out, MOST_TRAINING * self.shows_training),
-        ):
+        held_out = min(self.is_held_out.sum(), self.most_points * (0.7 if self.shows_training else 1))
+        training = (self.most_points - held_out) * self.shows_training
+        for part, most in (self.is_held_out, held_out), (~self.is_held_out, training):
             sizes = np.bincount(self.codes[part], minlength=len(self.looks))[self.codes]
             floor = min(10, most / len(self.looks))
             chosen |= part & (lottery < np.maximum(most / max(part.sum(), 1), floor / np.maximum(sizes, 1)))
@@ -78,27 +79,44 @@ def embedding(picture: Picture, ellipses: bool = True, height: int = 480) -> go.
         # Make room for the ellipses, unless a few scattered points have blown one up.
         reach = np.concatenate([[low, high], *(1.02 * outline[name] for outline in outlines)])
         slack = 0.2 * (high - low)
-        axes.append(axis(title, range=[max(reach.min(), low - slack), min(reach.max(), high + slack)]))
-    return figure(traces, axes[0], axes[1], height, **_legend(picture))
+        axes.append(
+            axis(title, range=[max(np.nanmin(reach), low - slack), min(np.nanmax(reach), high + slack)])
+        )
+    return _figure(picture, traces, axes[0], axes[1], height)
 
 
 def _markers(picture: Picture, points: np.ndarray) -> list[Trace]:
-    size = float(np.interp(np.sum(picture.drawn & picture.is_held_out), [100, 1500], [9, 5.5]))
-    traces: list[Trace] = []
-    for is_held_out in (False, True):
-        rows_of_part = np.flatnonzero(picture.drawn & (picture.is_held_out == is_held_out))
-        for code, look in enumerate(picture.looks):
-            rows = rows_of_part[picture.codes[rows_of_part] == code]
-            marker = {"color": look.colour, "symbol": look.shape, "size": size, "opacity": 0.9}
-            if not is_held_out:
-                marker |= {"symbol": f"{look.shape}-open", "size": size - 2, "opacity": 0.45}
-            traces.append(
-                dict(zip("xyz", points[rows].T.astype(np.float32), strict=False))
-                | {"type": "scatter", "mode": "markers", "marker": marker, "customdata": rows.tolist()}
-                | {"text": np.array([_hover(picture, row) for row in rows]), "hoverinfo": "text"}
-                | {"name": look.name, "legendgroup": str(code), "showlegend": is_held_out}
-            )
-    return [trace for trace in traces if len(trace["x"])]
+    size = float(np.interp(np.sum(picture.drawn & picture.is_held_out), [100, 500, 5000], [9, 6.5, 4]))
+
+    def trace(rows: np.ndarray, **marker: Any) -> Trace:
+        coordinates = dict(zip("xyz", points[rows].T.astype(np.float32), strict=False))
+        hover = {"text": np.array([_hover(picture, row) for row in rows]), "hoverinfo": "text"}
+        return (
+            {"type": "scatter", "mode": "markers", "marker": marker, "customdata": rows.tolist()}
+            | coordinates
+            | hover
+        )
+
+    training, held_out = (
+        np.flatnonzero(picture.drawn & (picture.is_held_out == part)) for part in (False, True)
+    )
+    # One trace for all the training points, since every trace slows the redraw.
+    looks = [picture.looks[code] for code in picture.codes[training]]
+    hollow = {
+        "color": [faded(look.colour, 0.55) for look in looks],
+        "symbol": [f"{look.shape}-open" for look in looks],
+    }
+    traces = [trace(training, size=size - 2, **hollow) | {"name": "training", "showlegend": False}]
+    for code, look in enumerate(picture.looks):
+        solid = trace(
+            held_out[picture.codes[held_out] == code], color=look.colour, symbol=look.shape, size=size
+        )
+        traces.append(
+            solid
+            | {"name": look.name, "showlegend": True}
+            | ({} if len(solid["x"]) else {"x": [None], "y": [None]})
+        )
+    return traces
 
 
 def _hover(picture: Picture, row: int) -> str:
@@ -124,7 +142,7 @@ def _centroids(picture: Picture, centroids: np.ndarray) -> Trace:
         "marker": marker | {"line": {"color": "#222", "width": 1.5}},
         "text": names,
         "textposition": "top center",
-        "textfont": {"size": 13, "weight": 600, "shadow": "auto"},
+        "textfont": {"size": 13, "weight": 700},
         "hovertext": [f"Centroid of {name}" for name in names],
         "hoverinfo": "text",
         "showlegend": False,
@@ -135,18 +153,18 @@ def _ellipses(picture: Picture) -> list[Trace]:
     angles = np.linspace(0, 2 * np.pi, 61)
     circle = np.sqrt(_CHI2_95) * np.array([np.cos(angles), np.sin(angles)])
     part = picture.is_held_out == picture.ellipses_are_held_out
-    codes, points, traces = picture.codes[part], picture.points[part], []
+    codes, points = picture.codes[part], picture.points[part]
+    by_colour: dict[str, list[np.ndarray]] = {}
     for code, look in enumerate(picture.looks):
         if len(own := points[codes == code]) >= 3:
             variances, directions = np.linalg.eigh(np.cov(own.T))
-            x, y = own.mean(axis=0)[:, None] + directions * np.sqrt(variances.clip(0)) @ circle
-            fill = {
-                "fill": "toself",
-                "fillcolor": faded(look.colour, 0.07 if len(picture.looks) <= 12 else 0.02),
-            }
-            traces.append(
-                line(x, y, faded(look.colour, 0.6), width=1, hoverinfo="skip", legendgroup=str(code), **fill)
-            )
+            outline = own.mean(axis=0)[:, None] + directions * np.sqrt(variances.clip(0)) @ circle
+            by_colour.setdefault(look.colour, []).extend([outline, np.full((2, 1), np.nan)])
+    traces = []
+    for colour, outlines in by_colour.items():
+        x, y = np.hstack(outlines).astype(np.float32)
+        fill = {"fill": "toself", "fillcolor": faded(colour, 0.07 if len(picture.looks) <= 12 else 0.02)}
+        traces.append(line(x, y, faded(colour, 0.6), width=1, hoverinfo="skip", **fill))
     return traces
 
 
@@ -171,36 +189,43 @@ def _densities(picture: Picture, height: int) -> go.Figure:
                 if is_held_out
                 else {"dash": "dot", "width": 1.2}
             )
-            traces.append(line(x, curve / peak, colour, hoverinfo="skip", legendgroup=str(code), **style))
+            traces.append(line(x, curve / peak, colour, hoverinfo="skip", **style))
     jitter = np.random.default_rng(0).random(len(scores))
     strip = np.column_stack([scores, -0.06 - 0.32 * (picture.codes + 0.7 * jitter) / len(picture.looks)])
     traces += [*_markers(picture, strip), _centroids(picture, picture.centroids * [1, 0])]
     y = axis("Relative density", range=[-0.42, 1.06], showticklabels=False, showgrid=False)
-    return figure(traces, axis(picture.titles[0], range=[low, high]), y, height, **_legend(picture))
+    return _figure(picture, traces, axis(picture.titles[0], range=[low, high]), y, height)
 
 
 def _cloud(picture: Picture, height: int) -> go.Figure:
     traces = _markers(picture, picture.points)
     for trace in traces:
-        marker, shape = trace["marker"], trace["marker"]["symbol"].removesuffix("-open")
+        marker = trace["marker"]
+        shape = "circle-open" if isinstance(marker["symbol"], list) else marker["symbol"]
         marker |= {
             "symbol": _SHAPES_3D.get(shape, shape),
-            "size": marker["size"] / (4 if shape == "x" else 2),
+            "size": marker["size"] / (4 if shape == "x" else 1.8),
         }
         trace["type"] = "scatter3d"
     scene = {
         f"{name}axis": {"title": {"text": title}} for name, title in zip("xyz", picture.titles, strict=True)
     }
+    return _figure(picture, traces, {}, {}, height, scene=scene | {"aspectmode": "cube"}, uirevision="3-D")
+
+
+def _figure(picture: Picture, traces: list[Trace], x: dict, y: dict, height: int, **layout: Any) -> go.Figure:
+    """Margins are fixed, since fitting them makes the browser draw every point twice."""
+    legend: dict[str, Any] = {"itemsizing": "constant", "font": {"size": 12}}
+    margin = {"l": 58, "r": 10, "t": 28, "b": 48, "autoexpand": False}
+    has_legend = len(picture.looks) <= MOST_DECORATED_CLASSES
+    if len(picture.looks) <= 5 and sum(len(look.name) for look in picture.looks) <= 30:
+        legend |= LEGEND_ABOVE
+    elif has_legend:
+        margin["r"] = 75 + 7 * min(max(len(look.name) for look in picture.looks), 28)
+    fixed = {"automargin": False}
     return figure(
-        traces, {}, {}, height, scene=scene | {"aspectmode": "cube"}, uirevision="3-D", **_legend(picture)
+        traces, x | fixed, y | fixed, height, legend=legend, showlegend=has_legend, margin=margin, **layout
     )
-
-
-def _legend(picture: Picture) -> dict[str, Any]:
-    legend = {"tracegroupgap": 0, "itemsizing": "constant", "font": {"size": 12}}
-    if len(picture.looks) <= 12:
-        legend |= {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"}
-    return {"legend": legend, "showlegend": len(picture.looks) <= MOST_DECORATED_CLASSES}
 
 
 def add_new_points(chart: go.Figure, points: np.ndarray, hover: list[str], looks: list[Look]) -> None:

@@ -71,9 +71,9 @@ def figure(
     traces: Sequence[Trace], x: dict[str, Any], y: dict[str, Any], height: int = 420, **layout: Any
 ) -> go.Figure:
     margin = {"l": 10, "r": 10, "t": 28, "b": 10}
-    return go.Figure(
-        traces, {"xaxis": x, "yaxis": y, "height": height, "margin": margin, "hovermode": "closest"} | layout
-    )
+    layout = {"xaxis": x, "yaxis": y, "height": height, "margin": margin, "hovermode": "closest"} | layout
+    # Plotly's checks take longer than most fits. The tests run them on every figure instead.
+    return go.Figure(traces, layout, _validate=False)
 
 
 LEGEND_ABOVE = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"}

@@ -9,7 +9,7 @@ from fda_core.numerics.rows import Matrix
 
 from ..analysis import Result
 from ..exports.tables import predictions
-from ..figures.embedding import MOST_HELD_OUT, add_new_points
+from ..figures.embedding import add_new_points
 from ..text import chart_text, plain
 from ..uploads import File
 from ..work import remembered
@@ -17,7 +17,7 @@ from .common import download_table, notes, numbers, show
 from .files import file_picker
 from .picture import Drawing, current_view
 
-_MOST_ROWS = 5000
+_MOST_DRAWN, _MOST_ROWS = 1000, 5000
 
 
 def classify_panel(result: Result) -> None:
@@ -35,19 +35,19 @@ def classify_panel(result: Result) -> None:
         return
     scores = result.model.transform(_prepared(result, unknowns.X))
     table = predictions(result, unknowns.names, scores)
-    drawing, shown = Drawing(result, current_view(result)), table.iloc[:MOST_HELD_OUT]
+    drawing, shown = Drawing(result, current_view(result)), table.iloc[:_MOST_DRAWN]
     chart = drawing.figure(380)
     hover = [
         f"<b>New sample {chart_text(name)}</b><br>Predicted: {chart_text(predicted)} ({posterior:.1%})"
         for name, predicted, posterior in shown[["sample", "predicted", "posterior"]].itertuples(index=False)
     ]
     looks = [drawing.picture.looks[code] for code in np.searchsorted(result.data.classes, shown["predicted"])]
-    add_new_points(chart, drawing.project(scores[:MOST_HELD_OUT]), hover, looks)
+    add_new_points(chart, drawing.project(scores[:_MOST_DRAWN]), hover, looks)
     show(chart)
     numbers(table.iloc[:_MOST_ROWS], "%.3f", hide_index=True)
-    if len(table) > MOST_HELD_OUT:
+    if len(table) > _MOST_DRAWN:
         st.caption(
-            f"The first {MOST_HELD_OUT:,} are drawn and up to {_MOST_ROWS:,} listed. The download has all."
+            f"The first {_MOST_DRAWN:,} are drawn and up to {_MOST_ROWS:,} listed. The download has all."
         )
     download_table("Predictions (CSV)", "new-predictions.csv", lambda: table)
 

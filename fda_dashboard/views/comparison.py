@@ -22,6 +22,7 @@ from ..figures.comparison import against_dimension, growth_curves, heat_map, tra
 from ..figures.embedding import Picture, embedding
 from ..setup import Setup
 from ..sidebar import delta_steps, open_in_explore
+from ..text import in_dashboard_terms
 from ..work import on_request, remembered, working
 from .common import class_looks, download_table, notes, numbers, show
 
@@ -128,7 +129,12 @@ def embeddings_panel(setup: Setup, comparison: Comparison, fits: list[Fit]) -> N
         )
         with columns[i % len(columns)]:
             st.markdown(f"**{describe(fit)}** · {fit.accuracy:.1%}")
-            show(embedding(picture, height=290).update_layout(showlegend=False), f"side by side {i}")
+            show(
+                embedding(picture, height=290).update_layout(
+                    showlegend=False, margin={"r": 10, "l": 30, "b": 30}
+                ),
+                f"side by side {i}",
+            )
     st.caption(
         "Held-out points on each method's first two axes, rotated or mirrored to match the first picture."
     )
@@ -182,6 +188,6 @@ def table_panel(table: pd.DataFrame) -> None:
 def skipped_notes(table: pd.DataFrame) -> None:
     skipped = table[table["skipped"] != ""]
     notes(
-        f"{title(key)}: {len(rows)} of {np.sum(table['method'] == key)} fits did not run. {rows['skipped'].iloc[0]}"
+        f"{title(key)}: {len(rows)} of {np.sum(table['method'] == key)} fits did not run. {in_dashboard_terms(rows['skipped'].iloc[0])}"
         for key, rows in skipped.groupby("method", sort=False)
     )

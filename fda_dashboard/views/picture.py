@@ -16,7 +16,7 @@ from fda_core.numerics.rows import dense
 
 from ..analysis import Prepared, Result
 from ..controls import choice, segments, switch
-from ..figures.embedding import MOST_DECORATED_CLASSES, Picture, embedding
+from ..figures.embedding import FEW_POINTS, MANY_POINTS, MOST_DECORATED_CLASSES, Picture, embedding
 from ..figures.features import enlarged
 from ..figures.overlays import add_arrows, add_regions
 from ..text import plain
@@ -34,6 +34,7 @@ class View:
     ellipses: bool = True
     regions: bool = False
     arrows: bool = False
+    more_points: bool = False
 
 
 class Drawing:
@@ -57,6 +58,7 @@ class Drawing:
             data.data.sample_names,
             result.predicted,
             view.training,
+            MANY_POINTS if view.more_points else FEW_POINTS,
         )
         is_decorated = len(data.classes) <= MOST_DECORATED_CLASSES
         self.has_regions = view.regions and len(self.axes) < 3 and is_decorated
@@ -164,6 +166,7 @@ def _choose_view(result: Result) -> tuple[str, View]:
                 count > 1 and switch("95% ellipses", "ellipses", True),
                 switch("Decision regions", "regions"),
                 count > 1 and switch("Biplot arrows", "arrows"),
+                len(result.scores) > FEW_POINTS and switch("More points (slower)", "more_points"),
             )
     return kind, View(tuple(dict.fromkeys(axes)), *layers)
 

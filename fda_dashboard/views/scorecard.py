@@ -57,9 +57,7 @@ def _against_exact(result: Result) -> None:
     if exact is None:
         return
     if (estimate := exact.method.seconds(result.data.size)) > AFFORDABLE_SECONDS:
-        st.caption(
-            f"{exact.method.title} would take roughly {duration(round(estimate))}, so it is not compared here."
-        )
+        st.caption(f"{exact.method.title} would take roughly {estimate:,.0f} s, so it is not compared here.")
         return
     with working(f"Fitting {exact.method.title}"):
         accuracy, seconds = exact_counterpart(exact)

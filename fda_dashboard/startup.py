@@ -1,0 +1,22 @@
+"""Work done once as the server starts, so that the first visitor does not wait for it."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib import import_module
+from pkgutil import iter_modules
+
+from fda_core import FDA, load_sample
+
+from . import views
+from .figures.style import GREY, axis, figure, line
+
+
+@asynccontextmanager
+async def warmed_up(app: object) -> AsyncIterator[None]:
+    for module in iter_modules(views.__path__, f"{views.__name__}."):
+        import_module(module.name)
+    # scikit-learn and Plotly load much of themselves on first use.
+    iris = load_sample("iris")
+    scores = FDA().fit_transform(iris.X, iris.y)
+    figure([line(scores[:, 0], scores[:, 1], GREY)], axis(), axis()).to_json()
+    yield

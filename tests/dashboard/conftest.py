@@ -1,0 +1,93 @@
+import json
+
+import plotly.graph_objects as go
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from fda_dashboard.navigation import PAGES
+
+# AppTest.from_file("app.py") would run nothing, since that file only defines an st.App.
+SCRIPT = """
+from unittest.mock import patch
+import streamlit as st
+from fda_dashboard.navigation import main
+
+real = st.navigation
+with patch("streamlit.navigation", lambda pages, **options: real([pages[st.session_state.page]])):
+    main()
+"""
+
+
+class App:
+    """A page of the dashboard, without a browser."""
+
+    def __init__(self, page="explore", **url):
+        self.test = AppTest.from_string(SCRIPT, default_timeout=120)
+        self.test.session_state.page = PAGES.index(page)
+        self.test.query_params.update({key: str(value) for key, value in url.items()})
+        self.tabs = {}
+        self.run()
+
+    def run(self):
+        for key, name in self.tabs.items():
+            self.test.session_state[key] = name
+        self.test.run()
+        assert not self.test.exception, self.test.exception[0].stack_trace
+        return self
+
+    def set(self, kind, key, value):
+        getattr(self.test, kind)(key=key).set_value(value)
+        return self.run()
+
+    def override(self, label, value, kind="selectbox"):
+        next(widget for widget in getattr(self.test, kind) if widget.label == label).set_value(value)
+        return self.run()
+
+    def click(self, label):
+        next(button for button in self.test.button if button.label.startswith(label)).click()
+        return self.run()
+
+    def tab(self, name):
+        self.tabs[f"{PAGES[self.test.session_state.page]}_tab"] = name
+        return self.run()
+
+    def upload(self, name, text, slot="sidebar_file"):
+        picker = next(picker for picker in self.test.file_uploader if picker.key.startswith(slot))
+        picker.set_value((name, text.encode(), "text/csv"))
+        return self.run()
+
+    @property
+    def charts(self):
+        """Passed through Plotly's validation, which the dashboard skips."""
+        return [go.Figure(json.loads(chart.proto.spec)) for chart in self.test.get("plotly_chart")]
+
+    @property
+    def metrics(self):
+        return {metric.label: metric.value for metric in self.test.metric}
+
+    @property
+    def errors(self):
+        return [error.value.replace("\\", "") for error in self.test.error]
+
+    @property
+    def text(self):
+        kinds = ("subheader", "markdown", "caption", "info", "warning", "success")
+        return " ".join(part.value for kind in kinds for part in getattr(self.test, kind)).replace("\\", "")
+
+    def remembered(self, slot):
+        return list(self.test.session_state.remembered[slot].values())[-1]
+
+
+@pytest.fixture
+def app():
+    return App
+
+
+@pytest.fixture
+def flowers(iris):
+    """Iris as a user's file, with awkward names and two rows to classify."""
+    names = {"setosa": "=1+1", "versicolor": "<b>bold</b>", "virginica": "**x** [a](b) :smile:"}
+    rows = [
+        f"s{i},{','.join(map(str, x))},{names[label]}" for i, (x, label) in enumerate(zip(*iris, strict=True))
+    ]
+    return "\n".join(["id,@a,<i>b</i>,c'\"),d,species", *rows, "new1,5,3.4,1.5,0.2,", "new2,7,3,6,,"])

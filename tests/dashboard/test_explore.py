@@ -1,0 +1,103 @@
+import numpy as np
+import pytest
+
+from fda_core import FDA, holdout
+from fda_core.data import SAMPLES
+from fda_core.estimators.methods import METHODS
+from fda_dashboard.figures.embedding import FEW_POINTS
+from fda_dashboard.views.picture import Drawing, View
+
+TABS = ["Confusion", "Features", "Statistics", "Classify", "Export"]
+
+
+def test_the_first_screen_reports_a_real_fit(app, iris):
+    page, (X, y) = app(), iris
+    train, test = holdout(y)
+    assert page.metrics["Held-out accuracy"] == f"{FDA().fit(X[train], y[train]).score(X[test], y[test]):.1%}"
+    assert page.metrics["Baseline"] == "33.3%"
+    assert page.charts[0].layout.xaxis.title.text.startswith("LD1 (9")
+    assert "Overfitted" not in page.text
+
+
+def test_noise_is_called_overfitted(app):
+    page = app(data="Pure noise")
+    assert page.metrics["Training"] == "100.0%"
+    assert "Overfitted" in page.text
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_every_sample_opens_with_a_picture(app, name):
+    page = app(data=SAMPLES[name].title, view="With PCA", regions="true", arrows="true")
+    assert (len(page.charts), page.errors) == (2, [])
+    assert ("points are drawn" in page.text) == (len(page.remembered("result").scores) > FEW_POINTS)
+
+
+@pytest.mark.parametrize("key", METHODS)
+def test_every_method_fills_every_tab(app, key):
+    page = app(data="Sparse text", rows=100, columns=500, method=METHODS[key].title, dimension=50, view="3-D")
+    assert page.charts[0].data[0].type == "scatter3d"
+    assert any(label.startswith("Against") for label in page.metrics) == bool(METHODS[key].approximates)
+    for name in TABS:
+        assert page.tab(name).errors == []
+
+
+def test_only_kernels_that_a_map_serves_are_offered(app):
+    assert app(method="Random Fourier features").test.selectbox(key="kernel").options == ["RBF", "Laplacian"]
+    assert "kernel" not in [box.key for box in app().test.selectbox]
+
+
+def test_a_new_data_set_brings_its_own_settings(app):
+    page = app(regularization="Manual", delta=2).set("selectbox", "data", "rings")
+    setup = page.remembered("result").setup
+    assert (setup.method_key, setup.delta) == ("kernel", "auto")
+
+
+def test_delta_axes_and_tabs_reuse_the_factorization(app, monkeypatch):
+    page = app(data="Handwritten digits", regularization="Manual", delta=2)
+    monkeypatch.setattr(FDA, "_problem", None)
+    page.set("select_slider", "delta", 5.0).set("selectbox", "y", "LD3")
+    assert page.charts[0].layout.yaxis.title.text.startswith("LD3")
+    assert (page.tab("Confusion").metrics["δ"], page.errors) == ("5", [])
+
+
+@pytest.mark.parametrize("data", ["Handwritten digits", "Childhood tumours (SRBCT)", "Wine"])
+def test_the_picture_neither_flips_nor_spins(app, data):
+    page, pictures = app(data=data, regularization="Manual"), []
+    for delta in page.test.select_slider(key="delta").options[::3]:
+        result = page.set("select_slider", "delta", float(delta)).remembered("result")
+        centroids = Drawing(result, View()).picture.centroids
+        pictures.append(centroids / np.linalg.norm(centroids, axis=0))
+    agreement = np.sum(np.array(pictures[1:]) * pictures[:-1], axis=1)
+    assert agreement.min() > 0.6
+
+
+def test_regions_agree_with_the_classifier(app):
+    page = app(regions="true")
+    model = page.remembered("result").model
+    for code, region in enumerate(Drawing(page.remembered("result"), View(regions=True)).figure().data[:3]):
+        corners = np.column_stack([region.x, region.y])
+        inside = 0.999 * corners + 0.001 * corners.mean(axis=0)
+        assert set(model.predict(model.mean_ + inside @ np.linalg.pinv(model.scalings_))) == {
+            model.classes_[code]
+        }
+
+
+def test_all_rows_give_the_published_tables(app):
+    page = app(regularization="0").tab("Statistics").set("toggle", "all_rows", True)
+    assert page.test.dataframe[1].value["Rao's F"].iloc[0] == pytest.approx(199.14534)
+    assert "do not hold" in app().tab("Statistics").text
+
+
+def test_a_fit_that_is_too_large_is_refused_by_name(app):
+    page = app(data="Very tall", method="Kernel FDA")
+    assert "70,000 rows" in page.errors[0]
+    assert "Random Fourier features" in page.errors[0]
+    assert page.set("selectbox", "method", "exact").charts
+
+
+def test_leaving_out_a_class_keeps_the_others_colours(app):
+    def colours(page):
+        return {trace.name: trace.marker.color for trace in page.charts[0].data if trace.showlegend}
+
+    assert colours(app(leave_out="setosa")).items() < colours(app()).items()
+    assert "two classes" in app().set("multiselect", "leave_out", ["setosa", "virginica"]).errors[0]

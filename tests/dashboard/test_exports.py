@@ -1,0 +1,85 @@
+import io
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from fda_dashboard.exports import tables
+from fda_dashboard.exports.pages import report
+from fda_dashboard.exports.script import script
+from fda_dashboard.text import cell_text
+from fda_dashboard.views.picture import Drawing, View
+
+
+def assert_script_reproduces(page, capsys):
+    result, variables = page.remembered("result"), {}
+    exec(script(result), variables)
+    printed = capsys.readouterr().out
+    assert f"Held-out accuracy: {page.metrics['Held-out accuracy']}" in printed
+    assert f"Training accuracy: {page.metrics['Training']}" in printed
+    np.testing.assert_allclose(variables["scores"], result.scores, atol=1e-6 * np.abs(result.scores).max())
+
+
+@pytest.mark.parametrize(
+    "view",
+    [
+        {},
+        {
+            "data": "Palmer penguins",
+            "impute": "mean",
+            "log": "true",
+            "leave_out": "Gentoo",
+            "held_out": 20,
+            "seed": 4,
+        },
+        {"data": "Spoken vowels", "published": "false", "method": "SVD + QR + FDA", "dimension": 5},
+        {
+            "data": "Childhood tumours (SRBCT)",
+            "shuffle": "true",
+            "top_k": 200,
+            "method": "Sketch: Gaussian",
+            "dimension": 100,
+            "n_iter": 2,
+        },
+        {
+            "data": "Rings",
+            "rows": 200,
+            "seed": 3,
+            "method": "Nyström features",
+            "kernel": "Polynomial",
+            "degree": 2,
+            "dimension": 20,
+        },
+        {"data": "Handwritten digits", "regularization": "Manual", "delta": 50},
+    ],
+)
+def test_the_script_reproduces_the_screen(app, capsys, view):
+    assert_script_reproduces(app(**view), capsys)
+
+
+def test_the_script_reads_the_users_file_whatever_its_name(app, flowers, capsys, tmp_path, monkeypatch):
+    name = 'it\'s "mine"); print(.csv'
+    (tmp_path / name).write_text(flowers)
+    monkeypatch.chdir(tmp_path)
+    assert_script_reproduces(app().upload(name, flowers).set("multiselect", "leave_out", ["=1+1"]), capsys)
+
+
+def test_no_exported_cell_is_a_formula(app, flowers):
+    result = app().upload("flowers.csv", flowers).remembered("result")
+    for make in (tables.scores, tables.loadings, tables.labelled_predictions):
+        cells = (
+            pd.read_csv(io.BytesIO(tables.as_csv(make(result))), header=None, dtype=str).to_numpy().ravel()
+        )
+        assert not [cell for cell in cells if re.match(r"[=+@]|-\D", str(cell))]
+        assert {"'=1+1", "'@a"} & set(cells)
+    assert [cell_text(text) for text in ("-1", "-1+A1", " =x", "a=b")] == ["-1", "'-1+A1", "' =x", "a=b"]
+
+
+def test_the_report_is_one_file_with_methods_and_inert_names(app, flowers):
+    result = app().upload("<img src=x>.csv", flowers).remembered("result")
+    html = report(result, Drawing(result, View()).figure(), "")
+    page = re.sub(r"<script.*?</script>", "", html, flags=re.S)
+    assert f"δ = {result.model.delta_:.3g} chosen by cross-validation" in page
+    assert not re.search("<img|<b>|<i>|<link", page)
+    assert not re.search("<script[^>]* src=", html)

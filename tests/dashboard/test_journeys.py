@@ -1,0 +1,159 @@
+"""Three kinds of visitor, on the real server in Chromium."""
+
+import os
+import re
+import struct
+
+import pytest
+from playwright.sync_api import Error, expect, sync_playwright
+
+from benchmarks.serving import choose, chromium, server, settle
+
+expect.set_options(timeout=60_000)
+CHART = ".js-plotly-plot"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        try:
+            yield chromium(playwright)
+        except Error:
+            if os.environ.get("CI"):
+                raise
+            pytest.skip("Chromium is not installed. Run `playwright install chromium` to get it.")
+
+
+@pytest.fixture(scope="module")
+def address(browser):
+    with server() as (address, _):
+        yield address
+
+
+@pytest.fixture
+def visit(browser, address):
+    pages, elsewhere = [], []
+
+    def refuse(route):
+        elsewhere.append(route.request.url)
+        route.abort()
+
+    def visit(path="", width=1366, theme="light"):
+        page = browser.new_page(viewport={"width": width, "height": 768}, color_scheme=theme)
+        page.route(re.compile(r"^https?://(?!127\.0\.0\.1)"), refuse)
+        page.goto(address + path.removeprefix(address))
+        expect(page.locator(CHART).first).to_be_visible()
+        settle(page)
+        pages.append(page)
+        return page
+
+    yield visit
+    for page in pages:
+        expect(page.get_by_test_id("stException")).to_have_count(0)
+        page.close()
+    assert elsewhere == []
+
+
+def go(page, name):
+    page.get_by_role("link", name=name).first.click()
+    settle(page)
+
+
+def open_tab(page, name):
+    page.get_by_role("tab", name=name).click()
+    settle(page)
+
+
+def accuracy(page):
+    return page.get_by_test_id("stMetricValue").first
+
+
+def downloaded(page, button):
+    with page.expect_download() as download:
+        button.click()
+    return download.value.path().read_bytes()
+
+
+def test_an_analyst_goes_from_a_file_to_a_figure(visit, flowers):
+    page = visit()
+    assert sum(page.locator(CHART).bounding_box()[side] for side in ("y", "height")) < 768
+    page.locator("input[type=file]").set_input_files(
+        {"name": "*my* data.csv", "mimeType": "text/csv", "buffer": flowers.encode()}
+    )
+    expect(page.get_by_role("heading", name="*my* data.csv")).to_be_visible()
+    expect(page.locator(".legendtext").filter(has_text="<b>bold</b>")).to_be_visible()
+
+    go(page, "Data")
+    expect(page.get_by_text("and 2 unlabelled")).to_be_visible()
+    page.get_by_role("radio", name="Pareto").click()
+    settle(page)
+    go(page, "Learn")
+    go(page, "Explore")
+    expect(page.get_by_text("pareto scaling")).to_be_visible()
+
+    stranger = visit(page.url, theme="dark")
+    expect(stranger.get_by_role("heading", name="Iris")).to_be_visible()
+
+    box = page.locator(CHART).bounding_box()
+    page.mouse.move(box["x"] + 70, box["y"] + 40)
+    page.mouse.down()
+    page.mouse.move(box["x"] + 250, box["y"] + 420, steps=5)
+    page.mouse.up()
+    expect(page.get_by_text(re.compile(r"^\d\d selected"))).to_be_visible()
+
+    open_tab(page, "Export")
+    frame = page.frame_locator("iframe")
+    expect(frame.locator(".point").first).to_be_visible()
+    svg = downloaded(page, frame.get_by_role("button", name="Download SVG")).decode()
+    assert svg.count('class="point') >= 150
+    assert "<image" not in svg
+    png = downloaded(page, frame.get_by_role("button", name="Download PNG"))
+    assert struct.unpack(">II", png[16:24]) == (3600, 2480)
+    assert b"<h2>Methods</h2>" in downloaded(page, page.get_by_role("button", name="Report (HTML)"))
+
+
+def test_a_teacher_goes_through_the_lessons(visit):
+    page = visit("learn", width=1024, theme="dark")
+    reading = page.get_by_text("Yours gives")
+    before = reading.inner_text()
+    page.get_by_role("slider").press("ArrowRight")
+    expect(reading).not_to_have_text(before)
+    for lesson, phrase in [
+        ("Why regularize", "Guessing the largest class"),
+        ("Random projection", "with every pixel"),
+        ("Kernels", "what FDA sees"),
+        ("Random features", "with the exact kernel"),
+    ]:
+        page.get_by_role("radio", name=lesson).click()
+        expect(page.get_by_text(phrase)).to_be_visible()
+    shown = re.search(r"accuracy is (\d+)%", page.get_by_text("The kernel is off").inner_text())[1]
+    page.get_by_role("button", name="Open this case in Explore").click()
+    expect(page.get_by_role("heading", name="Rings")).to_be_visible()
+    assert f"{float(accuracy(page).inner_text()[:-1]):.0f}" == shown
+    settle(page)
+    expect(accuracy(visit(page.url))).to_have_text(accuracy(page).inner_text())
+
+
+def test_a_researcher_chooses_a_method_for_fashion_mnist(visit):
+    page = visit()
+    choose(page, "Data set", "Fashion-MNIST")
+    choose(page, "Method", "Sketch: CountSketch")
+    page.get_by_role("slider", name="Sketch size").press("ArrowLeft")
+    settle(page)
+    expect(page.get_by_text("Against Exact FDA")).to_be_visible()
+    before = accuracy(page).inner_text()
+
+    go(page, "Validate")
+    expect(page.get_by_text("Balanced accuracy")).to_be_visible()
+    expect(page).to_have_url(re.compile("dimension=5000"))
+    page.get_by_role("link", name="Compare").click()
+    expect(page.locator(".legendtext").filter(has_text="Pareto frontier")).to_be_visible()
+    if (stop := page.get_by_role("button", name="Stop").last).is_visible():
+        stop.click(force=True)
+    expect(page.get_by_text("is the fastest within")).to_be_visible()
+    open_tab(page, "Table")
+    assert b"predict_seconds,memory_mb" in downloaded(page, page.get_by_role("button", name="Table (CSV)"))
+
+    go(page, "Explore")
+    expect(accuracy(page)).to_have_text(before)
+    expect(accuracy(visit(page.url))).to_have_text(before)

@@ -1,0 +1,73 @@
+import pytest
+
+
+def test_an_upload_becomes_the_data_and_its_unlabelled_rows_are_classified(app, flowers):
+    page = app().upload("flowers.csv", flowers)
+    assert "flowers.csv" in page.text
+    assert {trace.name for trace in page.charts[0].data} >= {"&lt;b&gt;bold&lt;/b&gt;"}
+    assert page.tab("Classify").test.dataframe[0].value["predicted"].tolist() == [
+        "=1+1",
+        "**x** [a](b) :smile:",
+    ]
+
+
+def test_a_second_file_is_matched_by_name(app):
+    columns = "petal width (cm),petal length (cm),sepal width (cm),sepal length (cm)"
+    page = app().tab("Classify").upload("new.csv", f"{columns}\n0.2,1.4,3.5,5.1\n2.3,6,NA,7\n", "new_file")
+    assert page.test.dataframe[0].value["predicted"].tolist() == ["setosa", "virginica"]
+    assert page.charts[0].data[-1].name == "new samples"
+    assert "sepal length" in page.upload("bad.csv", "petal width (cm),z\n1,2\n3,4\n", "new_file").errors[0]
+
+
+@pytest.mark.parametrize(
+    "content", ["", "\0\1\2", "a,b,class\n1,2,x\n3,4,x\n", "a,class\n1,x\ninf,y\n2,x\n3,y\n"]
+)
+def test_a_failed_upload_leaves_the_earlier_data_and_settings(app, flowers, content):
+    page = app().upload("flowers.csv", flowers).set("selectbox", "method", "kernel")
+    before = page.metrics["Held-out accuracy"]
+    page.upload("bad.csv", content)
+    assert "bad.csv" in page.errors[0]
+    assert (page.metrics["Held-out accuracy"], page.remembered("result").setup.method_key) == (
+        before,
+        "kernel",
+    )
+    assert page.click("Dismiss").errors == []
+
+
+def test_an_unclear_label_is_asked_for(app):
+    rows = [f"{i % 7 + 0.5},{i * i % 11},{'ab'[i % 2]},{'uvw'[i % 3]}" for i in range(30)]
+    page = app().upload("two.csv", "\n".join(["x,y,colour,shape", *rows]))
+    assert "colour" in page.text
+    assert "3 classes" in page.override("Label column", "shape").text
+
+
+def test_small_inputs_are_explained(app):
+    rows = [f"{i % 7},{i % 7},0.1,{i % 2},{'ab'[i % 2]}" for i in range(40)]
+    page = app(regularization="0").upload("leak.csv", "\n".join(["x,twin,still,tell,class", *rows]))
+    assert page.metrics["Held-out accuracy"] == "100.0%"
+    assert "tell" in page.test.warning[0].value
+    assert all(word in page.text for word in ("twin", "still", "rank"))
+
+
+def test_guesses_can_be_overridden(app):
+    rows = [f"{i % 7},5;{i * i % 11};{'ab'[i % 2]};{'uvw'[i % 3]};p{i // 4}" for i in range(40)]
+    page = app("data").upload("t.csv", "\n".join(["x;y;class;kind;who", *rows]), "data_file")
+    assert page.metrics["Features"] == "2"
+    assert page.override("Text columns used, one-hot", ["kind"], "multiselect").metrics["Features"] == "5"
+    assert page.override("Numeric columns left out", ["y"], "multiselect").metrics["Features"] == "4"
+    assert page.override("Group column", "who").metrics["Groups"] == "10"
+    assert page.override("Label column", "kind").metrics["Classes"] == "3"
+    page.override("Separator", "|")
+    assert page.metrics["Classes"] == "3"
+    assert page.override("Separator", ";").errors == []
+
+
+def test_pasted_cells_with_labels_in_a_second_file(app):
+    page = app("data")
+    page.test.text_area(key="pasted").set_value(
+        "id\tx\ty\n" + "".join(f"s{i}\t{i}.5\t{i * i}.1\n" for i in range(12))
+    )
+    page.click("Read it").upload(
+        "labels.csv", "id,class\n" + "".join(f"s{i},{'ab'[i < 4]}\n" for i in range(11, -1, -1)), "label_file"
+    )
+    assert page.test.dataframe[0].value["class"].tolist() == ["b"] * 4 + ["a"] * 8
