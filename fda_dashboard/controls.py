@@ -14,14 +14,9 @@ def request(**values: object) -> None:
     st.session_state.setdefault("requested", {}).update(values)
 
 
-def finish_requests() -> None:
-    """Drop requests for controls that were not drawn, so that they cannot surprise later.
-
-    Streamlit leaves a value out of the URL if it was set before its widget first appeared, so ask again.
-    """
-    st.session_state.requested = again = st.session_state.pop("not_in_url", {})
-    if again:
-        st.rerun()
+def drop_requests() -> None:
+    """Forget requests for controls that were not drawn, so that they cannot surprise later."""
+    st.session_state.requested = {}
 
 
 def control(
@@ -31,9 +26,11 @@ def control(
     seen, requested = st.session_state.setdefault("about", {}), st.session_state.setdefault("requested", {})
     if key in requested:
         value = requested.pop(key)
-        st.session_state[key] = resting if value is None else _nearest(value, options.get("options"))
-        if key not in seen and st.session_state[key] != resting:
-            st.session_state.setdefault("not_in_url", {})[key] = value
+        st.session_state[key] = value = resting if value is None else _nearest(value, options.get("options"))
+        if key not in seen and value != resting:
+            # Streamlit leaves a value out of the URL if it is set before its widget has ever been drawn.
+            spell = options.get("format_func", lambda v: str(v).lower() if isinstance(v, bool) else str(v))
+            st.query_params[key] = [spell(v) for v in (value if isinstance(value, list) else [value])]
     elif seen.get(key, about) != about:
         st.session_state[key] = resting
     seen[key] = about

@@ -17,7 +17,7 @@ from .analysis import Prepared, prepared, sample_source
 from .controls import (
     choice,
     control,
-    finish_requests,
+    drop_requests,
     log_steps,
     nearest,
     request,
@@ -52,7 +52,7 @@ def sidebar(offers_dimension: bool = True) -> Setup:
         design = choose_design(source, seed, split_area, st.expander("Preprocessing"))
         with method_area:
             setup = _choose_method(design, offers_dimension)
-    finish_requests()
+    drop_requests()
     return setup
 
 

@@ -56,6 +56,21 @@ def boundaries(
     return traces
 
 
+def training_and_held_out(picture: Picture) -> list[go.Figure]:
+    """The same axes twice, so that neither set of points hides the other."""
+    charts = []
+    for title, is_held_out in ("Training rows", False), ("Held-out rows", True):
+        rows = picture.is_held_out == is_held_out
+        solid = np.ones(rows.sum(), bool)
+        part = Picture(
+            picture.points[rows], [title, ""], picture.codes[rows], picture.looks, solid, picture.names[rows]
+        )
+        chart = embedding(part, ellipses=False, height=HEIGHT).update_traces(hoverinfo="skip")
+        chart.data = chart.data[:-1]
+        charts.append(chart.update_layout(xaxis_range=picture.limits()[0], yaxis_range=picture.limits()[1]))
+    return charts
+
+
 def distances(before: np.ndarray, after: np.ndarray) -> go.Figure:
     ends = [0.5 * before.min(), 1.5 * before.max()]
     pairs = {
@@ -94,5 +109,10 @@ def curve(
 
 
 def for_a_projector(chart: go.Figure) -> go.Figure:
-    sizes = {"title_font_size": 18, "tickfont_size": 15}
-    return chart.update_xaxes(**sizes).update_yaxes(**sizes).update_layout(legend_font_size=16)
+    sizes = {"title_font_size": 18, "tickfont_size": 15, "automargin": True}
+    chart.update_traces(marker_size=11, selector=lambda trace: trace.showlegend and trace.type == "scatter")
+    return (
+        chart.update_xaxes(**sizes)
+        .update_yaxes(**sizes)
+        .update_layout(legend=LEGEND_ABOVE | {"font": {"size": 16}}, margin={"autoexpand": True, "r": 10})
+    )

@@ -70,14 +70,14 @@ def _fishers_idea() -> Demonstration:
 
 def _why_regularize() -> Demonstration:
     is_shuffled = switch("Shuffle the labels", "shuffled", True)
-    delta = slider("δ", "lesson_delta", [0.0, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0], 0.3)
+    delta = slider("δ", "lesson_delta", [0.0, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0], 1.0)
     result = analyse(Setup(replace(_design("srbct"), is_shuffled=is_shuffled), delta=delta))
     reading = (
-        f"Training rows (hollow): **{result.training_accuracy:.0%}** correct. Held-out rows (solid): "
+        f"Training rows: **{result.training_accuracy:.0%}** correct. Held-out rows: "
         f"**{result.held_out.accuracy:.0%}**. Guessing the largest class: {result.data.baseline:.0%}."
     )
     return Demonstration(
-        result.setup, [Drawing(result, View(ellipses=False)).figure(figures.HEIGHT)], reading
+        result.setup, figures.training_and_held_out(Drawing(result, View()).picture), reading
     )
 
 
@@ -112,7 +112,7 @@ def _kernels() -> Demonstration:
     settings: dict[str, object] = {"kernel": kernel}
     if kernel != "linear":
         settings["gamma"] = slider("γ", "lesson_gamma", [0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 20.0], 0.3)
-    result = analyse(Setup(_design("rings"), "kernel", settings=tuple(settings.items())))
+    result = analyse(Setup(_design("rings"), "kernel", 0.05, settings=tuple(settings.items())))
     plane = _input_plane(result)
     chart = figures.input_plane(plane).add_traces(
         figures.boundaries(plane, result.model.decision_function, "Boundary", GREY)
@@ -126,7 +126,7 @@ def _kernels() -> Demonstration:
 def _random_features() -> Demonstration:
     widths = _DIMENSIONS[:-1]
     width = slider("Random features D", "lesson_width", widths, 10)
-    result = analyse(Setup(_design("rings"), "random-features", 0.01, width, (("gamma", 1.0),)))
+    result = analyse(Setup(_design("rings"), "random-features", 0.1, width, (("gamma", 1.0),)))
     X, y, plane = result.data.X, result.data.y, _input_plane(result)
     kernel = Kernel.for_data(X, "rbf", result.model.gamma_)
 
