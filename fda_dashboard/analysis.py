@@ -17,7 +17,7 @@ from fda_core.evaluation.alignment import matching_signs, with_signs
 from fda_core.evaluation.folds import split_notes
 from fda_core.evaluation.scores import Evaluation
 from fda_core.evaluation.statistics import CanonicalAnalysis
-from fda_core.evaluation.timing import my_turn, timed
+from fda_core.evaluation.timing import my_turn, timed, wait_until_quiet
 from fda_core.evaluation.training import Training
 from fda_core.numerics.axes import log_posteriors
 from fda_core.numerics.rows import Matrix
@@ -110,10 +110,13 @@ def fit(setup: Setup, slot: str = "fit") -> Fit:
         with my_turn(patience=1.5) as is_alone:
             return timed(from_scratch, repeat_for=0.03)[:2] if is_alone else (from_scratch(), np.nan)
 
-    # Choosing δ, and the pseudo-inverse, are parts of the fit with a cost of their own.
-    kind = setup.delta if setup.delta in ("auto", 0) else 1.0
-    training, seconds = remembered(slot, replace(setup, delta=kind), measure)
+    training, seconds = remembered(slot, _timing_key(setup), measure)
     return Fit(fresh[0], seconds) if fresh else Fit(training.model(setup.delta), seconds, is_reused=True)
+
+
+def _timing_key(setup: Setup) -> Setup:
+    """Every fixed δ above 0 costs the same. Choosing δ, and the pseudo-inverse, have costs of their own."""
+    return setup if setup.delta in ("auto", 0) else replace(setup, delta=1.0)
 
 
 class Result:
@@ -169,6 +172,8 @@ def exact_counterpart(setup: Setup) -> tuple[float, float]:
     """The held-out accuracy and the fit time of this exact setup."""
 
     def compute() -> tuple[float, float]:
+        if not is_remembered("exact fit", _timing_key(setup)):
+            wait_until_quiet(1.0)  # The browser is drawing the embedding just now.
         data, exact = prepared(setup.design), fit(setup, slot="exact fit")
         return exact.model.score(data.X_test, data.data.y[data.test]), exact.seconds
 

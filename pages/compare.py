@@ -9,6 +9,7 @@ from fda_dashboard.sidebar import sidebar
 from fda_dashboard.views import comparison as views
 from fda_dashboard.views.common import heading
 from fda_dashboard.views.comparing import carry_on, choose_plan, current_run, run_again_button
+from fda_dashboard.views.scaling import growth_panel
 
 setup = sidebar(offers_dimension=False)
 heading(setup.design, "What randomizing costs in accuracy, and saves in time.")
@@ -27,7 +28,7 @@ if not summary.empty:
             "By dimension": lambda: views.dimension_panel(summary),
             "δ × dimension": lambda: views.heat_map_panel(setup, run.comparison, summary),
             "Embeddings": lambda: views.embeddings_panel(setup, run.comparison, fits),
-            "Scaling": lambda: views.growth_panel(table["method"].unique().tolist(), budget),
+            "Scaling": lambda: growth_panel(table["method"].unique().tolist(), budget),
             "Table": lambda: views.table_panel(table),
         },
     )

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from fda_core.data import health_report
-from fda_dashboard.sidebar import choose_design, choose_seed, choose_source
+from fda_dashboard.sidebar.data import choose_design, choose_seed, choose_source
 from fda_dashboard.text import plain
 from fda_dashboard.uploads import attempt
 from fda_dashboard.views import files

@@ -59,7 +59,7 @@ def timed(work: Callable[[], R], trace_memory: bool = False, repeat_for: float =
 
 
 def wait_until_quiet(patience: float = 2.5) -> None:
-    """Let other programs settle, such as the browser that is still drawing the page which asked for a timing."""
+    """Let other programs settle, such as a browser still drawing the page that asked for the timing."""
     give_up = perf_counter() + patience
     while psutil.cpu_percent(0.1) > 25 and perf_counter() < give_up:
         pulse()

@@ -110,7 +110,7 @@ def squares_about(A: np.ndarray, mixing: np.ndarray, means: np.ndarray) -> np.nd
         block = product(mixing[part], means)
         return np.subtract(A[part], block, out=block), 0.0
 
-    return _sum_of_squares(deviations, slices(*A.shape, 2048), A.shape[1])[0]
+    return _sum_of_squares(deviations, slices(len(A), A.shape[1], 2048), A.shape[1])[0]
 
 
 def _sum_of_squares(

@@ -23,8 +23,8 @@ def report(result: Result, chart: go.Figure, caption: str) -> str:
     held_out, statistics, source = result.held_out, result.statistics, result.setup.design.source
     low, high = held_out.accuracy_interval
     findings = [
-        f"Held-out accuracy was {held_out.accuracy:.1%} (95% Wilson interval {low:.1%} to {high:.1%}), against "
-        f"{result.training_accuracy:.1%} on the training rows and a majority-class baseline of "
+        f"Held-out accuracy was {held_out.accuracy:.1%} (95% Wilson interval {low:.1%} to {high:.1%}), "
+        f"against {result.training_accuracy:.1%} on the training rows and a majority-class baseline of "
         f"{result.data.baseline:.1%}. The fit took {duration(result.fit.seconds)}.",
         *["The fit is overfitted: only the held-out figures are to be believed."] * result.is_overfitted,
         *(finding.text for finding in result.data.findings),
@@ -86,11 +86,11 @@ def methods_paragraph(result: Result) -> str:
     if setup.delta == "auto":
         how = f"chosen by {'grouped ' * design.uses_groups}cross-validation within the training samples"
     sentences.append(
-        f"Regularized Fisher discriminant analysis was fitted in Fisher Lab by the method “{setup.method.title}”"
-        f"{' (' + ', '.join(details) + ')' if details else ''}, solving S_b a = λ (S_t + δ²I) a with scatter "
-        f"matrices divided by n, and δ = {model.delta_:.3g} {how}. Samples were classified by the Gaussian rule on "
-        f"{len(model.eigenvalues_)} discriminant {'axis' if len(model.eigenvalues_) == 1 else 'axes'}, with the "
-        "training proportions as priors."
+        "Regularized Fisher discriminant analysis was fitted in Fisher Lab by the method "
+        f"“{setup.method.title}”{' (' + ', '.join(details) + ')' if details else ''}, solving S_b a = λ "
+        f"(S_t + δ²I) a with scatter matrices divided by n, and δ = {model.delta_:.3g} {how}. Samples were "
+        f"classified by the Gaussian rule on {len(model.eigenvalues_)} discriminant "
+        f"{'axis' if len(model.eigenvalues_) == 1 else 'axes'}, with the training proportions as priors."
     )
     return " ".join(sentences)
 

@@ -50,4 +50,5 @@ def script(result: Result) -> str:
 
 
 def _call(function: str, /, *values: object, **arguments: object) -> str:
-    return f"{function}({', '.join([*map(repr, values), *(f'{name}={value!r}' for name, value in arguments.items())])})"
+    parts = [*map(repr, values), *(f"{name}={value!r}" for name, value in arguments.items())]
+    return f"{function}({', '.join(parts)})"

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import replace
 
 import numpy as np
@@ -12,18 +11,17 @@ import streamlit as st
 from fda_core.estimators.methods import METHODS
 from fda_core.evaluation.alignment import matching_rotation
 from fda_core.evaluation.comparison import Comparison, Fit, Setting, as_table, title
-from fda_core.evaluation.growth import SHAPES, growth, overtaking_size
-from fda_core.evaluation.timing import wait_until_quiet
 from fda_core.evaluation.verdict import describe, recommend, summarize, verdict
 
 from ..analysis import prepared
 from ..controls import segments, slider
-from ..figures.comparison import against_dimension, growth_curves, heat_map, trade_off
+from ..figures.comparison import against_dimension, heat_map, trade_off
 from ..figures.embedding import Picture, embedding
 from ..setup import Setup
-from ..sidebar import delta_steps, open_in_explore
+from ..sidebar import open_in_explore
+from ..sidebar.method import delta_steps
 from ..text import in_dashboard_terms
-from ..work import on_request, remembered, working
+from ..work import on_request
 from .common import class_looks, download_table, notes, numbers, show
 
 _MEASURES = {"accuracy": "Accuracy", "fit_seconds": "Fit time", "subspace_distance": "Distance from exact"}
@@ -47,7 +45,8 @@ def verdict_panel(setup: Setup, summary: pd.DataFrame) -> None:
 def trade_off_panel(setup: Setup, summary: pd.DataFrame) -> None:
     event = show(trade_off(summary), "trade-off", on_select="rerun", selection_mode="points")
     st.caption(
-        "Up and to the left is better. Numbers are dimensions, and bars span the seeds. Click a point to open it in Explore."
+        "Up and to the left is better. Numbers are dimensions, and bars span the seeds. Click a point to "
+        "open it in Explore."
     )
     for point in event.selection.points:
         if "customdata" in point and (row := summary.loc[np.ravel(point["customdata"])[0]]).method in METHODS:
@@ -74,8 +73,8 @@ def dimension_panel(summary: pd.DataFrame) -> None:
     )
     show(against_dimension(summary, measure))
     st.caption(
-        "Dashed lines have no dimension. Distance is the typical sine of the angles between a method's held-out "
-        "scores and the exact method's: 0 if they span the same space."
+        "Dashed lines have no dimension. Distance is the typical sine of the angles between a method's "
+        "held-out scores and the exact method's: 0 if they span the same space."
     )
 
 
@@ -140,45 +139,6 @@ def embeddings_panel(setup: Setup, comparison: Comparison, fits: list[Fit]) -> N
     )
 
 
-def growth_panel(methods: list[str], budget: float) -> None:
-    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
-        side = segments("Grow the number of", "grow", list(SHAPES), "rows", format_func=str.title)
-        dimension = slider(
-            "Sketch or feature dimension", "growth_dimension", [200, 500, 1000, 2000], 1000, width=240
-        )
-    keys = [key for key in methods if key in METHODS and METHODS[key].approximates] or ["sketched"]
-    identity, place = (side, dimension, budget, *keys), st.empty()
-
-    def measure() -> pd.DataFrame:
-        seconds: dict[str, dict[int, float]] = {}
-        with working("Timing larger and larger data"):
-            for size, fit in growth(side, keys, dimension, 2 * budget):
-                seconds.setdefault(fit.method, {})[size] = fit.fit_seconds
-                if fit.method == keys[-1] and fit.fit_seconds > 0.02:
-                    with place:
-                        show(growth_curves(pd.DataFrame(seconds), side), f"growth {size}")
-                    wait_until_quiet(1.0)
-        return pd.DataFrame(seconds)
-
-    table = remembered("growth", identity, measure, keep=4)
-    with place:
-        show(growth_curves(table, side), "growth")
-    for key in keys:
-        exact = str(METHODS[key].approximates)
-        size = overtaking_size(table[key], table[exact])
-        outcome = (
-            f"does not overtake {title(exact)} in this range"
-            if math.isnan(size)
-            else f"is ahead of {title(exact)} from {size:,.0f} {side}"
-        )
-        st.markdown(f"- {title(key)} {outcome}.")
-    n, p = SHAPES[side][0]
-    other = f"{p:,} features" if side == "rows" else f"{n:,} rows"
-    st.caption(
-        f"On synthetic data with {other} and δ auto, within twice the time budget. A line ends where a fit would take too long."
-    )
-
-
 def table_panel(table: pd.DataFrame) -> None:
     named = table.assign(method=table["method"].map(title))
     numbers(named, "%.4g", hide_index=True)
@@ -188,6 +148,7 @@ def table_panel(table: pd.DataFrame) -> None:
 def skipped_notes(table: pd.DataFrame) -> None:
     skipped = table[table["skipped"] != ""]
     notes(
-        f"{title(key)}: {len(rows)} of {np.sum(table['method'] == key)} fits did not run. {in_dashboard_terms(rows['skipped'].iloc[0])}"
+        f"{title(key)}: {len(rows)} of {np.sum(table['method'] == key)} fits did not run. "
+        f"{in_dashboard_terms(rows['skipped'].iloc[0])}"
         for key, rows in skipped.groupby("method", sort=False)
     )

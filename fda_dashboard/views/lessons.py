@@ -21,7 +21,7 @@ from ..figures import lessons as figures
 from ..figures.embedding import Picture, embedding
 from ..figures.style import COLOURS, GREY, axis, line, log_axis
 from ..setup import Design, Setup
-from ..sidebar import KERNEL_TITLES
+from ..sidebar.method import KERNEL_TITLES
 from ..work import remembered
 from .picture import Drawing, View
 
@@ -60,8 +60,8 @@ def _fishers_idea() -> Demonstration:
         plane, points=plane.points @ directions["Yours"], titles=["Position along your direction"]
     )
     reading = (
-        f"Yours gives **J = {J['Yours']:.2f}**. Fisher's, at {angles['Fisher']:.0f}°, gives {J['Fisher']:.2f}; "
-        f"PCA's, at {angles['PCA']:.0f}°, gives {J['PCA']:.2f}."
+        f"Yours gives **J = {J['Yours']:.2f}**. Fisher's, at {angles['Fisher']:.0f}°, gives "
+        f"{J['Fisher']:.2f}; PCA's, at {angles['PCA']:.0f}°, gives {J['PCA']:.2f}."
     )
     return Demonstration(
         setup, [figures.with_directions(plane, angles), embedding(shadow, height=figures.HEIGHT)], reading
@@ -99,8 +99,9 @@ def _random_projection() -> Demonstration:
         _DIMENSIONS, accuracies, size, level, "Sketch size s", axis("Held-out accuracy", tickformat=".0%")
     )
     reading = (
-        f"With {size:,} numbers a face, distances are off by **{np.median(np.abs(after / before - 1)):.1%}** and "
-        f"accuracy is **{accuracies[_DIMENSIONS.index(size)]:.1%}**, against {exact:.1%} with every pixel."
+        f"With {size:,} numbers a face, distances are off by "
+        f"**{np.median(np.abs(after / before - 1)):.1%}** and accuracy is "
+        f"**{accuracies[_DIMENSIONS.index(size)]:.1%}**, against {exact:.1%} with every pixel."
     )
     return Demonstration(setup, [figures.distances(before, after), curve], reading)
 
@@ -147,8 +148,9 @@ def _random_features() -> Demonstration:
     law = line(widths, np.power(widths, -0.5), GREY, "1/√D", "dash")
     y_axis = log_axis("Error of the kernel (RMS)", dtick="D2", tickformat="~g")
     reading = (
-        f"The kernel is off by **{errors[widths.index(width)]:.3f}**. Held-out accuracy is **{result.held_out.accuracy:.0%}**, "
-        f"against {exact.score(result.data.X_test, result.held_out.truth):.0%} with the exact kernel."
+        f"The kernel is off by **{errors[widths.index(width)]:.3f}**. Held-out accuracy is "
+        f"**{result.held_out.accuracy:.0%}**, against "
+        f"{exact.score(result.data.X_test, result.held_out.truth):.0%} with the exact kernel."
     )
     return Demonstration(
         result.setup, [chart, figures.curve(widths, errors, width, law, "Random features D", y_axis)], reading
@@ -169,37 +171,37 @@ def _input_plane(result: Result) -> Picture:
 
 LESSONS = {
     "1 Fisher's idea": Lesson(
-        "Cast the points' shadows on a line. A good line puts the class means far apart and keeps each class "
-        "tight. Fisher's direction makes that ratio largest. PCA never sees the labels, and takes the longest "
-        "shadow instead.",
+        "Cast the points' shadows on a line. A good line puts the class means far apart and keeps each "
+        "class tight. Fisher's direction makes that ratio largest. PCA never sees the labels, and takes "
+        "the longest shadow instead.",
         r"J(a) = \frac{a^\top S_b\, a}{a^\top S_w\, a}",
         _fishers_idea,
     ),
     "2 Why regularize": Lesson(
-        "With 2,308 genes and 63 tumours, some direction separates any labels at all, even shuffled ones. Only "
-        "held-out rows show whether it is real. δ stops the fit from trusting directions in which the training "
-        "rows barely vary, but it cannot make a signal.",
+        "With 2,308 genes and 63 tumours, some direction separates any labels at all, even shuffled ones. "
+        "Only held-out rows show whether it is real. δ stops the fit from trusting directions in which the "
+        "training rows barely vary, but it cannot make a signal.",
         r"S_b\, a = \lambda\,(S_t + \delta^2 I)\, a",
         _why_regularize,
     ),
     "3 Random projection": Lesson(
-        "Add the pixels of each face into s random buckets, with random signs. Distances barely change, so FDA "
-        "works as before on far fewer numbers. The error depends on s, not on the number of pixels. Shrink the "
-        "sketch until it fails.",
+        "Add the pixels of each face into s random buckets, with random signs. Distances barely change, so "
+        "FDA works as before on far fewer numbers. The error depends on s, not on the number of pixels. "
+        "Shrink the sketch until it fails.",
         r"\frac{\lVert Sx - Sy \rVert}{\lVert x - y \rVert} \approx 1 \pm \frac{1}{\sqrt{2s}}",
         _random_projection,
     ),
     "4 Kernels": Lesson(
-        "No straight line separates rings. A kernel describes each point by its similarity to every training "
-        "point, and a flat boundary in that description is a curved one here. A larger γ makes similarity more "
-        "local, and the boundary more supple.",
+        "No straight line separates rings. A kernel describes each point by its similarity to every "
+        "training point, and a flat boundary in that description is a curved one here. A larger γ makes "
+        "similarity more local, and the boundary more supple.",
         r"k(x, y) = e^{-\gamma \lVert x - y \rVert^2}",
         _kernels,
     ),
     "5 Random features": Lesson(
-        "A kernel matrix has n² entries. Instead, give each point D random waves, whose inner products average "
-        "out to the kernel. The error falls like 1/√D, the boundary settles on the exact one, and the cost grows "
-        "only in step with n.",
+        "A kernel matrix has n² entries. Instead, give each point D random waves, whose inner products "
+        "average out to the kernel. The error falls like 1/√D, the boundary settles on the exact one, and "
+        "the cost grows only in step with n.",
         r"k(x, y) \approx \frac{2}{D} \sum_{j=1}^{D/2} \cos w_j^\top (x - y)",
         _random_features,
     ),

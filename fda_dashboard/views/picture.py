@@ -94,11 +94,13 @@ class Drawing:
             parts.append(f"Ellipses cover 95% of a Gaussian fitted to each class's {whose} points.")
         if picture.drawn.sum() < (len(picture.drawn) if self.view.training else picture.is_held_out.sum()):
             parts.append(
-                f"A random {picture.drawn.sum():,} of {len(picture.drawn):,} points are drawn; all are scored."
+                f"A random {picture.drawn.sum():,} of {len(picture.drawn):,} points are drawn; all are "
+                "scored."
             )
         if self.has_regions and count > len(self.axes):
             parts.append(
-                f"The regions are a {'two' if len(self.axes) == 2 else 'one'}-axis view; the model predicts from all {count} axes."
+                f"The regions are a {'two' if len(self.axes) == 2 else 'one'}-axis view; the model predicts "
+                f"from all {count} axes."
             )
         if self.has_arrows:
             kind = (

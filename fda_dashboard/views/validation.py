@@ -15,7 +15,7 @@ from ..analysis import analyse, prepared
 from ..controls import segments, slider
 from ..figures import validation as figures
 from ..setup import Setup
-from ..sidebar import delta_steps, request_delta
+from ..sidebar.method import delta_steps, request_delta
 from ..uploads import attempt
 from ..work import on_request, working
 from .common import class_looks, download_table, interval, metric, notes, numbers, show
@@ -96,7 +96,8 @@ def doubtful_panel(setup: Setup, scheme: Scheme) -> None:
         table = result.doubtful()
         table.insert(0, "sample", prepared(setup.design).data.sample_names[table.pop("row")])
         st.caption(
-            f"{len(table):,} samples were misclassified or gave their own class under 70%. The worst come first."
+            f"{len(table):,} samples were misclassified or gave their own class under 70%. The worst come "
+            "first."
         )
         numbers(table.iloc[:5000], "%.3f", hide_index=True)
         download_table("List (CSV)", "doubtful.csv", lambda: table)
@@ -121,8 +122,8 @@ def curve_panel(setup: Setup, scheme: Scheme) -> None:
             f"Use δ = {path.best_delta:g}", type="primary", on_click=request_delta, args=(path.best_delta,)
         )
         st.caption(
-            f"The best point, {path.accuracy.max():.1%}, is an optimistic estimate, because it was picked on these "
-            "same folds. With δ on Auto, the Accuracy tab has no such bias."
+            f"The best point, {path.accuracy.max():.1%}, is an optimistic estimate, because it was picked "
+            "on these same folds. With δ on Auto, the Accuracy tab has no such bias."
             + " The chosen δ = 0 lies off the left of this scale."
             * (chosen == 0)
         )

@@ -79,7 +79,8 @@ class App:
 
 
 @pytest.fixture
-def app():
+def app(monkeypatch):
+    monkeypatch.setattr("psutil.cpu_percent", lambda interval: 0)  # Timings need not wait for quiet here.
     return App
 
 

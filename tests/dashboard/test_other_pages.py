@@ -2,14 +2,7 @@ import pytest
 
 from fda_core import FDA, evaluate
 from fda_core.evaluation import growth
-from fda_dashboard.views import comparing, comparison
 from fda_dashboard.views.lessons import LESSONS
-
-
-@pytest.fixture(autouse=True)
-def no_waiting(monkeypatch):
-    for module in (comparing, comparison):
-        monkeypatch.setattr(module, "wait_until_quiet", lambda *patience: None)
 
 
 def test_compare_opens_with_a_verdict_and_fills_every_tab(app, monkeypatch):

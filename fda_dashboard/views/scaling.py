@@ -1,0 +1,58 @@
+"""Where the randomized methods overtake the exact ones as the data grows."""
+
+from __future__ import annotations
+
+import math
+
+import pandas as pd
+import streamlit as st
+
+from fda_core.estimators.methods import METHODS
+from fda_core.evaluation.comparison import title
+from fda_core.evaluation.growth import SHAPES, growth, overtaking_size
+from fda_core.evaluation.timing import wait_until_quiet
+
+from ..controls import segments, slider
+from ..figures.comparison import growth_curves
+from ..work import remembered, working
+from .common import show
+
+
+def growth_panel(methods: list[str], budget: float) -> None:
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+        side = segments("Grow the number of", "grow", list(SHAPES), "rows", format_func=str.title)
+        dimension = slider(
+            "Sketch or feature dimension", "growth_dimension", [200, 500, 1000, 2000], 1000, width=240
+        )
+    keys = [key for key in methods if key in METHODS and METHODS[key].approximates] or ["sketched"]
+    identity, place = (side, dimension, budget, *keys), st.empty()
+
+    def measure() -> pd.DataFrame:
+        seconds: dict[str, dict[int, float]] = {}
+        with working("Timing larger and larger data"):
+            for size, fit in growth(side, keys, dimension, 2 * budget):
+                seconds.setdefault(fit.method, {})[size] = fit.fit_seconds
+                if fit.method == keys[-1] and fit.fit_seconds > 0.02:
+                    with place:
+                        show(growth_curves(pd.DataFrame(seconds), side), f"growth {size}")
+                    wait_until_quiet(1.0)
+        return pd.DataFrame(seconds)
+
+    table = remembered("growth", identity, measure, keep=4)
+    with place:
+        show(growth_curves(table, side), "growth")
+    for key in keys:
+        exact = str(METHODS[key].approximates)
+        size = overtaking_size(table[key], table[exact])
+        outcome = (
+            f"does not overtake {title(exact)} in this range"
+            if math.isnan(size)
+            else f"is ahead of {title(exact)} from {size:,.0f} {side}"
+        )
+        st.markdown(f"- {title(key)} {outcome}.")
+    n, p = SHAPES[side][0]
+    other = f"{p:,} features" if side == "rows" else f"{n:,} rows"
+    st.caption(
+        f"On synthetic data with {other} and δ auto, within twice the time budget. A line ends where a fit "
+        "would take too long."
+    )
