@@ -50,5 +50,5 @@ def _candidates(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def _largest_good(ridges: np.ndarray, errors: np.ndarray, n: int) -> np.ndarray:
     """Of the values that the data cannot tell from the best, the largest is the safest."""
-    is_good = errors <= errors.min(axis=-1, keepdims=True) * (1 + 1 / n)
+    is_good = errors <= errors.min(axis=-1, keepdims=True) * (1 + 0.25 / n)
     return np.sqrt(ridges[is_good.argmax(axis=-1)])
