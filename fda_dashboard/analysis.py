@@ -11,6 +11,7 @@ from scipy.special import softmax
 
 from fda_core import holdout, load_sample
 from fda_core.data import SAMPLES, Finding, health_report
+from fda_core.data.statistics import column_moments
 from fda_core.estimators import BaseFDA
 from fda_core.estimators.methods import Size
 from fda_core.evaluation.alignment import matching_signs, with_signs
@@ -42,8 +43,6 @@ class Prepared:
     def __init__(self, design: Design) -> None:
         self.data = data = design.dataset()
         self.classes = np.unique(data.y)
-        if len(self.classes) < 2:
-            raise ValueError("At least two classes must remain. Leave out fewer, under Preprocessing.")
         if design.test_size is None and data.is_test is not None:
             self.train, self.test = np.flatnonzero(~data.is_test), np.flatnonzero(data.is_test)
         else:
@@ -76,6 +75,14 @@ class Prepared:
     @cached_property
     def findings(self) -> list[Finding]:
         return health_report(self.data)
+
+    @cached_property
+    def has_unlike_units(self) -> bool:
+        """Whether one δ, or one kernel, would treat the features very unequally."""
+        variances = column_moments(self.X[:: len(self.y) // 500 + 1])[1]
+        if self.data.image_shape or not isinstance(self.X, np.ndarray) or not variances.any():
+            return False
+        return bool(variances.max() > 1000 * np.percentile(variances[variances > 0], 25))
 
     @property
     def baseline(self) -> float:

@@ -1,12 +1,20 @@
 """Widgets that live in the URL, survive a change of page, and can be set from elsewhere."""
 
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any, TypeVar
+from contextlib import suppress
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import streamlit as st
+from streamlit.errors import StreamlitAPIException
 
 T = TypeVar("T")
+
+
+class _Drawn(NamedTuple):
+    value: Any
+    about: Hashable
+    arrival: object
 
 
 def request(**values: object) -> None:
@@ -19,22 +27,56 @@ def drop_requests() -> None:
     st.session_state.requested = {}
 
 
+def note_page(name: str) -> None:
+    """Count arrivals on a page, because each page has widgets of its own, which start empty."""
+    last, count = st.session_state.get("arrival", (None, 0))
+    st.session_state.arrival = name, count + (name != last)
+
+
 def control(
     widget: Callable[..., Any], label: str, key: str, resting: T, about: Hashable = None, **options: Any
 ) -> T:
     """`resting` is the widget's default, to which it returns when the thing that it is `about` changes."""
-    seen, requested = st.session_state.setdefault("about", {}), st.session_state.setdefault("requested", {})
+    drawn, requested = st.session_state.setdefault("drawn", {}), st.session_state.setdefault("requested", {})
+    last, choices = drawn.get(key), options.get("options")
+    is_new_here = last is None or last.arrival != st.session_state.arrival
+    value: Any = None
     if key in requested:
-        value = requested.pop(key)
-        st.session_state[key] = value = resting if value is None else _nearest(value, options.get("options"))
-        if key not in seen and value != resting:
-            # Streamlit leaves a value out of the URL if it is set before its widget has ever been drawn.
-            spell = options.get("format_func", lambda v: str(v).lower() if isinstance(v, bool) else str(v))
-            st.query_params[key] = [spell(v) for v in (value if isinstance(value, list) else [value])]
-    elif seen.get(key, about) != about:
-        st.session_state[key] = resting
-    seen[key] = about
-    return widget(label, key=key, bind="query-params", persist_state="session", **options)
+        value = _nearest(requested.pop(key), choices)
+        value = resting if value is None else value
+    elif last and (last.about != about or not _is_offered(last.value, choices)):
+        value = resting
+    elif last and is_new_here:
+        value = last.value
+
+    if value is not None:
+        st.session_state[key] = value
+        if is_new_here:
+            _put_in_url(key, None if value == resting else value, options.get("format_func"))
+    value = widget(label, key=key, bind="query-params", persist_state="session", **options)
+    drawn[key] = _Drawn(value, about, st.session_state.arrival)
+    return value
+
+
+def _put_in_url(key: str, value: Any, spell: Callable[[Any], str] | None) -> None:
+    """Streamlit does this itself only for a widget that it has already drawn on this page."""
+    with suppress(StreamlitAPIException):  # Raised if it is in charge of this key after all.
+        if value is None:
+            st.query_params.pop(key, None)
+        else:
+            parts = [
+                str(part).lower() if isinstance(part, bool) else (spell or str)(part)
+                for part in _parts(value)
+            ]
+            st.query_params[key] = parts
+
+
+def _parts(value: Any) -> Sequence[Any]:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def _is_offered(value: Any, choices: Sequence[Any] | None) -> bool:
+    return choices is None or all(part in choices for part in _parts(value))
 
 
 def choice(label: str, key: str, options: Sequence[T], default: T, about: Hashable = None, **more: Any) -> T:

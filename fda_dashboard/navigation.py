@@ -5,6 +5,7 @@ from pathlib import Path
 import streamlit as st
 
 from . import SITE
+from .controls import note_page
 from .text import in_dashboard_terms, plain
 
 _HERE = Path(__file__).parent
@@ -23,6 +24,7 @@ def main() -> None:
     )
     st.logo(str(_HERE / "logo.svg"), icon_image=str(_HERE / "mark.svg"))
     st.html(_HERE / "style.css")
+    note_page(current.title)
     try:
         current.run()
     except (ValueError, MemoryError) as refusal:  # The core words these for the user.

@@ -55,6 +55,8 @@ class Design:
         data = self.source.dataset
         if self.left_out:
             kept = ~np.isin(data.y, self.left_out)
+            if len(np.unique(data.y[kept])) < 2:
+                raise ValueError("At least two classes must remain. Leave out fewer, under Preprocessing.")
             per_row = {name: getattr(data, name) for name in ("X", "y", "sample_names", "groups", "is_test")}
             data = replace(data, **{name: rows[kept] for name, rows in per_row.items() if rows is not None})
         if self.is_shuffled:

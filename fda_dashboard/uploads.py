@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import io
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -50,6 +50,9 @@ class Attempt:
         """Changes with the files and with every option."""
         state = self.file.digest, self.label_file and self.label_file.digest, self.parsing, self.roles
         return hashlib.sha256(repr(state).encode()).hexdigest()[:16]
+
+    def copy(self) -> Attempt:
+        return replace(self, parsing=dict(self.parsing), roles=dict(self.roles))
 
     def set_role(self, name: str, value: object) -> None:
         self.roles[name] = value
@@ -107,7 +110,7 @@ def uploaded_source() -> Source | None:
         with st.spinner("Reading the file"):
             latest.read()
             if latest.source:
-                st.session_state.readable_attempt = latest
+                st.session_state.readable_attempt = latest.copy()
                 st.session_state.uploaded = latest.source
                 request(data=UPLOAD)
     return st.session_state.get("uploaded")
@@ -118,6 +121,6 @@ def receive(file: File) -> None:
 
 
 def discard_attempt() -> None:
-    """Go back to the earlier file, if there was one."""
+    """Go back to the last file and options that could be read, if any."""
     earlier = st.session_state.get("readable_attempt")
-    st.session_state.attempt = None if earlier is attempt() else earlier
+    st.session_state.attempt = earlier and earlier.copy()

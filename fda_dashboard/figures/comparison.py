@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
+from scipy.spatial.distance import cdist
 
 from fda_core.estimators.methods import METHODS
 from fda_core.evaluation.baselines import BASELINES
@@ -13,7 +14,6 @@ from fda_core.evaluation.comparison import title
 from fda_core.evaluation.verdict import describe, duration
 
 from .style import GREY, LEGEND_ABOVE, Trace, axis, faded, figure, line, log_axis, looks
-from .validation import SHADES
 
 _KEYS = [*METHODS, *BASELINES]
 _LOOKS = dict(zip(_KEYS, looks(_KEYS, _KEYS), strict=True))
@@ -32,10 +32,14 @@ def trade_off(summary: pd.DataFrame) -> go.Figure:
     )
     frontier["line"]["shape"] = "hv"
     traces = [frontier | {"mode": "lines+markers", "marker": rings}]
+    places = np.column_stack([np.log(summary["fit_seconds"]), summary["accuracy"]])
+    places = places / (np.ptp(places, axis=0) + 1e-9)
+    is_crowded = pd.Series(np.sum(cdist(places, places) < 0.05, axis=1) > 1, summary.index)
     for key, rows in _by_method(summary):
         series = _series(key, rows, "fit_seconds", "accuracy")
-        # Lines would tangle wherever times are close, so each point carries its dimension instead.
-        labels = ["" if pd.isna(dimension) else f"{dimension:,}" for dimension in rows["dimension"]]
+        # Lines would tangle wherever times are close, so points carry their dimension, if there is room.
+        is_labelled = rows["dimension"].notna() & (rows["frontier"] | ~is_crowded[rows.index])
+        labels = np.where(is_labelled, rows["dimension"].map("{:,.0f}".format, na_action="ignore"), "")
         style = {"textposition": "top right", "textfont": {"size": 10}}
         traces.append(series | {"mode": "markers+text", "text": labels} | style)
     return figure(traces, _AXES["fit_seconds"], _AXES["accuracy"], 390)
@@ -62,7 +66,7 @@ def heat_map(accuracies: np.ndarray, deltas: Sequence[float], dimensions: Sequen
         "x": [f"{d:g}" for d in deltas],
         "y": [f"{d:,}" for d in dimensions],
     }
-    cells |= {"colorscale": SHADES, "xgap": 2, "ygap": 2, "showscale": False, "texttemplate": "%{z:.1%}"}
+    cells |= {"colorscale": "Cividis", "xgap": 2, "ygap": 2, "showscale": False, "texttemplate": "%{z:.1%}"}
     cells |= {"hovertemplate": "δ = %{x}, dimension %{y}: %{z:.1%}<extra></extra>"}
     style: dict[str, Any] = {"type": "category", "showgrid": False}
     return figure([cells], axis("δ", **style), axis("Dimension", **style), 340)

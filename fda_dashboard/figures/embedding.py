@@ -131,16 +131,21 @@ def _hover(picture: Picture, row: int) -> str:
 
 def _centroids(picture: Picture, centroids: np.ndarray) -> Trace:
     names = [look.name for look in picture.looks]
+    # A name is written only where it would not run into one that already is.
+    places, written = centroids / np.ptp(picture.limits(), axis=1), np.zeros(len(names), bool)
+    for i, name in enumerate(names):
+        is_near = np.abs(places[written] - places[i]) < [0.03 + 0.012 * len(name), 0.05]
+        written[i] = not is_near.all(axis=1).any()
     marker = {
         "symbol": "hexagon",
-        "size": 15 if len(names) <= 12 else 9,
+        "size": 15 if len(names) <= 12 else 11,
         "color": [look.colour for look in picture.looks],
     }
     return dict(zip("xy", centroids.T, strict=True)) | {
         "type": "scatter",
         "mode": "markers+text" if len(names) <= 26 else "markers",
-        "marker": marker | {"line": {"color": "#222", "width": 1.5}},
-        "text": names,
+        "marker": marker | {"line": {"color": "#444", "width": 1.5}},
+        "text": np.where(written, names, ""),
         "textposition": "top center",
         "textfont": {"size": 13, "weight": 700},
         "hovertext": [f"Centroid of {name}" for name in names],
@@ -208,9 +213,18 @@ def _cloud(picture: Picture, height: int) -> go.Figure:
         }
         trace["type"] = "scatter3d"
     scene = {
-        f"{name}axis": {"title": {"text": title}} for name, title in zip("xyz", picture.titles, strict=True)
+        f"{name}axis": {"title": {"text": title}, "gridcolor": faded(GREY, 0.4)}
+        for name, title in zip("xyz", picture.titles, strict=True)
     }
-    return _figure(picture, traces, {}, {}, height, scene=scene | {"aspectmode": "cube"}, uirevision="3-D")
+    return _figure(
+        picture,
+        traces,
+        {},
+        {},
+        height,
+        scene=scene | {"aspectmode": "cube", "camera": {"eye": {"x": 1.5, "y": 1.5, "z": 0.8}}},
+        uirevision="3-D",
+    )
 
 
 def _figure(picture: Picture, traces: list[Trace], x: dict, y: dict, height: int, **layout: Any) -> go.Figure:
@@ -226,6 +240,11 @@ def _figure(picture: Picture, traces: list[Trace], x: dict, y: dict, height: int
     return figure(
         traces, x | fixed, y | fixed, height, legend=legend, showlegend=has_legend, margin=margin, **layout
     )
+
+
+def without_legend(chart: go.Figure) -> go.Figure:
+    """For pictures side by side, where the names on the centroids have to do."""
+    return chart.update_layout(showlegend=False, margin={"r": 10})
 
 
 def add_new_points(chart: go.Figure, points: np.ndarray, hover: list[str], looks: list[Look]) -> None:

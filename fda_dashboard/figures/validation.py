@@ -11,7 +11,7 @@ from fda_core.evaluation.scores import Evaluation
 
 from .style import COLOURS, GREY, LEGEND_ABOVE, Look, axis, faded, figure, line, log_axis
 
-SHADES = [[0, faded(COLOURS[0], 0.04)], [1, faded(COLOURS[4], 0.95)]]
+_SHADES = [[0, faded(COLOURS[0], 0.04)], [1, faded(COLOURS[4], 0.95)]]
 
 
 def confusion(counts: np.ndarray, looks: Sequence[Look], height: int = 470) -> go.Figure:
@@ -22,7 +22,7 @@ def confusion(counts: np.ndarray, looks: Sequence[Look], height: int = 470) -> g
         "zmin": 0,
         "zmax": 1,
     }
-    cells |= {"colorscale": SHADES, "showscale": False, "xgap": 1, "ygap": 1, "hoverinfo": "skip"}
+    cells |= {"colorscale": _SHADES, "showscale": False, "xgap": 1, "ygap": 1, "hoverinfo": "skip"}
     true, predicted = np.nonzero(counts)
     labels = {
         "type": "scatter",

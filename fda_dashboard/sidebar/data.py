@@ -23,6 +23,7 @@ from ..uploads import UPLOAD, attempt, uploaded_source
 from ..views.files import file_picker, label_picker, upload_problem
 from ..work import remembered
 
+_YOUR_FILE = "Your file"
 _SIZES = [m * 10**k for k in range(1, 6) for m in (1, 2, 3, 4, 5, 6)]
 _MOST_GENERATED_CELLS = 60_000_000
 
@@ -34,7 +35,9 @@ def choose_seed(area: Any) -> int:
 
 def choose_source(seed: int, offers_upload: bool) -> Source:
     upload, latest = uploaded_source(), attempt()
-    titles = ({UPLOAD: "Your file"} if upload else {}) | {key: s.title for key, s in SAMPLES.items()}
+    if upload is None and st.query_params.get("data") == _YOUR_FILE:
+        st.info("Uploads are not kept in the URL. Upload your file again to go on with it.")
+    titles = ({UPLOAD: _YOUR_FILE} if upload else {}) | {key: s.title for key, s in SAMPLES.items()}
     name = choice("Data set", "data", list(titles), "iris", format_func=titles.get)
     source = upload if upload and name == UPLOAD else _sized_sample(name, seed)
     if offers_upload:

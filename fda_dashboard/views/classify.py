@@ -10,11 +10,11 @@ from fda_core.numerics.rows import Matrix
 from ..analysis import Result
 from ..exports.tables import predictions
 from ..figures.embedding import add_new_points
-from ..text import chart_text, plain
+from ..text import chart_text
 from ..uploads import File
 from ..work import remembered
 from .common import download_table, notes, numbers, show
-from .files import file_picker
+from .files import file_picker, file_problem
 from .picture import Drawing, current_view
 
 _MOST_DRAWN, _MOST_ROWS = 1000, 5000
@@ -60,7 +60,7 @@ def _unknowns(result: Result, file: File | None) -> Unknowns | None:
                 "unknowns", (source, file.digest), lambda: read_unknowns(file.open(), source.dataset)
             )
         except DataError as error:
-            st.error(f"**{plain(file.name)}**: {plain(error)}")
+            st.error(file_problem(file, error))
         else:
             notes([f"{len(unknowns.names):,} new samples from {file.name}.", *unknowns.notes])
             return unknowns

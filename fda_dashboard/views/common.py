@@ -12,6 +12,7 @@ from ..exports.tables import as_csv
 from ..figures.style import CONFIG, Look, looks
 from ..setup import Design
 from ..text import plain
+from ..uploads import attempt
 
 
 def heading(design: Design, subject: str = "") -> None:
@@ -20,6 +21,11 @@ def heading(design: Design, subject: str = "") -> None:
     facts = [f"{n:,} × {p:,}", f"{len(data.classes):,} classes"]
     if steps := design.steps():
         facts.append(", ".join(steps))
+    if (latest := attempt()) and latest.error:
+        st.caption(
+            f":material/warning: {plain(latest.file.name)} is not in use yet. See the sidebar, or the Data "
+            "page."
+        )
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.subheader(plain(source.title), anchor=False, width="content")
         st.caption(
@@ -55,7 +61,7 @@ def download_table(label: str, name: str, make: Callable[[], pd.DataFrame]) -> N
 
 
 def interval(limits: tuple[float, float]) -> str:
-    return f"95% interval {limits[0]:.1%} to {limits[1]:.1%}"
+    return f"95% CI {limits[0]:.1%} to {limits[1]:.1%}"
 
 
 def metric(label: str, value: str, detail: str = "", **options: Any) -> None:

@@ -16,7 +16,7 @@ from fda_core.evaluation.verdict import describe, recommend, summarize, verdict
 from ..analysis import prepared
 from ..controls import segments, slider
 from ..figures.comparison import against_dimension, heat_map, trade_off
-from ..figures.embedding import Picture, embedding
+from ..figures.embedding import Picture, embedding, without_legend
 from ..setup import Setup
 from ..sidebar import open_in_explore
 from ..sidebar.method import delta_steps
@@ -38,7 +38,7 @@ def verdict_panel(setup: Setup, summary: pd.DataFrame) -> None:
         tolerance = slider("Tolerance", "tolerance", [0.0, 0.5, 1.0, 2.0, 5.0], 1.0, help=help) / 100
     sentence.info(verdict(summary, tolerance))
     best = recommend(summary, tolerance)
-    if best.method in METHODS and button.button("Open in Explore", type="primary"):
+    if button.button("Open in Explore", type="primary"):
         _open(setup, best)
 
 
@@ -49,14 +49,15 @@ def trade_off_panel(setup: Setup, summary: pd.DataFrame) -> None:
         "open it in Explore."
     )
     for point in event.selection.points:
-        if "customdata" in point and (row := summary.loc[np.ravel(point["customdata"])[0]]).method in METHODS:
-            _open(setup, row)
+        if "customdata" in point:
+            _open(setup, summary.loc[np.ravel(point["customdata"])[0]])
 
 
 def _open(setup: Setup, row: pd.Series) -> None:
     settings = tuple((name, value) for name, value in setup.settings if name != "reduction")
+    key = row.method if row.method in METHODS else "exact"  # Our counterpart of scikit-learn's LDA.
     dimension = None if pd.isna(row.dimension) else int(row.dimension)
-    open_in_explore(replace(setup, method_key=row.method, dimension=dimension, settings=settings))
+    open_in_explore(replace(setup, method_key=key, dimension=dimension, settings=settings))
 
 
 def dimension_panel(summary: pd.DataFrame) -> None:
@@ -105,14 +106,14 @@ def heat_map_panel(setup: Setup, comparison: Comparison, summary: pd.DataFrame) 
 
 
 def embeddings_panel(setup: Setup, comparison: Comparison, fits: list[Fit]) -> None:
-    """Each method at its largest dimension, turned to match the first."""
+    """Each method at its largest dimension, turned to match the most accurate."""
     latest = {
         fit.method: fit for fit in fits if fit.scores is not None and fit.seed in (None, setup.design.seed)
     }
     data, reference = prepared(setup.design), None
     rows = data.test[comparison.embedded]
     columns = st.columns(min(max(len(latest), 1), 3))
-    for i, fit in enumerate(latest.values()):
+    for i, fit in enumerate(sorted(latest.values(), key=lambda fit: -fit.accuracy)):
         points = np.asarray(fit.scores)[:, :2]
         if reference is not None and reference.shape == points.shape:
             points = points @ matching_rotation(points, reference)
@@ -129,9 +130,7 @@ def embeddings_panel(setup: Setup, comparison: Comparison, fits: list[Fit]) -> N
         with columns[i % len(columns)]:
             st.markdown(f"**{describe(fit)}** · {fit.accuracy:.1%}")
             show(
-                embedding(picture, height=290).update_layout(
-                    showlegend=False, margin={"r": 10, "l": 30, "b": 30}
-                ),
+                without_legend(embedding(picture, height=300)),
                 f"side by side {i}",
             )
     st.caption(

@@ -43,11 +43,14 @@ def paste_box() -> None:
         st.form_submit_button("Read it", on_click=read)
 
 
+def file_problem(file: File, error: Exception) -> str:
+    return plain(error) if file.name in str(error) else f"**{plain(file.name)}**: {plain(error)}"
+
+
 def upload_problem(latest: Attempt) -> None:
     if latest.error is None:
         return
-    message = f"**{plain(latest.file.name)}**: {plain(latest.error)}"
-    (st.info if latest.error.candidates else st.error)(message)
+    (st.info if latest.error.candidates else st.error)(file_problem(latest.file, latest.error))
     st.button("Dismiss", on_click=discard_attempt, icon=":material/close:", type="tertiary")
 
 
@@ -146,7 +149,8 @@ def _optional_column(label: str, role: str, latest: Attempt, **options: Any) -> 
         current = (
             getattr(latest.source.dataset, f"{role}_column") if latest.source else latest.roles.get(role)
         )
-        columns = [False, *_columns(latest.table, [])]
+        label_column = latest.source.dataset.label_column if latest.source else latest.roles.get("label")
+        columns = [False, *(name for name in _columns(latest.table, []) if name != label_column)]
         _override(label, role, columns, current or False, latest.set_role, {False: "(none)"}, **options)
 
 

@@ -16,7 +16,14 @@ from fda_core.numerics.rows import dense
 
 from ..analysis import Prepared, Result
 from ..controls import choice, segments, switch
-from ..figures.embedding import FEW_POINTS, MANY_POINTS, MOST_DECORATED_CLASSES, Picture, embedding
+from ..figures.embedding import (
+    FEW_POINTS,
+    MANY_POINTS,
+    MOST_DECORATED_CLASSES,
+    Picture,
+    embedding,
+    without_legend,
+)
 from ..figures.features import enlarged
 from ..figures.overlays import add_arrows, add_regions
 from ..text import plain
@@ -132,15 +139,19 @@ def picture_panel(result: Result) -> None:
     area, beside = st.columns(2) if kind == "With PCA" else (st.container(), None)
     with area:
         chart = drawing.figure()
+        if beside is not None:
+            without_legend(chart)
         chart.update_layout(dragmode="turntable" if kind == "3-D" else "select")
         key = f"embedding {hash(result.setup.design)} {kind}"
         event = show(chart, key, on_select="ignore" if kind == "3-D" else "rerun")
     if beside is not None:
         with beside:
+            few = len(result.data.classes) <= 12
             points, titles = remembered(
                 "pca", result.setup.design, lambda: _principal_components(result.data)
             )
-            show(embedding(replace(drawing.picture, points=points, titles=titles), view.ellipses), "pca")
+            pca = embedding(replace(drawing.picture, points=points, titles=titles), view.ellipses and few)
+            show(without_legend(pca), "pca")
     st.caption(drawing.caption() + (" Drag over points to list them." if kind != "3-D" else ""))
     if kind != "3-D":
         rows = [np.ravel(point["customdata"])[0] for point in event.selection.points if "customdata" in point]

@@ -28,7 +28,9 @@ def scorecard(result: Result) -> None:
             width=95,
             help="Of a whole fit, with any sketch or features.",
         )
-        metric("δ (auto)" if result.setup.delta == "auto" else "δ", f"{model.delta_:.2g}", width=95)
+        metric(
+            "δ (auto)" if result.setup.delta == "auto" else "δ", f"{float(f'{model.delta_:.2g}'):g}", width=95
+        )
     if math.isnan(result.fit.seconds):
         st.caption("Not timed: the server was busy with another fit.")
     elif result.fit.is_reused:
@@ -45,6 +47,8 @@ def _warnings(result: Result) -> None:
         )
     if result.held_out.accuracy_interval[0] <= result.data.baseline:
         st.caption("The interval includes the baseline, so this may be no better than guessing.")
+    if result.data.has_unlike_units and (result.model.delta_ > 0 or result.setup.method.kernels):
+        st.info("The features differ widely in scale. Standard scaling, under Preprocessing, may do better.")
     for finding in result.data.findings:
         if finding.kind == "leak":
             st.warning(plain(finding.text))

@@ -124,8 +124,9 @@ def curve_panel(setup: Setup, scheme: Scheme) -> None:
         st.caption(
             f"The best point, {path.accuracy.max():.1%}, is an optimistic estimate, because it was picked "
             "on these same folds. With δ on Auto, the Accuracy tab has no such bias."
-            + " The chosen δ = 0 lies off the left of this scale."
-            * (chosen == 0)
+            + " At large δ the priors decide, and leaving a row out counts against its class."
+            * (not scheme.folds)
+            + " The chosen δ = 0 lies off the left of this scale." * (chosen == 0)
         )
     notes(path.notes)
 

@@ -9,7 +9,7 @@ from playwright.sync_api import Error, expect, sync_playwright
 
 from benchmarks.serving import choose, chromium, server, settle
 
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=30_000)
 CHART = ".js-plotly-plot"
 
 
@@ -132,6 +132,22 @@ def test_a_teacher_goes_through_the_lessons(visit):
     assert f"{float(accuracy(page).inner_text()[:-1]):.0f}" == shown
     settle(page)
     expect(accuracy(visit(page.url))).to_have_text(accuracy(page).inner_text())
+
+
+def test_choices_from_a_link_or_a_button_survive_the_very_next_change_of_page(visit):
+    page = visit("?data=Wine&seed=3&method=Kernel+FDA")
+    go(page, "Validate")
+    expect(page.get_by_text("Kernel FDA, with every row")).to_be_visible()
+    open_tab(page, "Curve over δ")
+    adopt = page.get_by_role("button", name="Use δ")
+    delta = adopt.inner_text().split()[-1]
+    adopt.click()
+    settle(page)
+    go(page, "Explore")
+    for shown in (page, visit(page.url)):
+        expect(shown.get_by_role("heading", name="Wine")).to_be_visible()
+        expect(shown.get_by_test_id("stMetricValue").nth(4)).to_have_text(delta)
+    assert "seed=3" in page.url
 
 
 def test_a_researcher_chooses_a_method_for_fashion_mnist(visit):

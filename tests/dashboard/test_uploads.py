@@ -59,7 +59,7 @@ def test_guesses_can_be_overridden(app):
     assert page.override("Label column", "kind").metrics["Classes"] == "3"
     page.override("Separator", "|")
     assert page.metrics["Classes"] == "3"
-    assert page.override("Separator", ";").errors == []
+    assert page.click("Dismiss").override("Label column", "class").metrics["Classes"] == "2"
 
 
 def test_pasted_cells_with_labels_in_a_second_file(app):
