@@ -35,7 +35,7 @@ def guess_label(table: Table, taken: Collection[int | None]) -> int:
         return best[0]
     if candidates:
         names = [table.columns[j] for j in candidates]
-        raise DataError(f"Which column is the label? It could be {listed(names)}. Choose one.", names)
+        raise DataError(f"Which column is the label? Choose among {listed(names)}.", names)
 
     # Choosing a column that cannot be a label leads to an error that says why not.
     constant = [j for j in columns if table.kinds[j] == "text" and len(set(table.text(j))) == 1]
