@@ -14,7 +14,6 @@ T = TypeVar("T")
 class _Drawn(NamedTuple):
     value: Any
     about: Hashable
-    arrival: object
 
 
 def request(**values: object) -> None:
@@ -27,39 +26,30 @@ def drop_requests() -> None:
     st.session_state.requested = {}
 
 
-def note_page(name: str) -> None:
-    """Count arrivals on a page, because each page has widgets of its own, which start empty."""
-    last, count = st.session_state.get("arrival", (None, 0))
-    st.session_state.arrival = name, count + (name != last)
-
-
 def control(
     widget: Callable[..., Any], label: str, key: str, resting: T, about: Hashable = None, **options: Any
 ) -> T:
     """`resting` is the widget's default, to which it returns when the thing that it is `about` changes."""
     drawn, requested = st.session_state.setdefault("drawn", {}), st.session_state.setdefault("requested", {})
     last, choices = drawn.get(key), options.get("options")
-    is_new_here = last is None or last.arrival != st.session_state.arrival
     value: Any = None
     if key in requested:
         value = _nearest(requested.pop(key), choices)
         value = resting if value is None else value
     elif last and (last.about != about or not _is_offered(last.value, choices)):
         value = resting
-    elif last and is_new_here:
-        value = last.value
 
     if value is not None:
         st.session_state[key] = value
-        if is_new_here:
+        if last is None:
             _put_in_url(key, None if value == resting else value, options.get("format_func"))
     value = widget(label, key=key, bind="query-params", persist_state="session", **options)
-    drawn[key] = _Drawn(value, about, st.session_state.arrival)
+    drawn[key] = _Drawn(value, about)
     return value
 
 
 def _put_in_url(key: str, value: Any, spell: Callable[[Any], str] | None) -> None:
-    """Streamlit does this itself only for a widget that it has already drawn on this page."""
+    """Streamlit does this itself only for a widget that it has already drawn."""
     with suppress(StreamlitAPIException):  # Raised if it is in charge of this key after all.
         if value is None:
             st.query_params.pop(key, None)

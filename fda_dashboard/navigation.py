@@ -5,7 +5,6 @@ from pathlib import Path
 import streamlit as st
 
 from . import SITE
-from .controls import note_page
 from .text import in_dashboard_terms, plain
 
 _HERE = Path(__file__).parent
@@ -14,7 +13,16 @@ PAGES = ["explore", "compare", "validate", "data", "learn"]
 
 def page(name: str) -> st.Page:
     # No icon: Streamlit would fetch it from Google to use as the favicon.
-    return st.Page(SITE / "pages" / f"{name}.py", title=name.title(), url_path=name, default=name == PAGES[0])
+    return st.Page(_script(name), title=name.title(), url_path=name, default=name == PAGES[0])
+
+
+def _script(name: str) -> Path:
+    return SITE / "pages" / f"{name}.py"
+
+
+def _run(script: Path) -> None:
+    """Under `Page.run` each page would own its widgets, and leaving it would wipe the sidebar from the URL."""
+    exec(compile(script.read_bytes(), script, "exec"), {})
 
 
 def main() -> None:
@@ -24,8 +32,7 @@ def main() -> None:
     )
     st.logo(str(_HERE / "logo.svg"), icon_image=str(_HERE / "mark.svg"))
     st.html(_HERE / "style.css")
-    note_page(current.title)
     try:
-        current.run()
+        _run(_script(current.title.lower()))
     except (ValueError, MemoryError) as refusal:  # The core words these for the user.
         st.error(plain(in_dashboard_terms(refusal)), icon=":material/error:")

@@ -150,6 +150,16 @@ def test_choices_from_a_link_or_a_button_survive_the_very_next_change_of_page(vi
     assert "seed=3" in page.url
 
 
+def test_back_returns_to_the_view_that_was_left(visit):
+    page = visit("?data=Wine&method=Kernel+FDA")
+    left = page.url
+    go(page, "Validate")
+    page.go_back()
+    expect(page.get_by_text("Held-out accuracy")).to_be_visible()
+    expect(page.get_by_role("heading", name="Wine")).to_be_visible()
+    expect(page).to_have_url(left)
+
+
 def test_a_researcher_chooses_a_method_for_fashion_mnist(visit):
     page = visit()
     choose(page, "Data set", "Fashion-MNIST")
