@@ -21,7 +21,7 @@ def _script(name: str) -> Path:
 
 
 def _run(script: Path) -> None:
-    """Under `Page.run` each page would own its widgets, and leaving it would wipe the sidebar from the URL."""
+    """Under `Page.run` a page owns its widgets, and leaving it wipes their values from the URL."""
     exec(compile(script.read_bytes(), script, "exec"), {})
 
 
