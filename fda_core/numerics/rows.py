@@ -68,7 +68,7 @@ class Rows:
     def times(self, V: np.ndarray) -> np.ndarray:
         if self.is_sparse:
             return self.X @ V
-        return self.mapped(lambda block: product(block, V), V.shape[1])
+        return self.mapped(lambda block: _thin_product(block, V), V.shape[1])
 
     def transposed_times(self, U: np.ndarray) -> np.ndarray:
         n, p = self.shape
@@ -102,6 +102,15 @@ def take(X: Any, rows: np.ndarray) -> Any:
 def product(block: Matrix, V: np.ndarray) -> np.ndarray:
     """block V, in the precision of the block."""
     return block @ V.astype(block.dtype, copy=False)
+
+
+def _thin_product(block: np.ndarray, V: np.ndarray, strip: int = 32) -> np.ndarray:
+    """On strips this small OpenBLAS can skip its copy of the block, which is half the time if V is thin."""
+    if strip * V.size > 1e6 or not block.flags.c_contiguous:
+        return product(block, V)
+    whole = len(block) - len(block) % strip
+    strips = product(block[:whole].reshape(-1, strip, len(V)), V)
+    return np.vstack([strips.reshape(whole, V.shape[1]), product(block[whole:], V)])
 
 
 def dense(matrix: Matrix) -> np.ndarray:
