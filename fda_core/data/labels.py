@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import unicodedata
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -79,10 +80,20 @@ def _check_discrete(column: str, values: np.ndarray | None, sizes: np.ndarray) -
         )
 
 
+class Join(NamedTuple):
+    """How a second file lines up with the samples."""
+
+    labels: np.ndarray
+    label_at: int
+    rows: np.ndarray
+    """Each sample's row in the second file, or −1."""
+    matched_at: int | None
+    """The data's id column that matched, or None if they match by order."""
+
+
 def join_labels(
     table: Table, ids: list[int], second: Table, label: str | int | None, merge: bool, notes: list[str]
-) -> tuple[np.ndarray, str, int | None]:
-    """Labels from a second file: those of `table`'s samples, their column, and the id column that matched."""
+) -> Join:
     keys = find_ids(second)
     others = [k for k in range(len(second.columns)) if k not in keys] or [len(second.columns) - 1]
     if label is not None:
@@ -99,7 +110,8 @@ def join_labels(
         wanted, given = _keys(table, i), _keys(second, k)
         if set(wanted) & set(given) - {""}:
             notes.append(f"{origin}, matched by '{table.columns[i]}'.")
-            return _matched(wanted, given, labels, notes), second.columns[j], i
+            rows = _matched_rows(wanted, given, labels, notes)
+            return Join(np.where(rows < 0, "", labels[rows]), j, rows, i)
     if any(table.kinds[i] == second.kinds[k] == "text" and are_distinct(second, k) for i, k in pairs):
         raise DataError(
             f"No sample id in {table.name}, such as '{table.text(ids[0])[0]}', occurs in {second.name}. "
@@ -111,7 +123,7 @@ def join_labels(
             "Give one label for each sample, check the headers, or add sample ids to both files."
         )
     notes.append(f"{origin}, matched by order.")
-    return labels, second.columns[j], None
+    return Join(labels, j, np.arange(len(labels)), None)
 
 
 def _keys(table: Table, j: int) -> list[str]:
@@ -119,11 +131,11 @@ def _keys(table: Table, j: int) -> list[str]:
     return [loosely(text).lstrip("0") or text[:1] for text in table.text(j)]
 
 
-def _matched(wanted: list[str], given: list[str], labels: np.ndarray, notes: list[str]) -> np.ndarray:
-    label_of: dict[str, str] = {}
-    for key, label in zip(given, labels, strict=True):
-        if key and label_of.setdefault(key, label) != label:
-            raise DataError(f"The id '{key}' has two labels, '{label_of[key]}' and '{label}'. Keep one.")
-    if unused := len(label_of.keys() - set(wanted)):
+def _matched_rows(wanted: list[str], given: list[str], labels: np.ndarray, notes: list[str]) -> np.ndarray:
+    row_of: dict[str, int] = {}
+    for row, (key, label) in enumerate(zip(given, labels, strict=True)):
+        if key and (first := labels[row_of.setdefault(key, row)]) != label:
+            raise DataError(f"The id '{key}' has two labels, '{first}' and '{label}'. Keep one.")
+    if unused := len(row_of.keys() - set(wanted)):
         notes.append(f"Ignored {counted(unused, 'label')} whose id is not in the data.")
-    return np.array([label_of.get(key, "") for key in wanted], object)
+    return np.array([row_of.get(key, -1) for key in wanted])

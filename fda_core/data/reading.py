@@ -10,6 +10,7 @@ import numpy as np
 from .cells import spell
 from .dataset import Dataset
 from .features import feature_matrix, levels_of
+from .groups import Grouping, grouping_beside
 from .labels import join_labels, read_labels
 from .limits import DataError
 from .parsing import read_table
@@ -49,6 +50,7 @@ def read_dataset(
     header : True, False, or the row that the header is on, counted from 1.
     orientation : "rows" or "columns", whichever holds the samples.
     id, group : the columns that name the samples and their subjects or batches. False for none.
+        A group that the data lacks is looked for in `labels`.
     features : the columns to use; any that hold text become one-hot. By default the numeric ones, less ids.
     exclude_classes : classes whose samples are left out.
     merge_labels : whether labels that differ only in case or spacing are one class.
@@ -96,7 +98,8 @@ def to_dataset(
 ) -> Dataset:
     """Give the columns of a parsed table their roles. The options are those of `read_dataset`."""
     notes = list(table.notes)
-    id_at, group_at = (None if role is None or role is False else table.index(role) for role in (id, group))
+    is_group_beside = bool(labels and isinstance(group, str) and table.find(group) is None)
+    id_at, group_at = _position(table, id), None if is_group_beside else _position(table, group)
     chosen = None if features is None else list(dict.fromkeys(map(table.index, _several(features))))
     label_at = None
     if labels is None:
@@ -110,14 +113,19 @@ def to_dataset(
 
     reserved = {label_at, *(chosen or ())}
     ids = [j for j in find_ids(table) if j not in reserved]
-    if group is None and (group_at := guess_group(table, {id_at, *reserved})) is not None:
-        notes.append(f"Took '{table.columns[group_at]}' as the group: its samples are held out together.")
+    if group is None:
+        group_at = guess_group(table, {id_at, *reserved})
+    grouping = None if group_at is None else Grouping(table, group_at, np.arange(len(table)))
     keys = [] if id is False else ids if id_at is None else [id_at]
     if labels is not None:
-        y, label_column, matched_at = join_labels(table, keys, labels, label, merge_labels, notes)
-        keys = keys if matched_at is None else [matched_at]
+        join = join_labels(table, keys, labels, label, merge_labels, notes)
+        y, label_column = join.labels, labels.columns[join.label_at]
+        keys = keys if join.matched_at is None else [join.matched_at]
+        grouping = grouping or grouping_beside(labels, group, join)
     elif label_at is not None:
         y, label_column = read_labels(table, label_at, merge_labels, notes), table.columns[label_at]
+    if group is None and grouping:
+        notes.append(f"Took '{grouping.name}' as the group: its samples are held out together.")
     if id is None and keys:
         id_at = next((j for j in keys if j != group_at), keys[0])
         notes.append(f"Took '{table.columns[id_at]}' as the sample id.")
@@ -135,14 +143,14 @@ def to_dataset(
         [name for j in columns for name in _feature_names(table.columns[j], levels.get(j))],
         names[is_known],
         name=table.name,
-        groups=None if group_at is None else _groups(table, group_at, is_known),
+        groups=grouping.of(is_known) if grouping else None,
         image_shape=table.image_shape if X.shape[1] == np.prod(table.image_shape or 0) else None,
         unknown_X=X[is_unknown] if is_unknown.any() else None,
         unknown_names=names[is_unknown] if is_unknown.any() else None,
         notes=notes,
         label_column=label_column,
         id_column=None if id_at is None else table.columns[id_at],
-        group_column=None if group_at is None else table.columns[group_at],
+        group_column=grouping.name if grouping else None,
         feature_columns=[table.columns[j] for j in columns],
         categories={table.columns[j]: found for j, found in levels.items()},
     )
@@ -166,6 +174,10 @@ def sample_names(table: Table, id_at: int | None) -> np.ndarray:
         if id_at is None
         else table.text(id_at)
     )
+
+
+def _position(table: Table, column: Column | bool | None) -> int | None:
+    return None if column is None or column is False else table.index(column)
 
 
 def _several(items: Sequence) -> Sequence:
@@ -225,13 +237,3 @@ def _rows(y: np.ndarray, column: str, excluded: Sequence, notes: list[str]) -> t
     if is_unknown.any():
         notes.append(f"Kept {counted(is_unknown.sum(), 'sample')} without a label aside, to be classified.")
     return is_known, is_unknown
-
-
-def _groups(table: Table, j: int, is_known: np.ndarray) -> np.ndarray:
-    groups = table.text(j)
-    if (is_blank := is_known & (groups == "")).any():
-        raise DataError(
-            f"The group column '{table.columns[j]}' is empty at {table.place(int(is_blank.argmax()))}. "
-            "Fill it in, or choose no group column."
-        )
-    return groups[is_known].astype(str)

@@ -86,7 +86,7 @@ def growth_curves(seconds: pd.DataFrame, side: str) -> go.Figure:
         for key in seconds
     ]
     x = log_axis(f"Number of {side}", tickvals=seconds.index, tickformat=",d")
-    return figure(traces, x, _AXES["fit_seconds"], 380, legend=LEGEND_ABOVE)
+    return figure(traces, x, _AXES["fit_seconds"], 330, legend=LEGEND_ABOVE)
 
 
 def _by_method(summary: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:

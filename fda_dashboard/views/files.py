@@ -63,7 +63,8 @@ def label_picker(latest: Attempt, place: str) -> None:
 
 def group_picker(latest: Attempt) -> None:
     help = "A subject or batch. Its rows are always held out together, so replicates cannot leak."
-    _optional_column("Group column", "group", latest, help=help)
+    beside = _columns(latest.label_table, []) if latest.label_table else []
+    _optional_column("Group column", "group", latest, beside, help=help)
 
 
 def reading_options(latest: Attempt) -> None:
@@ -144,17 +145,19 @@ def _feature_options(latest: Attempt, table: Table) -> None:
     )
 
 
-def _optional_column(label: str, role: str, latest: Attempt, **options: Any) -> None:
+def _optional_column(
+    label: str, role: str, latest: Attempt, first: Sequence[str] = (), **options: Any
+) -> None:
     if latest.table is not None:
         current = (
             getattr(latest.source.dataset, f"{role}_column") if latest.source else latest.roles.get(role)
         )
         label_column = latest.source.dataset.label_column if latest.source else latest.roles.get("label")
-        columns = [False, *(name for name in _columns(latest.table, []) if name != label_column)]
+        columns = [False, *(name for name in _columns(latest.table, first) if name != label_column)]
         _override(label, role, columns, current or False, latest.set_role, {False: "(none)"}, **options)
 
 
-def _columns(table: Table, first: list[str]) -> list[str]:
+def _columns(table: Table, first: Sequence[str]) -> list[str]:
     """Of a very wide table, the text columns and those near either end."""
     half = _MOST_COLUMNS_LISTED // 2
     text = [name for name, kind in zip(table.columns, table.kinds, strict=True) if kind == "text"]

@@ -67,7 +67,7 @@ def test_pasted_cells_with_labels_in_a_second_file(app):
     page.test.text_area(key="pasted").set_value(
         "id\tx\ty\n" + "".join(f"s{i}\t{i}.5\t{i * i}.1\n" for i in range(12))
     )
-    page.click("Read it").upload(
-        "labels.csv", "id,class\n" + "".join(f"s{i},{'ab'[i < 4]}\n" for i in range(11, -1, -1)), "label_file"
-    )
+    labels = "".join(f"s{i},{'ab'[i < 4]},d{i // 2}\n" for i in range(11, -1, -1))
+    page.click("Read it").upload("labels.csv", "id,class,day\n" + labels, "label_file")
     assert page.test.dataframe[0].value["class"].tolist() == ["b"] * 4 + ["a"] * 8
+    assert page.override("Group column", "day").metrics["Groups"] == "6"

@@ -134,6 +134,22 @@ def test_labels_from_a_second_file_match_by_order(header, frame, read, assert_is
         read(data, labels=io.StringIO(labels + "oak\n"))
 
 
+def test_groups_from_a_second_file(read):
+    data = "id,x\np,1\nq,2\nr,3\ns,5\nt,8\n"
+    labels = "id,class,patient,run,site\ns,b,P2,u,x\nr,b,P2,,y\nq,a,P1,u,x\np,a,P1,v,y\n"
+
+    def groups(**options):
+        return read(data, labels=io.StringIO(labels), **options).groups
+
+    assert groups().tolist() == ["P1", "P1", "P2", "P2"]
+    assert groups(group="site").tolist() == ["y", "x", "y", "x"]
+    assert groups(group=False) is None
+    with pytest.raises(DataError, match="'run' is empty at row 3"):
+        groups(group="run")
+    with pytest.raises(DataError, match="'class' is the label"):
+        groups(group="class")
+
+
 def test_a_list_of_labels_with_spaces(read):
     dataset = read("1.5,2\n3.5,4\n5.5,6\n7.5,9\n", labels=io.StringIO("type 1\ntype 1\ntype 2\ntype 2\n"))
     assert dataset.y.tolist() == ["type 1", "type 1", "type 2", "type 2"]
