@@ -11,6 +11,7 @@ import numpy as np
 
 from .axes import FLAT, Axes, Span, best_axes
 from .labels import Labels, between_factor, centred_means
+from .parallel import run_all, slices
 from .ridge import EPS, RidgeSystem
 from .rows import Rows, distances_from_mean, spread_sample
 from .scatter import Scatter
@@ -124,9 +125,15 @@ class GramProblem(DirectProblem):
         self.labels, self.counts, self.lift, self.eps = labels, labels.counts, lift, eps
         row_means = gram.mean(axis=1)
         self.mean = row_means if mean is None else mean
-        gram -= row_means[:, None]
-        gram -= row_means - row_means.mean()
-        gram /= len(gram)
+        column_offsets = row_means - row_means.mean()
+
+        def centre(part: slice) -> None:
+            block = gram[part]
+            block -= row_means[part, None]
+            block -= column_offsets
+            block /= len(gram)
+
+        run_all(centre, slices(*gram.shape))
         self.system = RidgeSystem(gram, eps)
         self.leave_one_out, self.tunes_on_all_rows = leave_one_out, len(gram) <= TUNING_ROWS
 

@@ -11,6 +11,7 @@ from scipy import linalg
 from .capacity import MAX_EIGEN_ORDER, TooLargeError
 from .parallel import all_blas_threads, one_blas_thread, run_all, slices
 from .progress import tracked
+from .rows import Rows
 
 EPS = float(np.finfo(float).eps)
 _PANEL = 1024
@@ -85,7 +86,7 @@ class RidgeSystem:
     def _cholesky(self, delta: float) -> np.ndarray | None:
         diagonal = self.matrix.diagonal() + delta**2
         diagonal[diagonal <= 0] = 1  # A constant column, whose right-hand side is zero.
-        factor = self.matrix.copy()
+        factor = Rows(self.matrix).mapped(np.asarray, len(diagonal))  # A copy that can be abandoned.
         np.fill_diagonal(factor, diagonal)
         try:
             _factor_in_place(factor)
