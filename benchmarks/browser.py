@@ -12,7 +12,7 @@ from fda_core.data import SAMPLES
 from fda_core.evaluation.verdict import duration
 
 from .measuring import Table, megabytes
-from .serving import choose, chromium, server, settle
+from .serving import choose, chromium, pick, server, settle
 
 _POINT = ".js-plotly-plot .point"
 # Resolves with the time from the next key press to the first frame after the chart has its new points.
@@ -78,7 +78,11 @@ def _open(window: Browser, address: str, **view: str) -> Page:
 def _redraw(page: Page, key: str) -> float:
     settle(page)
     page.wait_for_timeout(500)
-    page.get_by_role("slider", name="δ").focus()
+    return _move(page, "δ", key)
+
+
+def _move(page: Page, slider: str, key: str) -> float:
+    page.get_by_role("slider", name=slider).focus()
     page.evaluate(_WATCH_REDRAW)
     page.keyboard.press(key)
     return page.evaluate("window.redraw")
@@ -86,14 +90,11 @@ def _redraw(page: Page, key: str) -> float:
 
 def _abandon(window: Browser, address: str) -> float:
     """The slider cuts the rows to a handful, so the old fit is all that could be slow."""
-    page = window.new_page()
-    page.goto(f"{address}?{urlencode({'data': 'Rings', 'rows': 20_000, 'held_out': 20})}")
+    page = _open(window, address, data="Rings", rows="20000", held_out="20", method="Exact FDA")
     page.get_by_text("Size", exact=True).click()
-    page.get_by_text("Fitting Kernel FDA (4 s)").wait_for(timeout=60_000)
-    page.get_by_role("slider", name="Rows").focus()
-    start = time.perf_counter()
-    page.keyboard.press("Home")
-    page.wait_for_selector(_POINT)
-    seconds = time.perf_counter() - start
+    pick(page, "Method", "Kernel FDA")
+    page.get_by_text("Fitting Kernel FDA").wait_for(timeout=60_000)
+    page.wait_for_timeout(4000)
+    seconds = _move(page, "Rows", "Home")
     page.close()
     return seconds

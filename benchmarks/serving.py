@@ -55,9 +55,13 @@ def settle(page: Page) -> None:
         page.wait_for_selector(_IDLE, timeout=120_000)
 
 
-def choose(page: Page, label: str, option: str) -> None:
+def pick(page: Page, label: str, option: str) -> None:
     box = page.get_by_role("combobox", name=label).first
     box.click()
     box.fill(option)
     page.get_by_role("option", name=option, exact=True).click()
+
+
+def choose(page: Page, label: str, option: str) -> None:
+    pick(page, label, option)
     settle(page)
