@@ -19,7 +19,8 @@ from .common import show
 
 
 def growth_panel(methods: list[str], budget: float) -> None:
-    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+    controls, outcomes = st.columns(2, vertical_alignment="center")
+    with controls, st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         side = segments("Grow the number of", "grow", list(SHAPES), "rows", format_func=str.title)
         dimension = slider(
             "Sketch or feature dimension", "growth_dimension", [200, 500, 1000, 2000], 1000, width=240
@@ -41,6 +42,7 @@ def growth_panel(methods: list[str], budget: float) -> None:
     table = remembered("growth", identity, measure, keep=4)
     with place:
         show(growth_curves(table, side), "growth")
+    lines = []
     for key in keys:
         exact = str(METHODS[key].approximates)
         size = overtaking_size(table[key], table[exact])
@@ -49,7 +51,8 @@ def growth_panel(methods: list[str], budget: float) -> None:
             if math.isnan(size)
             else f"is ahead of {title(exact)} from {size:,.0f} {side}"
         )
-        st.markdown(f"- {title(key)} {outcome}.")
+        lines.append(f"- {title(key)} {outcome}.")
+    outcomes.markdown("\n".join(lines))
     n, p = SHAPES[side][0]
     other = f"{p:,} features" if side == "rows" else f"{n:,} rows"
     st.caption(
