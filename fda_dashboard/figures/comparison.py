@@ -42,7 +42,10 @@ def trade_off(summary: pd.DataFrame) -> go.Figure:
         labels = np.where(is_labelled, rows["dimension"].map("{:,.0f}".format, na_action="ignore"), "")
         style = {"textposition": "top right", "textfont": {"size": 10}}
         traces.append(series | {"mode": "markers+text", "text": labels} | style)
-    return figure(traces, _AXES["fit_seconds"], _AXES["accuracy"], 390)
+    # Ticks at 1, 2 and 5 would leave a narrow range of times with one tick, or none.
+    is_narrow = summary["fit_seconds"].max() < 5 * summary["fit_seconds"].min()
+    x = log_axis("Fit time (s)", tickformat="~g") if is_narrow else _AXES["fit_seconds"]
+    return figure(traces, x, _AXES["accuracy"], 390)
 
 
 def against_dimension(summary: pd.DataFrame, measure: str) -> go.Figure:
