@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .labels import Join
+from .labels import Join, check_one_per_id
 from .limits import DataError
 from .roles import guess_group
 from .table import Table
@@ -40,4 +40,8 @@ def grouping_beside(labels: Table, group: str | int | None, join: Join) -> Group
     at = guess_group(labels, {join.label_at}) if group is None else labels.index(group)
     if at == join.label_at:
         raise DataError(f"'{labels.columns[join.label_at]}' is the label, so choose another group column.")
-    return None if at is None else Grouping(labels, at, join.rows)
+    if at is None:
+        return None
+    if join.ids is not None:
+        check_one_per_id(join.ids, labels.text(at), "groups")
+    return Grouping(labels, at, join.rows)

@@ -89,6 +89,8 @@ class Join(NamedTuple):
     """Each sample's row in the second file, or −1."""
     matched_at: int | None
     """The data's id column that matched, or None if they match by order."""
+    ids: list[str] | None
+    """The id of each row of the second file, or None if they match by order."""
 
 
 def join_labels(
@@ -110,8 +112,9 @@ def join_labels(
         wanted, given = _keys(table, i), _keys(second, k)
         if set(wanted) & set(given) - {""}:
             notes.append(f"{origin}, matched by '{table.columns[i]}'.")
-            rows = _matched_rows(wanted, given, labels, notes)
-            return Join(np.where(rows < 0, "", labels[rows]), j, rows, i)
+            check_one_per_id(given, labels, "labels")
+            rows = _matched_rows(wanted, given, notes)
+            return Join(np.where(rows < 0, "", labels[rows]), j, rows, i, given)
     if any(table.kinds[i] == second.kinds[k] == "text" and are_distinct(second, k) for i, k in pairs):
         raise DataError(
             f"No sample id in {table.name}, such as '{table.text(ids[0])[0]}', occurs in {second.name}. "
@@ -123,7 +126,7 @@ def join_labels(
             "Give one label for each sample, check the headers, or add sample ids to both files."
         )
     notes.append(f"{origin}, matched by order.")
-    return Join(labels, j, np.arange(len(labels)), None)
+    return Join(labels, j, np.arange(len(labels)), None, None)
 
 
 def _keys(table: Table, j: int) -> list[str]:
@@ -131,11 +134,16 @@ def _keys(table: Table, j: int) -> list[str]:
     return [loosely(text).lstrip("0") or text[:1] for text in table.text(j)]
 
 
-def _matched_rows(wanted: list[str], given: list[str], labels: np.ndarray, notes: list[str]) -> np.ndarray:
-    row_of: dict[str, int] = {}
-    for row, (key, label) in enumerate(zip(given, labels, strict=True)):
-        if key and (first := labels[row_of.setdefault(key, row)]) != label:
-            raise DataError(f"The id '{key}' has two labels, '{first}' and '{label}'. Keep one.")
+def check_one_per_id(ids: list[str], values: np.ndarray, what: str) -> None:
+    """An id may be listed twice, as long as its rows agree."""
+    value_of: dict[str, str] = {}
+    for key, value in zip(ids, values, strict=True):
+        if key and (first := value_of.setdefault(key, value)) != value:
+            raise DataError(f"The id '{key}' has two {what}, '{first}' and '{value}'. Keep one.")
+
+
+def _matched_rows(wanted: list[str], given: list[str], notes: list[str]) -> np.ndarray:
+    row_of = {key: row for row, key in enumerate(given) if key}
     if unused := len(row_of.keys() - set(wanted)):
         notes.append(f"Ignored {counted(unused, 'label')} whose id is not in the data.")
     return np.array([row_of.get(key, -1) for key in wanted])

@@ -150,6 +150,15 @@ def test_groups_from_a_second_file(read):
         groups(group="class")
 
 
+def test_a_repeated_id_must_keep_its_group(read):
+    data = "id,x\np,1\nq,2\nr,3\ns,5\n"
+    labels = "id,class,patient\np,a,P1\nq,a,P1\nr,b,P2\ns,b,P2\n"
+    assert read(data, labels=io.StringIO(labels + "p,a,P1\n")).groups.tolist() == ["P1", "P1", "P2", "P2"]
+    with pytest.raises(DataError, match="'p' has two groups, 'P1' and 'P2'"):
+        read(data, labels=io.StringIO(labels + "p,a,P2\n"))
+    assert read(data, labels=io.StringIO(labels + "p,a,P2\n"), group=False).groups is None
+
+
 def test_a_list_of_labels_with_spaces(read):
     dataset = read("1.5,2\n3.5,4\n5.5,6\n7.5,9\n", labels=io.StringIO("type 1\ntype 1\ntype 2\ntype 2\n"))
     assert dataset.y.tolist() == ["type 1", "type 1", "type 2", "type 2"]
