@@ -19,7 +19,6 @@ _KEYS = [*METHODS, *BASELINES]
 _LOOKS = dict(zip(_KEYS, looks(_KEYS, _KEYS), strict=True))
 _AXES = {
     "accuracy": axis("Held-out accuracy", tickformat=".1~%"),
-    "fit_seconds": log_axis("Fit time (s)", dtick="D2", tickformat="~g"),
     "subspace_distance": axis("Distance from the exact subspace", rangemode="tozero"),
 }
 
@@ -42,10 +41,7 @@ def trade_off(summary: pd.DataFrame) -> go.Figure:
         labels = np.where(is_labelled, rows["dimension"].map("{:,.0f}".format, na_action="ignore"), "")
         style = {"textposition": "top right", "textfont": {"size": 10}}
         traces.append(series | {"mode": "markers+text", "text": labels} | style)
-    # Ticks at 1, 2 and 5 would leave a narrow range of times with one tick, or none.
-    is_narrow = summary["fit_seconds"].max() < 5 * summary["fit_seconds"].min()
-    x = log_axis("Fit time (s)", tickformat="~g") if is_narrow else _AXES["fit_seconds"]
-    return figure(traces, x, _AXES["accuracy"], 390)
+    return figure(traces, _time_axis(summary["fit_seconds"]), _AXES["accuracy"], 390)
 
 
 def against_dimension(summary: pd.DataFrame, measure: str) -> go.Figure:
@@ -59,7 +55,8 @@ def against_dimension(summary: pd.DataFrame, measure: str) -> go.Figure:
         else:
             traces.append(_series(key, rows, "dimension", measure))
     x = log_axis("Dimension", tickvals=summary["dimension"].dropna().unique().astype(int), tickformat=",d")
-    return figure(traces, x, _AXES[measure], 400)
+    y = _time_axis(summary[measure]) if measure == "fit_seconds" else _AXES[measure]
+    return figure(traces, x, y, 400)
 
 
 def heat_map(accuracies: np.ndarray, deltas: Sequence[float], dimensions: Sequence[int]) -> go.Figure:
@@ -89,7 +86,13 @@ def growth_curves(seconds: pd.DataFrame, side: str) -> go.Figure:
         for key in seconds
     ]
     x = log_axis(f"Number of {side}", tickvals=seconds.index, tickformat=",d")
-    return figure(traces, x, _AXES["fit_seconds"], 330, legend=LEGEND_ABOVE)
+    return figure(traces, x, _time_axis(seconds.stack()), 330, legend=LEGEND_ABOVE)
+
+
+def _time_axis(seconds: pd.Series) -> dict[str, Any]:
+    # Ticks at 1, 2 and 5 would leave a narrow range of times with one tick, or none.
+    is_narrow = seconds.max() < 5 * seconds.min()
+    return log_axis("Fit time (s)", dtick=None if is_narrow else "D2", tickformat="~g")
 
 
 def _by_method(summary: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:
