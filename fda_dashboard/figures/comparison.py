@@ -49,9 +49,8 @@ def against_dimension(summary: pd.DataFrame, measure: str) -> go.Figure:
     traces, ends = [], summary["dimension"].dropna().agg(["min", "max"]).to_numpy(float) * [0.8, 1.25]
     for key, rows in _by_method(summary.dropna(subset=measure)):
         if rows["dimension"].isna().all():
-            traces.append(
-                line(ends, [rows[measure].iloc[0]] * 2, _LOOKS[key].colour, title(key), "dash", 1.5)
-            )
+            level = line(ends, [rows[measure].iloc[0]] * 2, _LOOKS[key].colour, title(key), "dash", 1.5)
+            traces.append(level | _marked(key))
         else:
             traces.append(_series(key, rows, "dimension", measure))
     x = log_axis("Dimension", tickvals=summary["dimension"].dropna().unique().astype(int), tickformat=",d")
@@ -82,11 +81,16 @@ def growth_curves(seconds: pd.DataFrame, side: str) -> go.Figure:
             title(key),
             "solid" if METHODS[key].approximates else "dash",
         )
-        | {"mode": "lines+markers", "marker": {"symbol": _LOOKS[key].shape, "size": 9}}
+        | _marked(key)
         for key in seconds
     ]
     x = log_axis(f"Number of {side}", tickvals=seconds.index, tickformat=",d")
     return figure(traces, x, _time_axis(seconds.stack()), 330, legend=LEGEND_ABOVE)
+
+
+def _marked(key: str) -> Trace:
+    """Methods can share a colour, so a line also carries its method's shape."""
+    return {"mode": "lines+markers", "marker": {"symbol": _LOOKS[key].shape, "size": 9}}
 
 
 def _time_axis(seconds: pd.Series) -> dict[str, Any]:
