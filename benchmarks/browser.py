@@ -15,9 +15,11 @@ from .measuring import Table, megabytes
 from .serving import choose, chromium, pick, server, settle
 
 _POINT = ".js-plotly-plot .point"
-# Resolves with the time from the next key press to the first frame after the chart has its new points.
+# Resolves with the time from the next key press to the first frame after the chart shows its new points.
 _WATCH_REDRAW = """() => {
-  const points = () => JSON.stringify(document.querySelector(".js-plotly-plot")?.data?.at(-1).x);
+  const chart = () => document.querySelector(".js-plotly-plot");
+  const isShown = () => chart()?.checkVisibility({visibilityProperty: true});
+  const points = () => isShown() && JSON.stringify(chart().data?.at(-1).x);
   const before = points();
   window.redraw = new Promise(resolve => addEventListener("keydown", ({timeStamp}) => {
     const look = () => points() && points() !== before

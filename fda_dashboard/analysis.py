@@ -21,6 +21,7 @@ from fda_core.evaluation.statistics import CanonicalAnalysis
 from fda_core.evaluation.timing import my_turn, timed, wait_until_quiet
 from fda_core.evaluation.training import Training
 from fda_core.numerics.axes import log_posteriors
+from fda_core.numerics.parallel import one_blas_thread
 from fda_core.numerics.rows import Matrix
 
 from .setup import Design, Setup, Source
@@ -134,15 +135,17 @@ class Result:
         self.signs = matching_signs(self.fit.model.centroids_, self.anchor)
         self.model = with_signs(self.fit.model, self.signs)
         self.scores = self.data.in_row_order(*map(self.model.transform, (self.data.X, self.data.X_test)))
-        self.predicted = self.evidence(self.scores).argmax(axis=1)
+        evidence = self.evidence(self.scores)
+        self.predicted = evidence.argmax(axis=1)
         """Class codes, for every row."""
         data, test = self.data, self.data.test
         self.training_accuracy = float(np.mean((self.predicted == data.codes)[data.train]))
-        predictions, posteriors = data.classes[self.predicted[test]], self.posteriors(self.scores[test])
+        predictions, posteriors = data.classes[self.predicted[test]], softmax(evidence[test], axis=1)
         self.held_out = Evaluation(
             data.classes, test, data.data.y[test], predictions, posteriors, data.data.groups
         )
 
+    @one_blas_thread()
     def evidence(self, scores: np.ndarray) -> np.ndarray:
         return log_posteriors(scores, self.model.centroids_, self.model.priors_)
 

@@ -42,7 +42,7 @@ class Evaluation:
     def accuracy(self) -> float:
         return float(self.is_correct.mean())
 
-    @property
+    @cached_property
     def accuracy_interval(self) -> tuple[float, float]:
         low, high = wilson_interval(self.accuracy, self._independent_count(np.ones(len(self.rows), bool)))
         return float(low), float(high)

@@ -10,6 +10,8 @@ import numpy as np
 import plotly.graph_objects as go
 from scipy.ndimage import gaussian_filter1d
 
+from fda_core.numerics.parallel import one_blas_thread
+
 from ..text import chart_text
 from .style import GREY, LEGEND_ABOVE, Look, Trace, axis, faded, figure, line
 
@@ -43,15 +45,17 @@ class Picture:
         held_out = min(self.is_held_out.sum(), self.most_points * (0.7 if self.shows_training else 1))
         training = (self.most_points - held_out) * self.shows_training
         for part, most in (self.is_held_out, held_out), (~self.is_held_out, training):
-            sizes = np.bincount(self.codes[part], minlength=len(self.looks))[self.codes]
+            sizes = np.bincount(self.codes[part], minlength=len(self.looks))
             floor = min(10, most / len(self.looks))
-            chosen |= part & (lottery < np.maximum(most / max(part.sum(), 1), floor / np.maximum(sizes, 1)))
+            chances = np.maximum(most / max(sizes.sum(), 1), floor / np.maximum(sizes, 1))
+            chosen |= part & (lottery < chances[self.codes])
         return chosen
 
     @property
     def ellipses_are_held_out(self) -> bool:
         return bool(np.median(np.bincount(self.codes[self.is_held_out], minlength=len(self.looks))) >= 5)
 
+    @cached_property
     def limits(self) -> np.ndarray:
         """Low and high ends of each axis."""
         shown = np.vstack([self.points[self.drawn], self.centroids])
@@ -62,9 +66,8 @@ class Picture:
     def centroids(self) -> np.ndarray:
         """Of the training rows, if the picture has any."""
         part = self.is_held_out if self.is_held_out.all() else ~self.is_held_out
-        codes, points = self.codes[part], self.points[part]
-        sums = [np.bincount(codes, column, len(self.looks)) for column in points.T]
-        return np.column_stack(sums) / np.maximum(np.bincount(codes, minlength=len(self.looks)), 1)[:, None]
+        sums = [np.bincount(self.codes, column * part, len(self.looks)) for column in self.points.T]
+        return np.column_stack(sums) / np.maximum(np.bincount(self.codes, part, len(self.looks)), 1)[:, None]
 
 
 def embedding(picture: Picture, ellipses: bool = True, height: int = 480) -> go.Figure:
@@ -75,7 +78,7 @@ def embedding(picture: Picture, ellipses: bool = True, height: int = 480) -> go.
     outlines = _ellipses(picture) if ellipses and len(picture.looks) <= MOST_DECORATED_CLASSES else []
     traces = [*outlines, *_markers(picture, picture.points), _centroids(picture, picture.centroids)]
     axes = []
-    for name, title, (low, high) in zip("xy", picture.titles, picture.limits(), strict=True):
+    for name, title, (low, high) in zip("xy", picture.titles, picture.limits, strict=True):
         # Make room for the ellipses, unless a few scattered points have blown one up.
         reach = np.concatenate([[low, high], *(1.02 * outline[name] for outline in outlines)])
         slack = 0.2 * (high - low)
@@ -132,7 +135,7 @@ def _hover(picture: Picture, row: int) -> str:
 def _centroids(picture: Picture, centroids: np.ndarray) -> Trace:
     names = [look.name for look in picture.looks]
     # A name is written only where it would not run into one that already is.
-    places, written = centroids / np.ptp(picture.limits(), axis=1), np.zeros(len(names), bool)
+    places, written = centroids / np.ptp(picture.limits, axis=1), np.zeros(len(names), bool)
     for i, name in enumerate(names):
         is_near = np.abs(places[written] - places[i]) < [0.03 + 0.012 * len(name), 0.05]
         written[i] = not is_near.all(axis=1).any()
@@ -154,14 +157,15 @@ def _centroids(picture: Picture, centroids: np.ndarray) -> Trace:
     }
 
 
+@one_blas_thread()
 def _ellipses(picture: Picture) -> list[Trace]:
     angles = np.linspace(0, 2 * np.pi, 61)
     circle = np.sqrt(_CHI2_95) * np.array([np.cos(angles), np.sin(angles)])
-    part = picture.is_held_out == picture.ellipses_are_held_out
-    codes, points = picture.codes[part], picture.points[part]
+    part = np.flatnonzero(picture.is_held_out == picture.ellipses_are_held_out)
+    codes, points = picture.codes[part], picture.points.take(part, axis=0)
     by_colour: dict[str, list[np.ndarray]] = {}
     for code, look in enumerate(picture.looks):
-        if len(own := points[codes == code]) >= 3:
+        if len(own := points.compress(codes == code, axis=0)) >= 3:
             variances, directions = np.linalg.eigh(np.cov(own.T))
             outline = own.mean(axis=0)[:, None] + directions * np.sqrt(variances.clip(0)) @ circle
             by_colour.setdefault(look.colour, []).extend([outline, np.full((2, 1), np.nan)])
@@ -175,7 +179,7 @@ def _ellipses(picture: Picture) -> list[Trace]:
 
 def _densities(picture: Picture, height: int) -> go.Figure:
     """Each class's density above the axis, and its points in a strip below."""
-    (low, high), scores = picture.limits()[0], picture.points[:, 0]
+    (low, high), scores = picture.limits[0], picture.points[:, 0]
     edges = np.linspace(low, high, 301)
     x, traces = (edges[1:] + edges[:-1]) / 2, []
     for is_held_out in (False, True) if picture.shows_training else (True,):

@@ -35,7 +35,7 @@ def boundaries(
     dash: str = "solid",
 ) -> list[Trace]:
     """Where each class's evidence equals the best of the others'."""
-    x, y = (np.linspace(low, high, 90) for low, high in picture.limits())
+    x, y = (np.linspace(low, high, 90) for low, high in picture.limits)
     values = evidence(np.column_stack([grid.ravel() for grid in np.meshgrid(x, y)]))
     traces = []
     for own in range(values.shape[1] - 1):
@@ -67,7 +67,7 @@ def training_and_held_out(picture: Picture) -> list[go.Figure]:
         )
         chart = embedding(part, ellipses=False, height=HEIGHT).update_traces(hoverinfo="skip")
         chart.data = chart.data[:-1]
-        charts.append(chart.update_layout(xaxis_range=picture.limits()[0], yaxis_range=picture.limits()[1]))
+        charts.append(chart.update_layout(xaxis_range=picture.limits[0], yaxis_range=picture.limits[1]))
     return charts
 
 

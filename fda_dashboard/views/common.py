@@ -9,6 +9,7 @@ import streamlit as st
 
 from ..analysis import prepared
 from ..exports.tables import as_csv
+from ..figures.live import Live
 from ..figures.style import CONFIG, Look, looks
 from ..setup import Design
 from ..text import plain
@@ -39,6 +40,11 @@ def class_looks(design: Design) -> list[Look]:
 
 def show(chart: go.Figure, key: str | None = None, **options: Any) -> Any:
     return st.plotly_chart(chart, key=key, config=CONFIG, **options)
+
+
+def show_live(chart: go.Figure, key: str, **options: Any) -> Any:
+    """For a flat embedding that follows a slider."""
+    return show(Live(chart), key, theme=None, **options)
 
 
 def notes(texts: Iterable[str]) -> None:

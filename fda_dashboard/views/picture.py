@@ -12,6 +12,7 @@ from sklearn.decomposition import PCA
 
 from fda_core.evaluation.alignment import matching_rotation
 from fda_core.evaluation.statistics import axis_names
+from fda_core.numerics.parallel import one_blas_thread
 from fda_core.numerics.rows import dense
 
 from ..analysis import Prepared, Result
@@ -28,7 +29,7 @@ from ..figures.features import enlarged
 from ..figures.overlays import add_arrows, add_regions
 from ..text import plain
 from ..work import remembered
-from .common import class_looks, numbers, show
+from .common import class_looks, numbers, show, show_live
 
 _STEADY_DEGREES = 25
 _MOST_IMAGES = 40
@@ -72,6 +73,7 @@ class Drawing:
         self.has_ellipses = view.ellipses and len(self.axes) == 2 and is_decorated
         self.has_arrows = view.arrows and len(self.axes) == 2
 
+    @one_blas_thread()
     def project(self, scores: np.ndarray) -> np.ndarray:
         return scores[:, self.axes] @ self.rotation
 
@@ -143,7 +145,7 @@ def picture_panel(result: Result) -> None:
             without_legend(chart)
         chart.update_layout(dragmode="turntable" if kind == "3-D" else "select")
         key = f"embedding {hash(result.setup.design)} {kind}"
-        event = show(chart, key, on_select="ignore" if kind == "3-D" else "rerun")
+        event = show(chart, key) if kind == "3-D" else show_live(chart, key, on_select="rerun")
     if beside is not None:
         with beside:
             few = len(result.data.classes) <= 12
@@ -151,7 +153,7 @@ def picture_panel(result: Result) -> None:
                 "pca", result.setup.design, lambda: _principal_components(result.data)
             )
             pca = embedding(replace(drawing.picture, points=points, titles=titles), view.ellipses and few)
-            show(without_legend(pca), "pca")
+            show_live(without_legend(pca), "pca")
     st.caption(drawing.caption() + (" Drag over points to list them." if kind != "3-D" else ""))
     if kind != "3-D":
         rows = [np.ravel(point["customdata"])[0] for point in event.selection.points if "customdata" in point]
