@@ -41,8 +41,10 @@ def leave_one_out_delta(
 
 def _candidates(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Values of δ², falling, and the share of each principal component that each leaves unfitted."""
-    # Far above the mean eigenvalue, δ only washes the posteriors out into the priors.
-    limits = values.sum() / np.array([values.mean(), values[-1] / 1000])
+    # Far above the typical eigenvalue, δ only washes the posteriors out into the priors. The plain mean
+    # would stop short where a few strong factors stand over much noise, as in a sketch of the features.
+    shares = values / values.sum()
+    limits = 1 / np.array([np.sqrt(np.mean(shares**2)), shares[-1] / 1000])
     top, bottom = np.ceil(_STEPS_PER_DECADE * np.log10(limits) - 1e-6)
     ridges = values.sum() * 10 ** (-np.arange(top, bottom + 1) / _STEPS_PER_DECADE)
     return ridges, ridges / (values[:, None] + ridges)
