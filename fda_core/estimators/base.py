@@ -17,7 +17,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..numerics.axes import log_posteriors
-from ..numerics.labels import Labels
+from ..numerics.labels import Labels, batches, distinct
 from ..numerics.parallel import one_blas_thread
 from ..numerics.problems import Problem
 from ..numerics.rows import Matrix, Rows
@@ -63,10 +63,9 @@ class BaseFDA(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, TransformerMixin
             if hasattr(self, stale):
                 delattr(self, stale)
         rows, y = self._validated(X, y, reset=True)
-        classes, codes = np.unique(y, return_inverse=True)
-        self._set_classes(classes)
+        self._set_classes(distinct(y))
         with naming_bad_values(rows):
-            return self._problem(rows, Labels(codes, len(classes)))
+            return self._problem(rows, Labels.of(y, self.classes_))
 
     @one_blas_thread()
     def _solve(self, problem: Problem, present: np.ndarray | slice = slice(None)) -> Self:
@@ -91,7 +90,8 @@ class BaseFDA(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, TransformerMixin
         self._check_parameters()
         rows, labels = validate_data(self, X, y, reset=reset, ensure_all_finite=False, **_ACCEPTED)
         try:
-            check_classification_targets(labels)
+            for part in batches(len(labels)):
+                check_classification_targets(labels[part])
         except TypeError as error:
             raise ValueError(
                 "y mixes text with numbers or missing values. Give every row a label."

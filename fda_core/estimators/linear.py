@@ -116,7 +116,7 @@ class FDA(LinearFDA):
         require_exact_fits((p, p), self.delta, f"partial_fit on {p:,} features", "fit, or SketchedFDA")
 
         with naming_bad_values(rows):
-            scatter = Scatter.of(Rows(rows), Labels(np.searchsorted(self.classes_, y), len(self.classes_)))
+            scatter = Scatter.of(Rows(rows), Labels.of(y, self.classes_))
         self._scatter: Scatter | None = scatter if is_first or not self._scatter else self._scatter + scatter
         present = self._scatter.counts > 0
         return self._solve(ScatterProblem(self._scatter), present) if present.sum() > 1 else self
@@ -190,7 +190,9 @@ class SketchedFDA(LinearFDA):
         require_exact_fits((n, size if p > n else p), 0 if self.n_iter else self.delta, what, instead)
         require_memory(2 * size * min(n, p) + 2 * labels.n_classes * max(n, p), what, instead)
         sketch = SKETCHES[self.sketch](size, max(n, p), generator(self.random_state))
-        return (FeatureSketchProblem if p > n else RowSketchProblem)(X, labels, sketch, self.n_iter)
+        return (FeatureSketchProblem if p > n else RowSketchProblem)(
+            Centred(Rows(X), labels), sketch, self.n_iter
+        )
 
     def _solve(self, problem: Problem, present: np.ndarray | slice = slice(None)) -> Self:
         super()._solve(problem, present)

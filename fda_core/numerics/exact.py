@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 from scipy import sparse
@@ -22,7 +22,7 @@ from .problems import (
     ScatterProblem,
     delta_from_sample,
 )
-from .rows import Matrix, Rows, distances_from_mean, far_origin, shifted, spread_sample
+from .rows import Matrix, Rows, distances_from_mean, far_origin, shifted, spread_sample, thin_product
 from .scatter import Scatter, gram
 
 SPARSE_DIRECT_ORDER = 1500
@@ -75,9 +75,18 @@ class Centred:
         self.origin = far_origin(rows.X) if rows.mapping is None else np.zeros(self.p)
         self.rows = Rows(shifted(rows.X, self.origin)) if rows.mapping is None else rows
         self.labels = labels
-        self.class_means = self.rows.class_means(labels)
-        self.offset = labels.counts @ self.class_means / self.n
-        self.mean = self.origin + self.offset
+
+    @cached_property
+    def class_means(self) -> np.ndarray:
+        return self.rows.class_means(self.labels)
+
+    @cached_property
+    def offset(self) -> np.ndarray:
+        return self.labels.counts @ self.class_means / self.n
+
+    @property
+    def mean(self) -> np.ndarray:
+        return self.origin + self.offset
 
     def between(self) -> np.ndarray:
         return between_factor(centred_means(self.class_means, self.labels.counts), self.labels.counts)
@@ -97,7 +106,12 @@ class Centred:
         return self.times(self.transposed_times(U / self.n)) + delta**2 * U
 
     def span(self, G: np.ndarray) -> Span:
-        return Span.of_scores(self.rows.times(G), self.labels, G.T @ G)
+        if self.rows.is_sparse:
+            return Span.of_scores(self.rows.times(G), self.labels, G.T @ G)
+        scores = Rows(self.rows.X, lambda block: thin_product(block, G).astype(float), G.shape[1])
+        scatter = Scatter.of(scores, self.labels)
+        centroids = centred_means(scatter.means, scatter.counts)
+        return Span(scatter.counts, centroids, scatter.squares / self.n, G.T @ G)
 
     def solve(
         self, delta: float, dual: bool, precondition: Operator, max_iter: int, tol: float

@@ -9,6 +9,17 @@ import numpy as np
 from numpy.typing import DTypeLike
 from scipy import sparse
 
+from .parallel import slices
+
+
+def batches(length: int) -> list[slice]:
+    """For work that takes a few numbers a row, so that its memory does not grow with the rows."""
+    return slices(length, 16)
+
+
+def distinct(y: np.ndarray) -> np.ndarray:
+    return np.unique(np.concatenate([np.unique(y[part]) for part in batches(len(y))]))
+
 
 @dataclass(frozen=True)
 class Labels:
@@ -16,13 +27,25 @@ class Labels:
     n_classes: int
 
     @classmethod
-    def of(cls, y: np.ndarray) -> Labels:
-        classes, codes = np.unique(y, return_inverse=True)
+    def of(cls, y: np.ndarray, classes: np.ndarray | None = None) -> Labels:
+        """The codes take as few bytes as they can, so they are for indexing and not for arithmetic."""
+        classes = distinct(y) if classes is None else classes
+        codes = np.empty(len(y), np.min_scalar_type(len(classes)))
+        for part in batches(len(y)):
+            codes[part] = np.searchsorted(classes, y[part])
         return cls(codes, len(classes))
 
     @cached_property
     def counts(self) -> np.ndarray:
-        return np.bincount(self.codes, minlength=self.n_classes)
+        parts = batches(len(self.codes))
+        return np.sum([np.bincount(self.codes[part], minlength=self.n_classes) for part in parts], axis=0)
+
+    def first_rows(self) -> np.ndarray:
+        """Of each class. One that has no rows gets row 0."""
+        first = np.zeros(self.n_classes, int)
+        for part in reversed(batches(len(self.codes))):
+            first[self.codes[part][::-1]] = np.arange(part.start, part.stop)[::-1]
+        return first
 
     def indicator(self, rows: slice = slice(None), dtype: DTypeLike = float) -> sparse.csc_matrix:
         """The classes × rows matrix whose product with those rows sums each class."""

@@ -68,7 +68,7 @@ class Rows:
     def times(self, V: np.ndarray) -> np.ndarray:
         if self.is_sparse:
             return self.X @ V
-        return self.mapped(lambda block: _thin_product(block, V), V.shape[1])
+        return self.mapped(lambda block: thin_product(block, V), V.shape[1])
 
     def transposed_times(self, U: np.ndarray) -> np.ndarray:
         n, p = self.shape
@@ -85,6 +85,10 @@ class Rows:
         if self.mapping is None and len(self.slices()) > 1 and not far_origin(self.X).any():
             return self.mapped(lambda block: block @ V - mean @ V, V.shape[1])
         return self.mapped(lambda block: (block - mean) @ V, V.shape[1])
+
+    def mean(self) -> np.ndarray:
+        sums = self.summed(lambda block, _: np.ones(block.shape[0], block.dtype) @ block)
+        return require_finite(sums) / self.shape[0]
 
     def class_means(self, labels: Labels) -> np.ndarray:
         sums = self.summed(lambda block, part: dense(labels.indicator(part, block.dtype) @ block))
@@ -104,7 +108,7 @@ def product(block: Matrix, V: np.ndarray) -> np.ndarray:
     return block @ V.astype(block.dtype, copy=False)
 
 
-def _thin_product(block: np.ndarray, V: np.ndarray, strip: int = 32) -> np.ndarray:
+def thin_product(block: np.ndarray, V: np.ndarray, strip: int = 32) -> np.ndarray:
     """On strips this small OpenBLAS can skip its copy of the block, which is half the time if V is thin."""
     if strip * V.size > 1e6 or not block.flags.c_contiguous:
         return product(block, V)

@@ -49,9 +49,7 @@ class Scatter:
 def _dense_scatter(rows: Rows, labels: Labels) -> Scatter:
     """One pass. Each row is taken relative to the first of its class, which stands in for the mean."""
     n, p = rows.shape
-    first = np.zeros(labels.n_classes, int)
-    first[labels.codes[::-1]] = np.arange(n)[::-1]
-    pivots, parts = rows[first], rows.slices(at_least=min(2 * p, 4096))
+    pivots, parts = rows[labels.first_rows()], rows.slices(at_least=min(2 * p, 4096))
     sample = slice(None, None, n // 200 + 1)
     is_centred = len(parts) > 1 and _is_near_zero(rows[sample], pivots[labels.codes[sample]], axis=0)
     if is_centred:

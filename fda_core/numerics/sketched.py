@@ -4,25 +4,29 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
 from .axes import Span
 from .exact import Centred, direct_problem
-from .labels import Labels
 from .problems import DirectProblem, Problem, ScatterProblem
-from .rows import Matrix, Rows
+from .rows import Rows, require_finite
 from .scatter import Scatter, squares_about
 from .sketches import Sketch
 
+HEAVY = 5e9
+"""From this many multiplications on, squaring a sketch in single precision saves time worth having."""
+LEAST_RIDGE = 1e-5
+"""A δ² above this share of the mean squared row hides the rounding of single precision."""
+
 
 class SketchedProblem(Problem):
-    inner: DirectProblem
-    sketch: Sketch
-    data: Centred
-    n_iter: int
     is_wide: bool
     residuals = np.zeros(0)
+
+    def __init__(self, data: Centred, sketch: Sketch, n_iter: int) -> None:
+        self.data, self.sketch, self.n_iter, self.counts = data, sketch, n_iter, data.labels.counts
 
     @abstractmethod
     def unrefined(self, delta: float) -> tuple[np.ndarray, Span]: ...
@@ -30,9 +34,6 @@ class SketchedProblem(Problem):
     @abstractmethod
     def sketched_spectrum(self) -> tuple[np.ndarray, np.ndarray]:
         """The sketch's estimate of the eigenpairs of the smaller of the scatter and the Gram matrix."""
-
-    def solve_many_cheaply(self) -> bool:
-        return self.inner.solve_many_cheaply() and self.n_iter == 0
 
     def candidates(self, delta: float) -> tuple[np.ndarray, Span]:
         if self.n_iter == 0:
@@ -57,21 +58,24 @@ class SketchedProblem(Problem):
 class RowSketchProblem(SketchedProblem):
     """Tall data: exact class means, and S_w from random combinations of the class-centred rows."""
 
-    inner: ScatterProblem
     is_wide = False
 
-    def __init__(self, X: Matrix, labels: Labels, sketch: Sketch, n_iter: int) -> None:
-        self.sketch, self.n_iter, self.data = sketch, n_iter, Centred(Rows(X), labels)
-        self.counts, self.mean = labels.counts, self.data.mean
-        sketched, means = sketch.apply(self.data.rows.X), self.data.class_means
-        squares = squares_about(sketched, sketch.apply(labels.indicator(dtype=X.dtype).T), means)
-        eps = float(np.finfo(X.dtype).eps)
-        self.inner = ScatterProblem(Scatter(self.counts, self.data.origin, means, squares, eps))
+    def __init__(self, data: Centred, sketch: Sketch, n_iter: int) -> None:
+        super().__init__(data, sketch, n_iter)
+        with np.errstate(invalid="ignore", over="ignore"):
+            sketched, means = sketch.with_class_means(data.rows.X, data.labels)
+        squares = squares_about(sketched, sketch.of_classes(data.labels).astype(sketched.dtype), means)
+        eps = float(np.finfo(sketched.dtype).eps)
+        self.inner = ScatterProblem(Scatter(self.counts, data.origin, means, squares, eps))
+        self.mean = self.inner.mean
 
     def auto_delta(self) -> float:
         # S_w is as noisy as one from this many rows. The means are not, and held-out accuracy peaks at
         # about half the δ that so few rows would need.
         return self.inner.auto_delta(effective_rows=self.sketch.size + len(self.counts)) / 2
+
+    def solve_many_cheaply(self) -> bool:
+        return self.inner.solve_many_cheaply() and self.n_iter == 0
 
     def unrefined(self, delta: float) -> tuple[np.ndarray, Span]:
         G = self.inner.system.solve(self.inner.between, delta)
@@ -86,22 +90,37 @@ class FeatureSketchProblem(SketchedProblem):
 
     is_wide = True
 
-    def __init__(self, X: Matrix, labels: Labels, sketch: Sketch, n_iter: int) -> None:
-        self.sketch, self.n_iter, self.counts = sketch, n_iter, labels.counts
-        self.data = Centred(Rows(X), labels)
-        self.mean = self.data.mean
-        self.projected = Rows(sketch.apply(self.data.rows.X.T).T)
-        self.inner = direct_problem(self.projected, labels)
+    def __init__(self, data: Centred, sketch: Sketch, n_iter: int) -> None:
+        super().__init__(data, sketch, n_iter)
+        self.mean = data.origin + data.rows.mean()
+        self.projected = sketch.apply(data.rows.X.T).T
+        cells = self.projected.ravel("K")
+        with np.errstate(over="ignore"):
+            self.mean_square = float(require_finite(cells @ cells)) / data.n
+        self.is_heavy = cells.size * min(self.projected.shape) > HEAVY and 1e-20 < self.mean_square < 1e20
+
+    @cached_property
+    def inner(self) -> DirectProblem:
+        return direct_problem(Rows(self.projected), self.data.labels)
+
+    @cached_property
+    def rough(self) -> DirectProblem:
+        """The same in single precision, whose rounding is far below the sketch's own error."""
+        return direct_problem(Rows(self.projected.astype(np.float32, copy=False)), self.data.labels)
 
     def auto_delta(self) -> float:
         return self.inner.auto_delta()
 
+    def solve_many_cheaply(self) -> bool:
+        return not self.is_heavy and self.inner.solve_many_cheaply() and self.n_iter == 0
+
     def unrefined(self, delta: float) -> tuple[np.ndarray, Span]:
-        directions, span = self.inner.candidates(delta)
+        may_round = self.is_heavy and delta**2 > LEAST_RIDGE * self.mean_square
+        directions, span = (self.rough if may_round else self.inner).candidates(delta)
         G = self.sketch.expand(directions)
         return G, replace(span, lengths=G.T @ G)
 
     def sketched_spectrum(self) -> tuple[np.ndarray, np.ndarray]:
         values, weights = self.inner.principal_axes()
-        scores = self.projected.centred_times(self.inner.mean, weights)
+        scores = Rows(self.projected).centred_times(self.inner.mean, weights)
         return values, scores / np.sqrt(len(scores) * values)

@@ -9,10 +9,14 @@ from itertools import pairwise
 from operator import iadd
 
 import numpy as np
+from numpy.typing import DTypeLike
 from scipy import linalg, sparse
 
+from .labels import Labels, batches
 from .parallel import in_parallel, run_all, slices
-from .rows import Matrix, dense
+from .rows import Matrix, Rows, dense, require_finite
+
+_STRIP = 8
 
 
 class Sketch(ABC):
@@ -26,40 +30,92 @@ class Sketch(ABC):
     def expand(self, V: np.ndarray) -> np.ndarray:
         """Sᵀ V."""
 
+    def of_classes(self, labels: Labels) -> np.ndarray:
+        """S times the class indicators."""
+        return self.apply(labels.indicator().T)
+
+    def with_class_means(self, X: Matrix, labels: Labels) -> tuple[np.ndarray, np.ndarray]:
+        """S X, and the class means of X."""
+        return self.apply(X), Rows(X).class_means(labels)
+
 
 class SparseSign(Sketch):
     """Each column has a random sign in each of `nonzeros` bands of rows. With one band it is CountSketch."""
 
     def __init__(self, size: int, length: int, rng: np.random.Generator, nonzeros: int = 8) -> None:
-        self.size, nonzeros = size, min(nonzeros, size)
-        bands = np.arange(nonzeros + 1, dtype=np.int32) * size // nonzeros
-        rows = np.column_stack([rng.integers(low, high, length, np.int32) for low, high in pairwise(bands)])
-        signs = (2.0 * rng.integers(2, size=rows.size, dtype=np.int8) - 1) / np.sqrt(nonzeros)
-        starts = np.arange(0, rows.size + 1, nonzeros)
-        self.matrix = sparse.csc_matrix((signs, rows.ravel(), starts), shape=(size, length))
+        self.size, self.parts, nonzeros = size, batches(length), min(nonzeros, size)
+        self.rows = np.empty((length, nonzeros), np.min_scalar_type(size))
+        bands = pairwise(np.arange(nonzeros + 1) * size // nonzeros)
+        for column, (low, high) in zip(self.rows.T, bands, strict=True):
+            for part in self.parts:
+                column[part] = rng.integers(low, high, part.stop - part.start, np.int32)
+        self.is_positive = rng.integers(2, size=self.rows.size, dtype=np.int8).reshape(self.rows.shape)
+
+    def _columns(self, part: slice, dtype: DTypeLike = float) -> sparse.csc_matrix:
+        rows = self.rows[part]
+        signs = (np.array([-1, 1]) / np.sqrt(rows.shape[1])).astype(dtype)[self.is_positive[part]]
+        starts = np.arange(0, rows.size + 1, rows.shape[1])
+        return sparse.csc_matrix((signs.ravel(), rows.ravel(), starts), shape=(self.size, len(rows)))
 
     def apply(self, A: Matrix) -> np.ndarray:
-        S = self.matrix.astype(A.dtype, copy=False)
         if sparse.issparse(A):
-            return dense(S @ A)
-        if A.flags.c_contiguous:
-            S, result = S.tocsr(), np.empty((self.size, A.shape[1]), A.dtype)
-            parts = slices(self.size, S.nnz * A.shape[1] // (4 * self.size))
-            run_all(lambda part: np.copyto(result[part], S[part] @ A), parts)
-            return result
-
-        # SciPy would copy all of A into row order, so go column by column.
-        result = np.empty((A.shape[1], self.size), A.dtype)
-
-        def fill(part: slice) -> None:
-            for j in range(part.start, part.stop):
-                result[j] = S @ A[:, j]
-
-        run_all(fill, slices(A.shape[1], A.shape[0] // 4))
-        return result.T
+            return dense(self._columns(slice(None), A.dtype) @ A)
+        result = np.zeros((self.size, A.shape[1]), A.dtype, "C" if A.flags.c_contiguous else "F")
+        for part in self.parts:
+            _add_product(result, self._columns(part, A.dtype), A[part])
+        return result
 
     def expand(self, V: np.ndarray) -> np.ndarray:
-        return self.matrix.T @ V
+        return np.vstack([self._columns(part).T @ V for part in self.parts])
+
+    def of_classes(self, labels: Labels) -> np.ndarray:
+        return reduce(iadd, (dense(self._columns(part) @ labels.indicator(part).T) for part in self.parts))
+
+
+class CountSketch(SparseSign):
+    def __init__(self, size: int, length: int, rng: np.random.Generator) -> None:
+        super().__init__(size, length, rng, nonzeros=1)
+
+    def with_class_means(self, X: Matrix, labels: Labels) -> tuple[np.ndarray, np.ndarray]:
+        """In one pass: a COO product takes its entries in order, so it adds each row twice while in cache."""
+        if sparse.issparse(X) or not X.flags.c_contiguous:
+            return super().with_class_means(X, labels)
+        c, result = labels.n_classes, np.zeros((self.size, X.shape[1]), X.dtype)
+
+        def add(batch: slice, S: sparse.csr_matrix, part: slice) -> np.ndarray:
+            own = S[part].tocoo()
+            weights = np.column_stack([np.ones_like(own.data), own.data]).ravel()
+            places = np.column_stack([labels.codes[batch][own.col], c + own.row]).ravel()
+            both = sparse.coo_matrix((weights, (places, own.col.repeat(2))), (c + own.shape[0], S.shape[1]))
+            sums = both @ X[batch]
+            result[part] += sums[c:]
+            return sums[:c]
+
+        means = np.zeros((c, X.shape[1]))
+        for batch in self.parts:
+            S = self._columns(batch, X.dtype).tocsr()
+            for sums in in_parallel(partial(add, batch, S), _shares(S, X.shape[1])):
+                means += sums / labels.counts[:, None]
+        return result, require_finite(means)
+
+
+def _shares(S: sparse.csr_matrix, width: int) -> list[slice]:
+    return slices(S.shape[0], S.nnz * width // (4 * S.shape[0]))
+
+
+def _add_product(result: np.ndarray, S: sparse.csc_matrix, A: np.ndarray) -> None:
+    if A.flags.c_contiguous:
+        S = S.tocsr()
+        run_all(lambda part: iadd(result[part], S[part] @ A), _shares(S, A.shape[1]))
+        return
+
+    def add(part: slice) -> None:
+        # SciPy copies its operand into row order, which is quick only for a strip that fits in the cache.
+        for start in range(part.start, part.stop, _STRIP):
+            strip = slice(start, min(start + _STRIP, part.stop))
+            result[:, strip] += S @ A[:, strip]
+
+    run_all(add, slices(A.shape[1], len(A) // 4))
 
 
 class Gaussian(Sketch):
@@ -119,7 +175,7 @@ def hadamard_transform(rows: np.ndarray) -> np.ndarray:
 _hadamard = cache(linalg.hadamard)
 
 SKETCHES: dict[str, Callable[[int, int, np.random.Generator], Sketch]] = {
-    "countsketch": partial(SparseSign, nonzeros=1),
+    "countsketch": CountSketch,
     "sparse-sign": SparseSign,
     "gaussian": Gaussian,
     "srht": SubsampledHadamard,

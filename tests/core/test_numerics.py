@@ -1,12 +1,15 @@
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy import linalg, sparse
 from sklearn.metrics.pairwise import pairwise_kernels
 from threadpoolctl import threadpool_info
 
-from fda_core import FDA
-from fda_core.numerics import tuning
+from fda_core import FDA, SketchedFDA
+from fda_core.data.generators import wide
+from fda_core.evaluation.timing import timed
+from fda_core.numerics import sketched, tuning
 from fda_core.numerics.feature_maps import FEATURE_MAPS
 from fda_core.numerics.kernels import Kernel
 from fda_core.numerics.labels import Labels
@@ -30,6 +33,48 @@ def test_a_sketch_is_one_matrix_whatever_it_is_applied_to(name):
     for form in (A, np.asfortranarray(A), sparse.csr_matrix(A), sparse.csc_matrix(A)):
         assert_allclose(sketch.apply(form), S @ A, atol=1e-12)
     assert sketch.apply(A.astype(np.float32)).dtype == np.float32
+
+
+@pytest.mark.parametrize("name", SKETCHES)
+@pytest.mark.parametrize("order", "CF")
+def test_a_long_sketch_in_batches_is_one_matrix_too(name, order):
+    rng = np.random.default_rng(0)
+    X, y = np.asarray(rng.normal(size=(200_000, 11)), order=order), rng.integers(300, size=200_000)
+    sketch, labels = SKETCHES[name](9, len(X), rng), Labels.of(y)
+    S = sketch.expand(np.eye(9)).T
+    rows, means = sketch.with_class_means(X, labels)
+    assert_allclose(rows, S @ X, atol=1e-9)
+    assert_allclose(means, pd.DataFrame(X).groupby(y).mean(), atol=1e-12)
+    if name != "srht":  # Which would take seconds for this many classes.
+        assert_allclose(sketch.of_classes(labels), pd.DataFrame(S.T).groupby(y).sum().T, atol=1e-9)
+
+
+@pytest.mark.parametrize("scale", [1, 1e-25, 1e25])
+@pytest.mark.parametrize("delta", [0, 1e-3, 3])
+def test_single_precision_does_not_show_in_a_heavy_sketch(monkeypatch, delta, scale):
+    X, y = wide(300, 2000, np.random.default_rng(0))
+    X *= scale
+    model = SketchedFDA(delta * scale, 100, random_state=0)
+    scores = model.fit_transform(X, y)
+    monkeypatch.setattr(sketched, "HEAVY", 0)
+    assert_allclose(model.fit_transform(X, y), scores, atol=1e-4 if (delta, scale) == (3, 1) else 1e-12)
+    assert_allclose(model.mean_, X.mean(axis=0), atol=1e-12 * scale)
+
+
+@pytest.mark.parametrize("model", [FDA(0.1), SketchedFDA(0.1, random_state=0)])
+def test_working_memory_barely_grows_with_the_rows(model):
+    def peak(n):
+        X, y = blobs(n, 20)
+        return timed(lambda: model.fit(X, y), trace_memory=True, repeat_for=0)[2]
+
+    assert peak(1_500_000) - peak(300_000) < 8 * 1_200_000
+
+
+def test_auto_delta_rises_above_the_noise_of_a_feature_sketch():
+    X, y = wide(3000, 8000, np.random.default_rng(0))
+    sketch, exact = SketchedFDA(sketch_size=800, random_state=0), FDA()
+    accuracies = [model.fit(X[:1000], y[:1000]).score(X[1000:], y[1000:]) for model in (sketch, exact)]
+    assert accuracies[0] > accuracies[1] - 0.015
 
 
 @pytest.mark.parametrize("name", SKETCHES)
