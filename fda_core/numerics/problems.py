@@ -13,7 +13,7 @@ from .axes import FLAT, Axes, Span, best_axes
 from .labels import Labels, between_factor, centred_means
 from .parallel import run_all, slices
 from .ridge import EPS, RidgeSystem
-from .rows import Rows, distances_from_mean, spread_sample
+from .rows import Rows, distances_from_mean, spread_sample, thin_product
 from .scatter import Scatter
 from .tuning import generalized_cv_delta, leave_one_out_delta
 
@@ -81,7 +81,7 @@ class ScatterProblem(DirectProblem):
 
     def candidates(self, delta: float) -> tuple[np.ndarray, Span]:
         G = self.system.solve(self.between, delta)
-        within = G.T @ (self.scatter.squares @ G) / self.n
+        within = G.T @ thin_product(self.scatter.squares, G) / self.n
         rounding = 10 * self.scatter.eps * np.max(self.scatter.squares.diagonal() @ G**2) / self.n
         return G, Span(self.counts, self.centred @ G, within, G.T @ G, min(max(FLAT, rounding), 1e-6))
 

@@ -11,7 +11,7 @@ from scipy import linalg
 from .capacity import MAX_EIGEN_ORDER, TooLargeError
 from .parallel import all_blas_threads, one_blas_thread, run_all, slices
 from .progress import tracked
-from .rows import Rows
+from .rows import Rows, thin_product
 
 EPS = float(np.finfo(float).eps)
 _PANEL = 1024
@@ -46,7 +46,7 @@ class RidgeSystem:
         values, vectors = self.spectrum.values, self.spectrum.vectors
         if delta**2 <= max(self._least_pivot * self.matrix.diagonal().max(), -2 * values.min(initial=0)):
             values, vectors = self.spectrum.significant()
-        return vectors @ (vectors.T @ right / (values + delta**2)[:, None])
+        return thin_product(vectors, (right.T @ vectors / (values + delta**2)).T)
 
     @cached_property
     def spectrum(self) -> Spectrum:

@@ -13,7 +13,7 @@ from scipy import sparse
 from sklearn.utils.extmath import row_norms
 
 from .labels import Labels
-from .parallel import in_parallel, run_all, slices
+from .parallel import BLOCK_CELLS, in_parallel, run_all, slices
 
 Matrix: TypeAlias = Any
 """A NumPy array or a SciPy CSR matrix."""
@@ -82,7 +82,7 @@ class Rows:
         """(rows − mean) V, in double precision."""
         if self.is_sparse:
             return self.X @ V - mean @ V
-        if self.mapping is None and len(self.slices()) > 1 and not far_origin(self.X).any():
+        if self.mapping is None and self.X.size > BLOCK_CELLS // 2 and not far_origin(self.X).any():
             return self.mapped(lambda block: block @ V - mean @ V, V.shape[1])
         return self.mapped(lambda block: (block - mean) @ V, V.shape[1])
 
@@ -113,7 +113,7 @@ def thin_product(block: np.ndarray, V: np.ndarray, strip: int = 32) -> np.ndarra
     if strip * V.size > 1e6 or not block.flags.c_contiguous:
         return product(block, V)
     whole = len(block) - len(block) % strip
-    strips = product(block[:whole].reshape(-1, strip, len(V)), V)
+    strips = product(block[:whole].reshape(whole // strip, strip, len(V)), V)
     return np.vstack([strips.reshape(whole, V.shape[1]), product(block[whole:], V)])
 
 
