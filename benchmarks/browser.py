@@ -2,7 +2,6 @@
 
 import itertools
 import statistics
-import time
 from urllib.parse import urlencode
 
 import psutil
@@ -11,10 +10,10 @@ from playwright.sync_api import Browser, Page, sync_playwright
 from fda_core.data import SAMPLES
 from fda_core.evaluation.verdict import duration
 
+from .first_chart import devtools, first_chart
 from .measuring import Table, megabytes
-from .serving import choose, chromium, pick, server, settle
+from .serving import POINT, choose, chromium, chromium_path, pick, server, settle
 
-_POINT = ".js-plotly-plot .point"
 # Resolves with the time from the next key press to the first frame after the chart shows its new points.
 _WATCH_REDRAW = """() => {
   const chart = () => document.querySelector(".js-plotly-plot");
@@ -33,24 +32,17 @@ _WATCH_REDRAW = """() => {
 def browser() -> Table:
     yield ["Measure", "Result"]
     with server() as (address, pid), sync_playwright() as playwright:
-        window = chromium(playwright)
-        time.sleep(3)
-        for visitor in ("first", "second"):
-            start = time.perf_counter()
-            page = _open(window, address)
-            yield [
-                f"First chart for the {visitor} visitor, with an empty browser cache",
-                duration(time.perf_counter() - start),
-            ]
-            page.close()
+        with devtools(chromium_path(playwright)) as call:
+            yield ["First chart for the server's first visitor", duration(first_chart(call, address, False))]
+            for name, is_debugged in ("later visitors", False), ("the same with script debugging on", True):
+                seconds = [first_chart(call, address, is_debugged) for _ in range(5)]
+                yield [f"First chart, {name}: median and worst of five", _median_and_worst(seconds)]
 
+        window = chromium(playwright)
         for sample in SAMPLES.values():
             page = _open(window, address, data=sample.title, method="Exact FDA", regularization="Manual")
             seconds = [_redraw(page, key) for key in ["ArrowRight"] * 3 + ["ArrowLeft"] * 2]
-            yield [
-                f"Moving δ, {sample.title}: median and worst of five",
-                f"{duration(statistics.median(seconds))}, {duration(max(seconds))}",
-            ]
+            yield [f"Moving δ, {sample.title}: median and worst of five", _median_and_worst(seconds)]
             page.close()
 
         yield [
@@ -70,10 +62,14 @@ def browser() -> Table:
         yield ["Server's largest size in each third of 100 changes of data set and method", thirds]
 
 
+def _median_and_worst(seconds: list[float]) -> str:
+    return f"{duration(statistics.median(seconds))}, {duration(max(seconds))}"
+
+
 def _open(window: Browser, address: str, **view: str) -> Page:
     page = window.new_page(viewport={"width": 1366, "height": 768})
     page.goto(f"{address}?{urlencode(view)}")
-    page.wait_for_selector(_POINT, timeout=120_000)
+    page.wait_for_selector(POINT, timeout=120_000)
     return page
 
 

@@ -14,6 +14,7 @@ from pathlib import Path
 from playwright.sync_api import Browser, Page, Playwright
 
 _COMMAND = (sys.executable, "-c", "from fda_dashboard.command import main; main()")
+POINT = ".js-plotly-plot .point"
 _IDLE = '[data-test-script-state="notRunning"]'
 
 
@@ -42,10 +43,14 @@ def _is_listening(port: int) -> bool:
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
-def chromium(playwright: Playwright) -> Browser:
+def chromium_path(playwright: Playwright) -> str:
     """The system's, or else the one that `playwright install chromium` fetches."""
     found = (shutil.which(name) for name in ("chromium", "chromium-browser", "google-chrome"))
-    return playwright.chromium.launch(executable_path=next(filter(None, found), None))
+    return next(filter(None, found), playwright.chromium.executable_path)
+
+
+def chromium(playwright: Playwright) -> Browser:
+    return playwright.chromium.launch(executable_path=chromium_path(playwright))
 
 
 def settle(page: Page) -> None:
