@@ -17,6 +17,8 @@ from .style import GREY, LEGEND_ABOVE, Look, Trace, axis, faded, figure, line
 
 FEW_POINTS, MANY_POINTS = 700, 7000
 """A browser redraws the first while a slider feels live. Held-out points have first claim on 70%."""
+SHORT_LEGEND = 20
+"""A longer one has to scroll, and its traces slow every redraw."""
 MOST_DECORATED_CLASSES = 60
 """Beyond this many there is no legend, and no ellipses or regions."""
 _CHI2_95 = 5.991
@@ -36,6 +38,11 @@ class Picture:
     predicted: np.ndarray | None = None
     shows_training: bool = True
     most_points: int = FEW_POINTS
+    shows_legend: bool = True
+
+    @property
+    def has_legend(self) -> bool:
+        return self.shows_legend and len(self.looks) <= MOST_DECORATED_CLASSES
 
     @cached_property
     def drawn(self) -> np.ndarray:
@@ -100,16 +107,20 @@ def _markers(picture: Picture, points: np.ndarray) -> list[Trace]:
             | hover
         )
 
+    def mixed(rows: np.ndarray, is_hollow: bool) -> Trace:
+        """One trace for all classes, since every trace slows the redraw."""
+        looks = [picture.looks[code] for code in picture.codes[rows]]
+        colours = [faded(look.colour, 0.55) if is_hollow else look.colour for look in looks]
+        shapes = [look.shape + "-open" * is_hollow for look in looks]
+        legend = {"name": "training" if is_hollow else "held out", "showlegend": False}
+        return trace(rows, size=size - 2 * is_hollow, color=colours, symbol=shapes) | legend
+
     training, held_out = (
         np.flatnonzero(picture.drawn & (picture.is_held_out == part)) for part in (False, True)
     )
-    # One trace for all the training points, since every trace slows the redraw.
-    looks = [picture.looks[code] for code in picture.codes[training]]
-    hollow = {
-        "color": [faded(look.colour, 0.55) for look in looks],
-        "symbol": [f"{look.shape}-open" for look in looks],
-    }
-    traces = [trace(training, size=size - 2, **hollow) | {"name": "training", "showlegend": False}]
+    traces = [mixed(training, is_hollow=True)]
+    if not picture.has_legend and points.shape[1] < 3:
+        return [*traces, mixed(held_out, is_hollow=False)]
     for code, look in enumerate(picture.looks):
         solid = trace(
             held_out[picture.codes[held_out] == code], color=look.colour, symbol=look.shape, size=size
@@ -146,7 +157,7 @@ def _centroids(picture: Picture, centroids: np.ndarray) -> Trace:
     }
     return dict(zip("xy", centroids.T, strict=True)) | {
         "type": "scatter",
-        "mode": "markers+text" if len(names) <= 26 else "markers",
+        "mode": "markers+text" if len(names) <= 26 or not picture.shows_legend else "markers",
         "marker": marker | {"line": {"color": "#444", "width": 1.5}},
         "text": np.where(written, names, ""),
         "textposition": "top center",
@@ -235,14 +246,20 @@ def _figure(picture: Picture, traces: list[Trace], x: dict, y: dict, height: int
     """Margins are fixed, since fitting them makes the browser draw every point twice."""
     legend: dict[str, Any] = {"itemsizing": "constant", "font": {"size": 12}}
     margin = {"l": 58, "r": 10, "t": 28, "b": 48, "autoexpand": False}
-    has_legend = len(picture.looks) <= MOST_DECORATED_CLASSES
     if len(picture.looks) <= 5 and sum(len(look.name) for look in picture.looks) <= 30:
         legend |= LEGEND_ABOVE
-    elif has_legend:
+    elif picture.has_legend:
         margin["r"] = 75 + 7 * min(max(len(look.name) for look in picture.looks), 28)
     fixed = {"automargin": False}
     return figure(
-        traces, x | fixed, y | fixed, height, legend=legend, showlegend=has_legend, margin=margin, **layout
+        traces,
+        x | fixed,
+        y | fixed,
+        height,
+        legend=legend,
+        showlegend=picture.has_legend,
+        margin=margin,
+        **layout,
     )
 
 

@@ -21,6 +21,7 @@ from ..figures.embedding import (
     FEW_POINTS,
     MANY_POINTS,
     MOST_DECORATED_CLASSES,
+    SHORT_LEGEND,
     Picture,
     embedding,
     without_legend,
@@ -43,6 +44,7 @@ class View:
     regions: bool = False
     arrows: bool = False
     more_points: bool = False
+    legend: bool = True
 
 
 class Drawing:
@@ -67,6 +69,7 @@ class Drawing:
             result.predicted,
             view.training,
             MANY_POINTS if view.more_points else FEW_POINTS,
+            view.legend,
         )
         is_decorated = len(data.classes) <= MOST_DECORATED_CLASSES
         self.has_regions = view.regions and len(self.axes) < 3 and is_decorated
@@ -131,7 +134,11 @@ class Drawing:
 def current_view(result: Result) -> View:
     """The view last chosen on the Embedding tab, for the tabs that reuse its picture."""
     source, view = st.session_state.get("chosen_view", (None, View()))
-    return replace(view, axes=view.axes[:2]) if source == result.setup.design.source.name else View()
+    return (
+        replace(view, axes=view.axes[:2], legend=True)
+        if source == result.setup.design.source.name
+        else View()
+    )
 
 
 def picture_panel(result: Result) -> None:
@@ -163,6 +170,7 @@ def picture_panel(result: Result) -> None:
 
 def _choose_view(result: Result) -> tuple[str, View]:
     count, about = result.scores.shape[1], result.setup.design.source.name
+    has_long_legend = SHORT_LEGEND < len(result.data.classes) <= MOST_DECORATED_CLASSES
     with st.container(horizontal=True, vertical_alignment="center"):
         kinds = ["2-D", *["3-D"] * (count > 2), "With PCA"]
         kind = segments("View", "view", kinds, "2-D", about, label_visibility="collapsed")
@@ -182,6 +190,7 @@ def _choose_view(result: Result) -> tuple[str, View]:
                 switch("Decision regions", "regions"),
                 count > 1 and switch("Biplot arrows", "arrows"),
                 len(result.scores) > FEW_POINTS and switch("More points (slower)", "more_points"),
+                not has_long_legend or kind == "3-D" or switch("Legend (slower)", "legend"),
             )
     return kind, View(tuple(dict.fromkeys(axes)), *layers)
 

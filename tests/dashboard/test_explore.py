@@ -41,6 +41,27 @@ def test_every_method_fills_every_tab(app, key):
         assert page.tab(name).errors == []
 
 
+def test_a_long_legend_is_drawn_on_request_with_the_same_points(app):
+    def points(chart):
+        markers = [trace for trace in chart.data if trace.customdata]
+        return {row: (x, y) for t in markers for row, x, y in zip(t.customdata, t.x, t.y, strict=True)}
+
+    page = app(data="Letter recognition", method="Exact FDA")
+    without, with_legend = page.charts[0], page.set("toggle", "legend", True).charts[0]
+    assert (without.layout.showlegend, with_legend.layout.showlegend) == (False, True)
+    assert sum(bool(trace.showlegend) for trace in with_legend.data) == 26
+    assert points(without) == points(with_legend) != {}
+
+
+def test_the_chart_on_the_page_holds_the_models_scores(app):
+    page = app()
+    scores = page.remembered("result").scores
+    drawn = [t for t in page.charts[0].data if t.customdata]
+    assert sum(len(trace.x) for trace in drawn) == 150
+    for trace in drawn:
+        assert np.column_stack([trace.x, trace.y]) == pytest.approx(scores[list(trace.customdata)], rel=1e-6)
+
+
 def test_only_kernels_that_a_map_serves_are_offered(app):
     assert app(method="Random Fourier features").test.selectbox(key="kernel").options == ["RBF", "Laplacian"]
     assert "kernel" not in [box.key for box in app().test.selectbox]

@@ -54,6 +54,13 @@ def visit(browser, address):
     assert elsewhere == []
 
 
+def test_plotly_is_preloaded_once_from_a_deep_link(visit):
+    entries = visit("validate").evaluate("performance.getEntriesByType('resource').map(e => e.toJSON())")
+    (plotly,) = [entry for entry in entries if "PlotlyChart" in entry["name"]]
+    assert plotly["initiatorType"] != "script"
+    assert plotly["responseStatus"] == 200
+
+
 def go(page, name):
     page.get_by_role("link", name=name).first.click()
     settle(page)
