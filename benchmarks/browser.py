@@ -18,10 +18,10 @@ from .serving import POINT, choose, chromium, chromium_path, pick, server, settl
 _WATCH_REDRAW = """() => {
   const chart = () => document.querySelector(".js-plotly-plot");
   const isShown = () => chart()?.checkVisibility({visibilityProperty: true});
-  const points = () => isShown() && JSON.stringify(chart().data?.at(-1).x);
+  const points = () => JSON.stringify(chart()?.data?.at(-1).x);
   const before = points();
   window.redraw = new Promise(resolve => addEventListener("keydown", ({timeStamp}) => {
-    const look = () => points() && points() !== before
+    const look = () => points() && points() !== before && isShown()
       ? requestAnimationFrame(() => resolve((performance.now() - timeStamp) / 1000))
       : requestAnimationFrame(look);
     look();

@@ -39,7 +39,7 @@ def fits(fashion_folder: Path, r8: Path | None) -> Table:
 
     split = inputs.generated(wide, 4000, 50_000, 2000)
     ours = {"`FDA`": FDA(10), "`SketchedFDA`, 2,000 features": SketchedFDA(10, 2000, random_state=0)}
-    ours["The same sketch"] = SketchedFDA(30, 2000, random_state=0)
+    ours |= {"`FDA` again": FDA(30), "The same sketch": SketchedFDA(30, 2000, random_state=0)}
     yield from _race(
         "Wide, 4,000 × 50,000", split, {"`RidgeClassifier`": RidgeClassifier(4000 * 10**2)}, ours
     )
