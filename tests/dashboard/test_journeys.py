@@ -55,9 +55,9 @@ def visit(browser, address):
 
 
 def test_plotly_is_preloaded_once_from_a_deep_link(visit):
-    entries = visit("validate").evaluate("performance.getEntriesByType('resource').map(e => e.toJSON())")
+    entries = visit("learn").evaluate("performance.getEntriesByType('resource').map(e => e.toJSON())")
     (plotly,) = [entry for entry in entries if "PlotlyChart" in entry["name"]]
-    assert plotly["initiatorType"] != "script"
+    assert plotly["startTime"] < min(entry["startTime"] for entry in entries if "_stcore" in entry["name"])
     assert plotly["responseStatus"] == 200
 
 
