@@ -30,6 +30,8 @@ class BaseFDA(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, TransformerMixin
     delta: Any
     n_components: int | None
     priors: ArrayLike | None
+    _passes_on_bad_values = False
+    """Whether a NaN or an infinity always shows in the scores, which saves a pass to look for it."""
 
     @abstractmethod
     def _problem(self, X: Matrix, labels: Labels) -> Problem: ...
@@ -123,10 +125,14 @@ class BaseFDA(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, TransformerMixin
     def _scores(self, X: ArrayLike) -> np.ndarray:
         # Apart from `transform`, whose result set_output may turn into a DataFrame.
         check_is_fitted(self)
-        return self._project(self._checked(X), self._mean, self._weights)
+        rows = self._checked(X, finite=not self._passes_on_bad_values)
+        scores = self._project(rows, self._mean, self._weights)
+        if self._passes_on_bad_values and not np.isfinite(scores).all():
+            assert_all_finite(rows, input_name="X")
+        return scores
 
-    def _checked(self, X: ArrayLike) -> Matrix:
-        return _canonical(validate_data(self, X, reset=False, **_ACCEPTED))
+    def _checked(self, X: ArrayLike, finite: bool = True) -> Matrix:
+        return _canonical(validate_data(self, X, reset=False, ensure_all_finite=finite, **_ACCEPTED))
 
     @one_blas_thread()
     def _log_posteriors(self, X: ArrayLike) -> np.ndarray:

@@ -22,6 +22,8 @@ from .checks import check_choice, check_number, generator
 
 
 class LinearFDA(BaseFDA):
+    _passes_on_bad_values = True
+
     @property
     def scalings_(self) -> np.ndarray:
         """The axes, p × q. Scores are (X − mean_) @ scalings_."""

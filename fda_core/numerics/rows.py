@@ -83,7 +83,8 @@ class Rows:
         if self.is_sparse:
             return self.X @ V - mean @ V
         if self.mapping is None and self.X.size > BLOCK_CELLS // 2 and not far_origin(self.X).any():
-            return self.mapped(lambda block: block @ V - mean @ V, V.shape[1])
+            offset = mean @ V
+            return self.mapped(lambda block: thin_product(np.asarray(block, float), V) - offset, V.shape[1])
         return self.mapped(lambda block: (block - mean) @ V, V.shape[1])
 
     def mean(self) -> np.ndarray:

@@ -154,3 +154,17 @@ def test_a_watcher_can_abandon_a_fit_and_blas_gets_its_threads_back():
     with pytest.raises(Abandon), reporting(watch):
         FDA().fit(X, y)
     assert [pool["num_threads"] for pool in threadpool_info()] == threads
+
+
+@pytest.mark.parametrize("bad", [np.nan, np.inf])
+@pytest.mark.parametrize("form", [np.asarray, np.asfortranarray, sparse.csr_matrix])
+@pytest.mark.parametrize("shape", [(50, 4, 2), (50, 4, 3), (40_000, 20, 2), (40_000, 20, 3)])
+def test_a_bad_value_is_refused_in_prediction_even_where_its_weight_is_zero(bad, form, shape):
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=shape[:2]), rng.integers(shape[2], size=shape[0])
+    X[:, 1] = 0
+    model = FDA(0).fit(X, y)
+    assert not model.scalings_[1].any()
+    X[7, 1] = bad
+    with pytest.raises(ValueError, match=r"NaN|infinity"):
+        model.predict(form(X))
