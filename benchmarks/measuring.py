@@ -1,7 +1,7 @@
 """One way of timing, the same for us and for every peer."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import TypeAlias, TypeVar
 
 from fda_core.evaluation.timing import Timed, once, timed
@@ -11,14 +11,23 @@ Table: TypeAlias = Iterator[list[str]]
 """A header, then rows."""
 
 
+def measure_in_turns(works: Sequence[Callable[[], R]]) -> list[Timed[R]]:
+    """For each, a warm-up that traces memory, then the best of up to seven runs, or as many as start in 10 s.
+
+    They take turns, so that a spell in which the machine is slow does not fall on one alone.
+    """
+    warm_ups = [timed(work, trace_memory=True, repeat_for=0) for work in works]
+    runs: list[list[float]] = [[] for _ in works]
+    for _ in range(7):
+        for work, seconds in zip(works, runs, strict=True):
+            if sum(seconds) < 10:
+                time.sleep(0.3)  # BLAS's threads spin for a while after a call, which would slow the next.
+                seconds.append(once(work).seconds)
+    return [first._replace(seconds=min(seconds)) for first, seconds in zip(warm_ups, runs, strict=True)]
+
+
 def measure(work: Callable[[], R]) -> Timed[R]:
-    """A warm-up that traces memory, then the best of up to seven runs, or as many as start within 5 s."""
-    result, _, peak = timed(work, trace_memory=True, repeat_for=0)
-    seconds: list[float] = []
-    while len(seconds) < 7 and sum(seconds) < 5:
-        time.sleep(0.3)  # BLAS's threads spin for a while after a call, which would slow the next run.
-        seconds.append(once(work).seconds)
-    return Timed(result, min(seconds), peak)
+    return measure_in_turns([work])[0]
 
 
 def megabytes(count: float) -> str:

@@ -18,9 +18,10 @@ from fda_core.evaluation.timing import once
 from fda_core.evaluation.verdict import duration, speed_up
 
 from . import inputs
-from .measuring import Table, measure, megabytes
+from .measuring import Table, measure, measure_in_turns, megabytes
 
 _FOLDS = StratifiedKFold(5, shuffle=True, random_state=0)
+_PRODUCT = "bare `X.T @ X`"
 
 
 def fits(fashion_folder: Path, r8: Path | None) -> Table:
@@ -29,9 +30,14 @@ def fits(fashion_folder: Path, r8: Path | None) -> Table:
 
     split = inputs.fashion(fashion_folder)
     ours = {"`FDA`": FDA(10), "`SketchedFDA`, 5,000 rows": SketchedFDA(10, 5000, random_state=0)}
-    yield from _race("Fashion-MNIST, 60,000 × 784", split, {"default LDA": LDA(), "`lsqr` LDA": lsqr}, ours)
+    yield from _race(
+        "Fashion-MNIST, 60,000 × 784",
+        split,
+        {"default LDA": LDA(), "`lsqr` LDA": lsqr},
+        ours,
+        with_product=True,
+    )
     X = split[0]
-    yield ["", "bare `X.T @ X`", duration(measure(lambda: X.T @ X).seconds), "", "", "", ""]
     yield from _race("The same in float32", (X.astype(np.float32), *split[1:]), {}, {"`FDA`": FDA(10)})
 
     split = inputs.generated(wide, 1000, 50_000)
@@ -67,26 +73,36 @@ def fits(fashion_folder: Path, r8: Path | None) -> Table:
     yield from _race("Iris, 75 × 4", split, {"default LDA": LDA()}, ours)
 
 
-def _race(data: str, split: inputs.Split, peers: dict[str, Any], ours: dict[str, Any]) -> Table:
+def _race(
+    data: str, split: inputs.Split, peers: dict[str, Any], ours: dict[str, Any], with_product: bool = False
+) -> Table:
     X, y, X_test, y_test = split
+    automatic = {f"auto {name}": clone(model).set_params(delta="auto") for name, model in ours.items()}
+    works = {name: partial(clone(model).fit, X, y) for name, model in (peers | ours | automatic).items()}
+    if with_product:
+        works[_PRODUCT] = partial(np.matmul, X.T, X)
+    runs = dict(zip(works, measure_in_turns(list(works.values())), strict=True))
 
-    def run(model: Any) -> tuple[float, str, str]:
-        fitted, seconds, peak = measure(lambda: clone(model).fit(X, y))
-        return seconds, f"{fitted.score(X_test, y_test):.1%}", megabytes(peak)
-
-    times: list[float] = []
     for name, model in (peers | ours).items():
-        seconds, accuracy, memory = run(model)
-        against = automatic = ""
-        if name in peers:
-            times.append(seconds)
-        else:
-            against = "; ".join(speed_up(peer / seconds) for peer in times)
-            auto_seconds, auto_accuracy, _ = run(clone(model).set_params(delta="auto"))
-            automatic = f"{auto_seconds / seconds:.1f}× the time, {auto_accuracy}"
+        fitted, seconds, peak = runs[name]
+        against = tuning = ""
+        if name in ours:
+            against = "; ".join(speed_up(runs[peer].seconds / seconds) for peer in peers)
+            tuned, tuned_seconds, _ = runs[f"auto {name}"]
+            tuning = f"{tuned_seconds / seconds:.1f}× the time, {tuned.score(X_test, y_test):.1%}"
             name = f"{name}, δ = {model.delta:.3g}"
-        yield [data, name, duration(seconds), accuracy, memory, against, automatic]
+        yield [
+            data,
+            name,
+            duration(seconds),
+            f"{fitted.score(X_test, y_test):.1%}",
+            megabytes(peak),
+            against,
+            tuning,
+        ]
         data = ""
+    if with_product:
+        yield ["", _PRODUCT, duration(runs[_PRODUCT].seconds), "", "", "", ""]
 
 
 def validation(fashion_folder: Path) -> Table:
