@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import warnings
-from functools import cached_property, partial
+from functools import cached_property, partial, reduce
+from operator import add
 
 import numpy as np
 from scipy import sparse
@@ -13,6 +14,7 @@ from sklearn.utils.sparsefuncs import mean_variance_axis
 from .axes import Span
 from .conjugate_gradients import Operator, conjugate_gradients
 from .labels import Labels, between_factor, centred_means
+from .parallel import in_parallel, slices
 from .problems import (
     TUNING_ROWS,
     DirectProblem,
@@ -108,8 +110,12 @@ class Centred:
     def span(self, G: np.ndarray) -> Span:
         if self.rows.is_sparse:
             return Span.of_scores(self.rows.times(G), self.labels, G.T @ G)
-        scores = Rows(self.rows.X, lambda block: thin_product(block, G).astype(float), G.shape[1])
-        scatter = Scatter.of(scores, self.labels)
+
+        def of_scores(part: slice) -> Scatter:
+            scores = thin_product(self.rows[part], G).astype(float)
+            return Scatter.of(Rows(scores), Labels(self.labels.codes[part], self.labels.n_classes))
+
+        scatter = reduce(add, in_parallel(of_scores, slices(self.n, max(16, G.shape[1], self.p // 8))))
         centroids = centred_means(scatter.means, scatter.counts)
         return Span(scatter.counts, centroids, scatter.squares / self.n, G.T @ G)
 

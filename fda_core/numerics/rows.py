@@ -109,13 +109,14 @@ def product(block: Matrix, V: np.ndarray) -> np.ndarray:
     return block @ V.astype(block.dtype, copy=False)
 
 
-def thin_product(block: np.ndarray, V: np.ndarray, strip: int = 32) -> np.ndarray:
-    """On strips this small OpenBLAS can skip its copy of the block, which is half the time if V is thin."""
-    if strip * V.size > 1e6 or not block.flags.c_contiguous:
+def thin_product(block: np.ndarray, V: np.ndarray) -> np.ndarray:
+    """OpenBLAS's copy of the block is half the time if V is thin. For small strips it is quick or skipped."""
+    strip = min(128, 1_000_000 // max(V.size, 1))
+    if strip < 32 or not block.flags.c_contiguous:
         return product(block, V)
-    whole = len(block) - len(block) % strip
-    strips = product(block[:whole].reshape(whole // strip, strip, len(V)), V)
-    return np.vstack([strips.reshape(whole, V.shape[1]), product(block[whole:], V)])
+    whole, V = len(block) - len(block) % strip, V.astype(block.dtype, copy=False)
+    strips = V.T @ block[:whole].reshape(whole // strip, strip, len(V)).swapaxes(1, 2)
+    return np.vstack([strips.swapaxes(1, 2).reshape(whole, V.shape[1]), block[whole:] @ V])
 
 
 def dense(matrix: Matrix) -> np.ndarray:

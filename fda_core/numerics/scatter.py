@@ -6,12 +6,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import DTypeLike
 from scipy import sparse
 
 from .labels import Labels
-from .parallel import in_parallel, run_all, slices
+from .parallel import T, in_parallel, run_all, slices
 from .progress import tracked
-from .rows import Matrix, Rows, dense, far_origin, product, require_finite, shifted
+from .rows import Matrix, Rows, dense, far_origin, require_finite, shifted
 
 # Above this order, threads share one result instead of each making its own.
 _PRIVATE_ORDER = 4000
@@ -101,23 +102,18 @@ def gram(X: Matrix) -> np.ndarray:
     return _sum_of_squares(lambda part: ((X[:, part] - X[0, part]).T, 0.0), parts, n)[0]
 
 
-def squares_about(A: np.ndarray, mixing: np.ndarray, means: np.ndarray) -> np.ndarray:
-    """DᵀD for D = A − mixing @ means."""
-
-    def deviations(part: slice) -> tuple[np.ndarray, float]:
-        block = product(mixing[part], means)
-        return np.subtract(A[part], block, out=block), 0.0
-
-    return _sum_of_squares(deviations, slices(len(A), A.shape[1], 2048), A.shape[1])[0]
+def squares_of(bands: list[np.ndarray], dtype: DTypeLike) -> np.ndarray:
+    """AᵀA from bands of the rows of A, with the products in `dtype`."""
+    return _sum_of_squares(lambda band: (band.astype(dtype, copy=False), 0.0), bands, bands[0].shape[1])[0]
 
 
 def _sum_of_squares(
-    make: Callable[[slice], tuple[np.ndarray, np.ndarray | float]], parts: list[slice], order: int
+    make: Callable[[T], tuple[np.ndarray, np.ndarray | float]], parts: list[T], order: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """Sum blockᵀ block over the parts, and with it whatever else `make` returns beside each block."""
     total, extras = np.zeros((order, order)), np.zeros(())
 
-    def squared(part: slice) -> tuple[np.ndarray, np.ndarray | float]:
+    def squared(part: T) -> tuple[np.ndarray, np.ndarray | float]:
         block, extra = make(part)
         return block.T @ block, extra
 

@@ -5,28 +5,56 @@ from __future__ import annotations
 from abc import abstractmethod
 from dataclasses import replace
 from functools import cached_property
+from typing import Generic, TypeVar
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from .axes import Span
 from .exact import Centred, direct_problem
+from .labels import centred_means
+from .parallel import in_parallel, slices
 from .problems import DirectProblem, Problem, ScatterProblem
-from .rows import Rows, require_finite
-from .scatter import Scatter, squares_about
+from .rows import Rows, product, require_finite
+from .scatter import Scatter, squares_of
 from .sketches import Sketch
 
-HEAVY = 5e9
+Inner = TypeVar("Inner", bound=DirectProblem)
+
+HEAVY = 2e9
 """From this many multiplications on, squaring a sketch in single precision saves time worth having."""
 LEAST_RIDGE = 1e-5
 """A δ² above this share of the mean squared row hides the rounding of single precision."""
 
 
-class SketchedProblem(Problem):
+class SketchedProblem(Problem, Generic[Inner]):
     is_wide: bool
     residuals = np.zeros(0)
 
-    def __init__(self, data: Centred, sketch: Sketch, n_iter: int) -> None:
+    def __init__(self, data: Centred, sketch: Sketch, n_iter: int, sum_of_squares: float) -> None:
         self.data, self.sketch, self.n_iter, self.counts = data, sketch, n_iter, data.labels.counts
+        self.mean_square = float(require_finite(np.array(sum_of_squares))) / data.n
+        order, length = sorted([sketch.size, min(data.n, data.p)])
+        is_double = data.rows.X.dtype == float
+        self.is_heavy = is_double and length * order**2 > HEAVY and 1e-20 < self.mean_square < 1e20
+
+    @abstractmethod
+    def squared_in(self, dtype: DTypeLike) -> Inner: ...
+
+    @cached_property
+    def inner(self) -> Inner:
+        return self.squared_in(self.data.rows.X.dtype)
+
+    @cached_property
+    def rough(self) -> Inner:
+        """The same in single precision, whose rounding is far below the sketch's own error."""
+        return self.squared_in(np.float32)
+
+    def inner_for(self, delta: float) -> Inner:
+        return self.rough if self.is_heavy and delta**2 > LEAST_RIDGE * self.mean_square else self.inner
+
+    def solve_many_cheaply(self) -> bool:
+        return not self.is_heavy and self.inner.solve_many_cheaply() and self.n_iter == 0
 
     @abstractmethod
     def unrefined(self, delta: float) -> tuple[np.ndarray, Span]: ...
@@ -55,72 +83,70 @@ class SketchedProblem(Problem):
         return G, self.data.span(G)
 
 
-class RowSketchProblem(SketchedProblem):
+class RowSketchProblem(SketchedProblem[ScatterProblem]):
     """Tall data: exact class means, and S_w from random combinations of the class-centred rows."""
 
     is_wide = False
 
     def __init__(self, data: Centred, sketch: Sketch, n_iter: int) -> None:
-        super().__init__(data, sketch, n_iter)
         with np.errstate(invalid="ignore", over="ignore"):
-            sketched, means = sketch.with_class_means(data.rows.X, data.labels)
-        squares = squares_about(sketched, sketch.of_classes(data.labels).astype(sketched.dtype), means)
-        eps = float(np.finfo(sketched.dtype).eps)
-        self.inner = ScatterProblem(Scatter(self.counts, data.origin, means, squares, eps))
-        self.mean = self.inner.mean
+            self.bands, self.means = sketch.with_class_means(data.rows.X, data.labels)
+        mixing = sketch.of_classes(data.labels).astype(data.rows.X.dtype)
+        pairs = list(zip(self.bands, sketch.bands(data.p), strict=True))
+        sizes = in_parallel(lambda pair: _subtract(pair[0], mixing[pair[1]], self.means), pairs)
+        super().__init__(data, sketch, n_iter, sum(sizes))
+        self.mean = data.origin + (self.means[0] - centred_means(self.means, self.counts)[0])
+
+    def squared_in(self, dtype: DTypeLike) -> ScatterProblem:
+        squares, eps = squares_of(self.bands, dtype), float(np.finfo(dtype).eps)
+        return ScatterProblem(Scatter(self.counts, self.data.origin, self.means, squares, eps))
 
     def auto_delta(self) -> float:
         # S_w is as noisy as one from this many rows. The means are not, and held-out accuracy peaks at
         # about half the δ that so few rows would need.
         return self.inner.auto_delta(effective_rows=self.sketch.size + len(self.counts)) / 2
 
-    def solve_many_cheaply(self) -> bool:
-        return self.inner.solve_many_cheaply() and self.n_iter == 0
-
     def unrefined(self, delta: float) -> tuple[np.ndarray, Span]:
-        G = self.inner.system.solve(self.inner.between, delta)
+        inner = self.inner_for(delta)
+        G = inner.system.solve(inner.between, delta)
         return G, self.data.span(G)
 
     def sketched_spectrum(self) -> tuple[np.ndarray, np.ndarray]:
         return self.inner.principal_axes()
 
 
-class FeatureSketchProblem(SketchedProblem):
+def _subtract(band: np.ndarray, mixing: np.ndarray, means: np.ndarray) -> float:
+    """Take mixing @ means from the band, in strips that fit in the cache. Returns its new sum of squares."""
+    total = 0.0
+    for strip in slices(len(band), 32 * band.shape[1]):
+        band[strip] -= product(mixing[strip], means)
+        total += float(np.vdot(band[strip], band[strip]))
+    return total
+
+
+class FeatureSketchProblem(SketchedProblem[DirectProblem]):
     """Wide data: solve on random combinations of the features, and map the directions back."""
 
     is_wide = True
 
     def __init__(self, data: Centred, sketch: Sketch, n_iter: int) -> None:
-        super().__init__(data, sketch, n_iter)
         self.mean = data.origin + data.rows.mean()
-        self.projected = sketch.apply(data.rows.X.T).T
-        cells = self.projected.ravel("K")
-        with np.errstate(over="ignore"):
-            self.mean_square = float(require_finite(cells @ cells)) / data.n
-        self.is_heavy = cells.size * min(self.projected.shape) > HEAVY and 1e-20 < self.mean_square < 1e20
+        self.sketched = sketch.apply(data.rows.X.T).T
+        cells = self.sketched.ravel("K")
+        super().__init__(data, sketch, n_iter, float(np.vdot(cells, cells)))
 
-    @cached_property
-    def inner(self) -> DirectProblem:
-        return direct_problem(Rows(self.projected), self.data.labels)
-
-    @cached_property
-    def rough(self) -> DirectProblem:
-        """The same in single precision, whose rounding is far below the sketch's own error."""
-        return direct_problem(Rows(self.projected.astype(np.float32, copy=False)), self.data.labels)
+    def squared_in(self, dtype: DTypeLike) -> DirectProblem:
+        return direct_problem(Rows(self.sketched.astype(dtype, copy=False)), self.data.labels)
 
     def auto_delta(self) -> float:
         return self.inner.auto_delta()
 
-    def solve_many_cheaply(self) -> bool:
-        return not self.is_heavy and self.inner.solve_many_cheaply() and self.n_iter == 0
-
     def unrefined(self, delta: float) -> tuple[np.ndarray, Span]:
-        may_round = self.is_heavy and delta**2 > LEAST_RIDGE * self.mean_square
-        directions, span = (self.rough if may_round else self.inner).candidates(delta)
+        directions, span = self.inner_for(delta).candidates(delta)
         G = self.sketch.expand(directions)
         return G, replace(span, lengths=G.T @ G)
 
     def sketched_spectrum(self) -> tuple[np.ndarray, np.ndarray]:
         values, weights = self.inner.principal_axes()
-        scores = Rows(self.projected).centred_times(self.inner.mean, weights)
+        scores = Rows(self.sketched).centred_times(self.inner.mean, weights)
         return values, scores / np.sqrt(len(scores) * values)

@@ -34,9 +34,14 @@ class Sketch(ABC):
         """S times the class indicators."""
         return self.apply(labels.indicator().T)
 
-    def with_class_means(self, X: Matrix, labels: Labels) -> tuple[np.ndarray, np.ndarray]:
-        """S X, and the class means of X."""
-        return self.apply(X), Rows(X).class_means(labels)
+    def bands(self, width: int) -> list[slice]:
+        """Rows of S X for one thread to make and square."""
+        return slices(self.size, width, 2500)
+
+    def with_class_means(self, X: Matrix, labels: Labels) -> tuple[list[np.ndarray], np.ndarray]:
+        """The bands of S X, and the class means of X."""
+        whole = self.apply(X)
+        return [whole[band] for band in self.bands(X.shape[1])], Rows(X).class_means(labels)
 
 
 class SparseSign(Sketch):
@@ -76,37 +81,37 @@ class CountSketch(SparseSign):
     def __init__(self, size: int, length: int, rng: np.random.Generator) -> None:
         super().__init__(size, length, rng, nonzeros=1)
 
-    def with_class_means(self, X: Matrix, labels: Labels) -> tuple[np.ndarray, np.ndarray]:
+    def bands(self, width: int) -> list[slice]:
+        return slices(self.size, width * max(1, self.parts[0].stop // (4 * self.size)), 2500)
+
+    def with_class_means(self, X: Matrix, labels: Labels) -> tuple[list[np.ndarray], np.ndarray]:
         """In one pass: a COO product takes its entries in order, so it adds each row twice while in cache."""
         if sparse.issparse(X) or not X.flags.c_contiguous:
             return super().with_class_means(X, labels)
-        c, result = labels.n_classes, np.zeros((self.size, X.shape[1]), X.dtype)
+        c, bands = labels.n_classes, self.bands(X.shape[1])
+        means = np.zeros((c, X.shape[1]))
+        made: dict[int, np.ndarray] = {}
 
-        def add(batch: slice, S: sparse.csr_matrix, part: slice) -> np.ndarray:
-            own = S[part].tocoo()
+        def add(batch: slice, S: sparse.csr_matrix, band: slice) -> np.ndarray:
+            own = S[band].tocoo()
             weights = np.column_stack([np.ones_like(own.data), own.data]).ravel()
             places = np.column_stack([labels.codes[batch][own.col], c + own.row]).ravel()
             both = sparse.coo_matrix((weights, (places, own.col.repeat(2))), (c + own.shape[0], S.shape[1]))
             sums = both @ X[batch]
-            result[part] += sums[c:]
+            made[band.start] = iadd(made[band.start], sums[c:]) if batch.start else sums[c:]
             return sums[:c]
 
-        means = np.zeros((c, X.shape[1]))
         for batch in self.parts:
-            S = self._columns(batch, X.dtype).tocsr()
-            for sums in in_parallel(partial(add, batch, S), _shares(S, X.shape[1])):
+            for sums in in_parallel(partial(add, batch, self._columns(batch, X.dtype).tocsr()), bands):
                 means += sums / labels.counts[:, None]
-        return result, require_finite(means)
-
-
-def _shares(S: sparse.csr_matrix, width: int) -> list[slice]:
-    return slices(S.shape[0], S.nnz * width // (4 * S.shape[0]))
+        return [made[band.start] for band in bands], require_finite(means)
 
 
 def _add_product(result: np.ndarray, S: sparse.csc_matrix, A: np.ndarray) -> None:
     if A.flags.c_contiguous:
         S = S.tocsr()
-        run_all(lambda part: iadd(result[part], S[part] @ A), _shares(S, A.shape[1]))
+        shares = slices(S.shape[0], S.nnz * A.shape[1] // (4 * S.shape[0]))
+        run_all(lambda part: iadd(result[part], S[part] @ A), shares)
         return
 
     def add(part: slice) -> None:

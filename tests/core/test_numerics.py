@@ -10,10 +10,12 @@ from fda_core import FDA, SketchedFDA
 from fda_core.data.generators import wide
 from fda_core.evaluation.timing import timed
 from fda_core.numerics import sketched, tuning
+from fda_core.numerics.exact import Centred
 from fda_core.numerics.feature_maps import FEATURE_MAPS
 from fda_core.numerics.kernels import Kernel
-from fda_core.numerics.labels import Labels
+from fda_core.numerics.labels import Labels, between_factor
 from fda_core.numerics.progress import reporting
+from fda_core.numerics.rows import Rows
 from fda_core.numerics.scatter import gram
 from fda_core.numerics.sketches import SKETCHES, hadamard_transform
 from tests.cases import blobs
@@ -42,8 +44,8 @@ def test_a_long_sketch_in_batches_is_one_matrix_too(name, order):
     X, y = np.asarray(rng.normal(size=(200_000, 11)), order=order), rng.integers(300, size=200_000)
     sketch, labels = SKETCHES[name](9, len(X), rng), Labels.of(y)
     S = sketch.expand(np.eye(9)).T
-    rows, means = sketch.with_class_means(X, labels)
-    assert_allclose(rows, S @ X, atol=1e-9)
+    bands, means = sketch.with_class_means(X, labels)
+    assert_allclose(np.vstack(bands), S @ X, atol=1e-9)
     assert_allclose(means, pd.DataFrame(X).groupby(y).mean(), atol=1e-12)
     if name != "srht":  # Which would take seconds for this many classes.
         assert_allclose(sketch.of_classes(labels), pd.DataFrame(S.T).groupby(y).sum().T, atol=1e-9)
@@ -51,14 +53,32 @@ def test_a_long_sketch_in_batches_is_one_matrix_too(name, order):
 
 @pytest.mark.parametrize("scale", [1, 1e-25, 1e25])
 @pytest.mark.parametrize("delta", [0, 1e-3, 3])
-def test_single_precision_does_not_show_in_a_heavy_sketch(monkeypatch, delta, scale):
-    X, y = wide(300, 2000, np.random.default_rng(0))
+@pytest.mark.parametrize("shape", [(300, 2000), (2000, 50)])
+def test_single_precision_does_not_show_in_a_heavy_sketch(monkeypatch, shape, delta, scale):
+    X, y = wide(*shape, np.random.default_rng(0))
     X *= scale
     model = SketchedFDA(delta * scale, 100, random_state=0)
     scores = model.fit_transform(X, y)
     monkeypatch.setattr(sketched, "HEAVY", 0)
     assert_allclose(model.fit_transform(X, y), scores, atol=1e-4 if (delta, scale) == (3, 1) else 1e-12)
     assert_allclose(model.mean_, X.mean(axis=0), atol=1e-12 * scale)
+
+
+@pytest.mark.parametrize("name", ["countsketch", "sparse-sign"])
+def test_a_sketch_in_bands_and_batches_matches_a_direct_solve(name):
+    rng = np.random.default_rng(0)
+    y = np.sort(rng.integers(4, size=120_000))  # So that a batch lacks some classes.
+    X = rng.normal(size=(len(y), 300)) + 50 * rng.normal(size=(4, 300))[y] + 10
+    sketch, labels = SKETCHES[name](6000, len(X), rng), Labels.of(y)
+    assert len(sketch.bands(300)) > 1
+    G, span = sketched.RowSketchProblem(Centred(Rows(X), labels), sketch, 0).unrefined(0.5)
+
+    means = pd.DataFrame(X).groupby(y).mean().to_numpy()
+    residuals, between = X - means[y], between_factor(means - X.mean(axis=0), labels.counts)
+    mixed = sketch.apply(residuals)
+    system = mixed.T @ mixed / len(y) + between @ between.T + 0.25 * np.eye(300)
+    assert_allclose(G, np.linalg.solve(system, between), atol=1e-9)
+    assert_allclose(span.within, (residuals @ G).T @ (residuals @ G) / len(y), rtol=1e-8, atol=1e-16)
 
 
 @pytest.mark.parametrize("model", [FDA(0.1), SketchedFDA(0.1, random_state=0)])
