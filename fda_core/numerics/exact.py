@@ -115,7 +115,9 @@ class Centred:
             scores = thin_product(self.rows[part], G).astype(float)
             return Scatter.of(Rows(scores), Labels(self.labels.codes[part], self.labels.n_classes))
 
-        scatter = reduce(add, in_parallel(of_scores, slices(self.n, max(16, G.shape[1], self.p // 8))))
+        # Blocks can be large where they are not copied.
+        width = self.p // 8 if self.rows.X.flags.forc else self.p
+        scatter = reduce(add, in_parallel(of_scores, slices(self.n, max(16, G.shape[1], width))))
         centroids = centred_means(scatter.means, scatter.counts)
         return Span(scatter.counts, centroids, scatter.squares / self.n, G.T @ G)
 
