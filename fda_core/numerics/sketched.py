@@ -12,7 +12,6 @@ from numpy.typing import DTypeLike
 
 from .axes import Span
 from .exact import Centred, direct_problem
-from .labels import centred_means
 from .parallel import in_parallel, slices
 from .problems import DirectProblem, Problem, ScatterProblem
 from .rows import Rows, product, require_finite
@@ -90,16 +89,17 @@ class RowSketchProblem(SketchedProblem[ScatterProblem]):
 
     def __init__(self, data: Centred, sketch: Sketch, n_iter: int) -> None:
         with np.errstate(invalid="ignore", over="ignore"):
-            self.bands, self.means = sketch.with_class_means(data.rows.X, data.labels)
+            # The means come with the sketch, which spares `data` its own pass for them.
+            self.bands, data.class_means = sketch.with_class_means(data.rows.X, data.labels)
         mixing = sketch.of_classes(data.labels).astype(data.rows.X.dtype)
-        pairs = list(zip(self.bands, sketch.bands(data.p), strict=True))
-        sizes = in_parallel(lambda pair: _subtract(pair[0], mixing[pair[1]], self.means), pairs)
+        pairs = [(band, mixing[rows]) for band, rows in zip(self.bands, sketch.bands(data.p), strict=True)]
+        sizes = in_parallel(lambda pair: _subtract(*pair, data.class_means), pairs)
         super().__init__(data, sketch, n_iter, sum(sizes))
-        self.mean = data.origin + (self.means[0] - centred_means(self.means, self.counts)[0])
+        self.mean = data.mean
 
     def squared_in(self, dtype: DTypeLike) -> ScatterProblem:
         squares, eps = squares_of(self.bands, dtype), float(np.finfo(dtype).eps)
-        return ScatterProblem(Scatter(self.counts, self.data.origin, self.means, squares, eps))
+        return ScatterProblem(Scatter(self.counts, self.data.origin, self.data.class_means, squares, eps))
 
     def auto_delta(self) -> float:
         # S_w is as noisy as one from this many rows. The means are not, and held-out accuracy peaks at

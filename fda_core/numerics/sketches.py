@@ -45,13 +45,13 @@ class Sketch(ABC):
 
 
 class SparseSign(Sketch):
-    """Each column has a random sign in each of `nonzeros` bands of rows. With one band it is CountSketch."""
+    """Each column has a random sign in each of `nonzeros` ranges of rows. With one it is CountSketch."""
 
     def __init__(self, size: int, length: int, rng: np.random.Generator, nonzeros: int = 8) -> None:
         self.size, self.parts, nonzeros = size, batches(length), min(nonzeros, size)
         self.rows = np.empty((length, nonzeros), np.min_scalar_type(size))
-        bands = pairwise(np.arange(nonzeros + 1) * size // nonzeros)
-        for column, (low, high) in zip(self.rows.T, bands, strict=True):
+        ranges = pairwise(np.arange(nonzeros + 1) * size // nonzeros)
+        for column, (low, high) in zip(self.rows.T, ranges, strict=True):
             for part in self.parts:
                 column[part] = rng.integers(low, high, part.stop - part.start, np.int32)
         self.is_positive = rng.integers(2, size=self.rows.size, dtype=np.int8).reshape(self.rows.shape)
