@@ -99,5 +99,7 @@ def _signs(centroids: np.ndarray) -> np.ndarray:
 
 def log_posteriors(scores: np.ndarray, centroids: np.ndarray, priors: np.ndarray) -> np.ndarray:
     """The Gaussian rule, −½‖z − centroid‖² + log prior, up to a constant in each row."""
+    evidence = scores @ centroids.T
     with np.errstate(divide="ignore"):
-        return scores @ centroids.T + (np.log(priors) - 0.5 * np.sum(centroids**2, axis=1))
+        evidence += np.log(priors) - 0.5 * np.sum(centroids**2, axis=1)
+    return evidence
