@@ -100,18 +100,16 @@ def _markers(picture: Picture, points: np.ndarray) -> list[Trace]:
 
     def trace(rows: np.ndarray, **marker: Any) -> Trace:
         coordinates = dict(zip("xyz", points[rows].T.astype(np.float32), strict=False))
-        hover = {"text": np.array([_hover(picture, row) for row in rows]), "hoverinfo": "text"}
+        hover = {"text": _hover(picture, rows), "hoverinfo": "text"}
         return (
-            {"type": "scatter", "mode": "markers", "marker": marker, "customdata": rows.tolist()}
-            | coordinates
-            | hover
+            {"type": "scatter", "mode": "markers", "marker": marker, "customdata": rows} | coordinates | hover
         )
 
     def mixed(rows: np.ndarray, is_hollow: bool) -> Trace:
         """One trace for all classes, since every trace slows the redraw."""
-        looks = [picture.looks[code] for code in picture.codes[rows]]
-        colours = [faded(look.colour, 0.55) if is_hollow else look.colour for look in looks]
-        shapes = [look.shape + "-open" * is_hollow for look in looks]
+        looks, codes = picture.looks, picture.codes[rows]
+        colours = np.array([faded(look.colour, 0.55) if is_hollow else look.colour for look in looks])[codes]
+        shapes = np.array([look.shape + "-open" * is_hollow for look in looks])[codes]
         legend = {"name": "training" if is_hollow else "held out", "showlegend": False}
         return trace(rows, size=size - 2 * is_hollow, color=colours, symbol=shapes) | legend
 
@@ -133,14 +131,13 @@ def _markers(picture: Picture, points: np.ndarray) -> list[Trace]:
     return traces
 
 
-def _hover(picture: Picture, row: int) -> str:
-    lines = [
-        f"<b>Sample {chart_text(picture.names[row])}</b>",
-        f"Class: {picture.looks[picture.codes[row]].name}",
-    ]
+def _hover(picture: Picture, rows: np.ndarray) -> np.ndarray:
+    classes = np.array([look.name for look in picture.looks])
+    text = np.array([f"<b>Sample {chart_text(name)}</b>" for name in picture.names[rows].tolist()], str)
+    text = text + "<br>Class: " + classes[picture.codes[rows]]
     if picture.predicted is not None:
-        lines.append(f"Predicted: {picture.looks[picture.predicted[row]].name}")
-    return "<br>".join([*lines, "Held out" if picture.is_held_out[row] else "Training"])
+        text = text + "<br>Predicted: " + classes[picture.predicted[rows]]
+    return text + np.where(picture.is_held_out[rows], "<br>Held out", "<br>Training")
 
 
 def _centroids(picture: Picture, centroids: np.ndarray) -> Trace:
@@ -221,7 +218,7 @@ def _cloud(picture: Picture, height: int) -> go.Figure:
     traces = _markers(picture, picture.points)
     for trace in traces:
         marker = trace["marker"]
-        shape = "circle-open" if isinstance(marker["symbol"], list) else marker["symbol"]
+        shape = "circle-open" if isinstance(marker["symbol"], np.ndarray) else marker["symbol"]
         marker |= {
             "symbol": _SHAPES_3D.get(shape, shape),
             "size": marker["size"] / (4 if shape == "x" else 1.8),

@@ -4,6 +4,7 @@ Streamlit mounts every new chart, then copies it to apply the theme. Plotly draw
 unless it has no template, its data is in plain lists, and its `datarevision` is unchanged.
 """
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,10 @@ import plotly.graph_objects as go
 
 from .style import GREY
 
+CROWDS = f"<script>{{{Path(__file__).with_name('crowds.js').read_text('utf-8')}}}</script>"
+"""Must be on any page with a `Live` chart. The braces let it run more than once."""
+_CROWD = 200
+"""Plotly draws up to this many points itself. More are left to crowds.js."""
 _INK, _CLEAR = "#31333F", "rgba(0,0,0,0)"
 # In place of Streamlit's template. On the page, style.css gives text of this ink the theme's own colour.
 _LOOK = {
@@ -29,9 +34,11 @@ class Live(go.Figure):
 
     def __init__(self, chart: go.Figure) -> None:
         layout = {name: part for name, part in chart.layout.to_plotly_json().items() if name != "template"}
-        traces = [
-            {name: _listed(part) for name, part in trace.to_plotly_json().items()} for trace in chart.data
-        ]
+        traces = [_listed(trace.to_plotly_json()) for trace in chart.data]
+        points = [trace for trace in traces if "customdata" in trace]
+        if sum(len(trace["customdata"]) for trace in points) > _CROWD:
+            for trace in points:
+                trace["marker"]["maxdisplayed"] = 1
         self._spec = {"data": traces, "layout": _LOOK | layout}
 
     def to_dict(self) -> dict[str, Any]:
@@ -39,6 +46,8 @@ class Live(go.Figure):
 
 
 def _listed(part: Any) -> Any:
+    if isinstance(part, dict):
+        return {name: _listed(value) for name, value in part.items()}
     if not isinstance(part, np.ndarray):
         return part
     if part.dtype.kind != "f":

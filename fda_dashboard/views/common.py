@@ -9,7 +9,7 @@ import streamlit as st
 
 from ..analysis import prepared
 from ..exports.tables import as_csv
-from ..figures.live import Live
+from ..figures.live import CROWDS, Live
 from ..figures.style import CONFIG, Look, looks
 from ..setup import Design
 from ..text import plain
@@ -44,6 +44,7 @@ def show(chart: go.Figure, key: str | None = None, **options: Any) -> Any:
 
 def show_live(chart: go.Figure, key: str, **options: Any) -> Any:
     """For a flat embedding that follows a slider."""
+    st.html(CROWDS, unsafe_allow_javascript=True)
     return show(Live(chart), key, theme=None, **options)
 
 

@@ -1,10 +1,13 @@
-"""Three kinds of visitor, on the real server in Chromium."""
+"""Three kinds of visitor, and what only a browser can show, on the real server in Chromium."""
 
+import io
 import os
 import re
 import struct
 
+import numpy as np
 import pytest
+from PIL import Image
 from playwright.sync_api import Error, expect, sync_playwright
 
 from benchmarks.serving import choose, chromium, server, settle
@@ -81,6 +84,40 @@ def downloaded(page, button):
     return download.value.path().read_bytes()
 
 
+def drag(page, start, end):
+    box = page.locator(CHART).bounding_box()
+    page.mouse.move(box["x"] + start[0], box["y"] + start[1])
+    page.mouse.down()
+    page.mouse.move(box["x"] + end[0], box["y"] + end[1], steps=5)
+    page.mouse.up()
+
+
+def test_crowds_look_like_plotlys_own_points(visit):
+    def pixels():
+        page.mouse.move(0, 0)
+        settle(page)
+        return np.asarray(Image.open(io.BytesIO(page.locator(CHART).screenshot())).convert("L"), float)
+
+    page = visit("?data=Spoken+vowels&regularization=Manual")  # Eleven classes use every shape.
+    page.get_by_role("slider", name="δ").press("ArrowRight")
+    settle(page)
+    drawn = int(re.search(r"random (\d+) of", page.get_by_text("points are drawn").inner_text())[1])
+    assert downloaded(page, page.get_by_label("Download plot")).count(b"plotly-customdata") == drawn
+    page.locator(".legendtoggle").first.click()
+    page.get_by_label("Zoom in").click()
+    page.get_by_label("Box Select").click()
+    drag(page, (70, 40), (560, 420))
+    expect(page.get_by_text(re.compile(r"^\d+ selected"))).to_be_visible()
+
+    ours = pixels()
+    page.locator(".crowd").evaluate_all("paths => paths.forEach(path => path.remove())")
+    blank = pixels()
+    page.locator(CHART).evaluate("chart => Plotly.restyle(chart, 'marker.maxdisplayed', 0)")
+    theirs = pixels()
+    expect(page.locator(".crowd")).to_have_count(0)
+    assert np.abs(ours - theirs).sum() < 0.05 * np.abs(blank - theirs).sum()
+
+
 def test_an_analyst_goes_from_a_file_to_a_figure(visit, flowers):
     page = visit()
     assert sum(page.locator(CHART).bounding_box()[side] for side in ("y", "height")) < 768
@@ -101,11 +138,7 @@ def test_an_analyst_goes_from_a_file_to_a_figure(visit, flowers):
     stranger = visit(page.url, theme="dark")
     expect(stranger.get_by_role("heading", name="Iris")).to_be_visible()
 
-    box = page.locator(CHART).bounding_box()
-    page.mouse.move(box["x"] + 70, box["y"] + 40)
-    page.mouse.down()
-    page.mouse.move(box["x"] + 250, box["y"] + 420, steps=5)
-    page.mouse.up()
+    drag(page, (70, 40), (250, 420))
     expect(page.get_by_text(re.compile(r"^\d\d selected"))).to_be_visible()
 
     open_tab(page, "Export")
