@@ -2,6 +2,9 @@
 
 import itertools
 import statistics
+import sys
+from pathlib import Path
+from tempfile import NamedTemporaryFile
 from urllib.parse import urlencode
 
 import psutil
@@ -14,6 +17,7 @@ from .first_chart import devtools, first_chart
 from .measuring import Table, megabytes
 from .serving import POINT, choose, chromium, chromium_path, pick, server, settle
 
+_MANUAL = {"method": "Exact FDA", "regularization": "Manual"}
 # Resolves with the time from the next key press to the first frame after the chart shows its new points.
 _WATCH_REDRAW = """() => {
   const chart = () => document.querySelector(".js-plotly-plot");
@@ -40,10 +44,10 @@ def browser() -> Table:
 
         window = chromium(playwright)
         for sample in SAMPLES.values():
-            page = _open(window, address, data=sample.title, method="Exact FDA", regularization="Manual")
-            seconds = [_redraw(page, key) for key in ["ArrowRight"] * 3 + ["ArrowLeft"] * 2]
+            with _open(window, address, data=sample.title, **_MANUAL) as page:
+                seconds = _redraws(page)
             yield [f"Moving δ, {sample.title}: median and worst of five", _median_and_worst(seconds)]
-            page.close()
+        yield from _refits(window)
 
         yield [
             "From moving a slider during a 16,000-row kernel fit to the next chart",
@@ -73,6 +77,10 @@ def _open(window: Browser, address: str, **view: str) -> Page:
     return page
 
 
+def _redraws(page: Page) -> list[float]:
+    return [_redraw(page, key) for key in ["ArrowRight"] * 3 + ["ArrowLeft"] * 2]
+
+
 def _redraw(page: Page, key: str) -> float:
     settle(page)
     page.wait_for_timeout(500)
@@ -84,6 +92,28 @@ def _move(page: Page, slider: str, key: str) -> float:
     page.evaluate(_WATCH_REDRAW)
     page.keyboard.press(key)
     return page.evaluate("window.redraw")
+
+
+def _refits(window: Browser) -> Table:
+    with NamedTemporaryFile() as file:
+        log, command = Path(file.name), [sys.executable, "-m", "benchmarks.counting", file.name]
+
+        def work_since_last() -> str:
+            settle(page)
+            words = log.read_text().split()
+            log.write_text("")
+            return f"{words.count('factorization')}, {words.count('solve')}"
+
+        with server(command) as (address, _), _open(window, address, data="Fashion-MNIST", **_MANUAL) as page:
+            work_since_last()
+            moves = len(_redraws(page))
+            yield [f"Factorizations and solves in {moves} moves of δ, on Fashion-MNIST", work_since_last()]
+            choose(page, "x axis", "LD3")
+            choose(page, "y axis", "LD4")
+            for tab in reversed(page.get_by_role("tab").all()):
+                tab.click()
+                settle(page)
+            yield ["The same in changing both axes and opening every tab", work_since_last()]
 
 
 def _abandon(window: Browser, address: str) -> float:
