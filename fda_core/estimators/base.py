@@ -18,7 +18,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..numerics.axes import log_posteriors
 from ..numerics.labels import Labels, batches, distinct
-from ..numerics.parallel import one_blas_thread
+from ..numerics.parallel import one_blas_thread, slices
 from ..numerics.problems import Problem
 from ..numerics.rows import Matrix, Rows
 from .checks import check_number, checked_priors
@@ -42,21 +42,25 @@ class BaseFDA(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, TransformerMixin
 
     def transform(self, X: ArrayLike) -> np.ndarray:
         """The centred scores on the discriminant axes."""
-        return self._scores(X)
+        return self._scores(self._new_rows(X))
 
+    @one_blas_thread()
     def predict(self, X: ArrayLike) -> np.ndarray:
-        best = self._log_posteriors(X).argmax(axis=1)
-        return self.classes_[best]
+        rows = self._new_rows(X)
+        predicted = np.empty(rows.shape[0], self.classes_.dtype)
+        for part in slices(len(predicted), 2 * len(self.classes_)):  # A score and a posterior for each class.
+            predicted[part] = self.classes_[self._log_posteriors(rows[part]).argmax(axis=1)]
+        return predicted
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
-        return softmax(self._log_posteriors(X), axis=1)
+        return softmax(self._log_posteriors(self._new_rows(X)), axis=1)
 
     def predict_log_proba(self, X: ArrayLike) -> np.ndarray:
-        return log_softmax(self._log_posteriors(X), axis=1)
+        return log_softmax(self._log_posteriors(self._new_rows(X)), axis=1)
 
     def decision_function(self, X: ArrayLike) -> np.ndarray:
         """Log posteriors up to a constant in each row. With two classes, the log odds of the second."""
-        values = self._log_posteriors(X)
+        values = self._log_posteriors(self._new_rows(X))
         return values[:, 1] - values[:, 0] if len(self.classes_) == 2 else values
 
     @one_blas_thread()
@@ -121,11 +125,13 @@ class BaseFDA(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, TransformerMixin
     def _project(self, X: Matrix, mean: np.ndarray, weights: np.ndarray) -> np.ndarray:
         return Rows(X).centred_times(mean, weights)
 
-    @one_blas_thread()
-    def _scores(self, X: ArrayLike) -> np.ndarray:
-        # Apart from `transform`, whose result set_output may turn into a DataFrame.
+    def _new_rows(self, X: ArrayLike) -> Matrix:
         check_is_fitted(self)
-        rows = self._checked(X, finite=not self._passes_on_bad_values)
+        return self._checked(X, finite=not self._passes_on_bad_values)
+
+    @one_blas_thread()
+    def _scores(self, rows: Matrix) -> np.ndarray:
+        # Apart from `transform`, whose result set_output may turn into a DataFrame.
         scores = self._project(rows, self._mean, self._weights)
         if self._passes_on_bad_values and not np.isfinite(scores).all():
             assert_all_finite(rows, input_name="X")
@@ -135,8 +141,8 @@ class BaseFDA(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, TransformerMixin
         return _canonical(validate_data(self, X, reset=False, ensure_all_finite=finite, **_ACCEPTED))
 
     @one_blas_thread()
-    def _log_posteriors(self, X: ArrayLike) -> np.ndarray:
-        return log_posteriors(self._scores(X), self.centroids_, self.priors_)
+    def _log_posteriors(self, rows: Matrix) -> np.ndarray:
+        return log_posteriors(self._scores(rows), self.centroids_, self.priors_)
 
     def _wants_double_precision(self) -> bool:
         """Whether this δ needs the problem posed more precisely than others do."""

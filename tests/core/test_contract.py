@@ -155,6 +155,13 @@ def test_random_features_are_never_held_whole():
     assert peak_bytes(lambda: model.fit(X, y).predict(X)) < 4 * 400_000 * 300 / 2
 
 
+def test_predicting_many_rows_never_holds_all_their_scores():
+    X, y = blobs(500_000, 30, 20)
+    model = FDA(0.01).fit(X[::50], y[::50])
+    assert peak_bytes(lambda: model.predict(X)) < model.transform(X).nbytes / 2
+    assert np.array_equal(model.predict(X), model.classes_[model.decision_function(X).argmax(axis=1)])
+
+
 def test_the_core_imports_no_dashboard_library():
     code = "import sys, fda_core; sys.exit('streamlit' in sys.modules or 'plotly' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
