@@ -58,12 +58,12 @@ def browser() -> Table:
         methods = itertools.cycle(
             ["Sketch: CountSketch", "QR + FDA", "Exact FDA", "Random Fourier features", "PCA + FDA"]
         )
-        for sample in itertools.islice(itertools.cycle(SAMPLES.values()), 50):
+        for sample in itertools.islice(itertools.cycle(SAMPLES.values()), 150):
             for label, option in ("Data set", sample.title), ("Method", next(methods)):
                 choose(page, label, option)
                 sizes.append(psutil.Process(pid).memory_info().rss)
-        thirds = ", ".join(megabytes(max(sizes[start : start + 34])) for start in (0, 33, 66))
-        yield ["Server's largest size in each third of 100 changes of data set and method", thirds]
+        peaks = ", ".join(megabytes(max(sizes[start : start + 100])) for start in (0, 100, 200))
+        yield ["Server's largest size in each hundred of 300 changes of data set and method", peaks]
 
 
 def _median_and_worst(seconds: list[float]) -> str:
