@@ -20,10 +20,11 @@ _POWER_STEPS = 2
 class SubspaceProblem(Problem):
     def __init__(self, data: Centred, basis: np.ndarray) -> None:
         """`basis` has orthonormal columns, so δ means inside it what it means outside."""
-        self.basis = basis if basis.size else np.zeros((data.p, 1))
+        self.basis = basis = basis if basis.size else np.zeros((data.p, 1))
         self.counts, self.mean = data.labels.counts, data.mean
         mapping = data.rows.mapping or (lambda block: block)
-        inside = Rows(data.rows.X, lambda block: product(mapping(block), self.basis), self.basis.shape[1])
+        # Closing over `self` would make a cycle, which keeps the data alive after the fit.
+        inside = Rows(data.rows.X, lambda block: product(mapping(block), basis), basis.shape[1])
         self.inner = direct_problem(inside, data.labels)
 
     def auto_delta(self) -> float:

@@ -1,7 +1,9 @@
+import gc
 import pickle
 import subprocess
 import sys
 import tracemalloc
+import weakref
 
 import numpy as np
 import pandas as pd
@@ -160,6 +162,20 @@ def test_predicting_many_rows_never_holds_all_their_scores():
     model = FDA(0.01).fit(X[::50], y[::50])
     assert peak_bytes(lambda: model.predict(X)) < model.transform(X).nbytes / 2
     assert np.array_equal(model.predict(X), model.classes_[model.decision_function(X).argmax(axis=1)])
+
+
+@every_method
+@pytest.mark.parametrize("shape", [(200, 8), (30, 90)])
+def test_a_fit_lets_go_of_the_data_without_the_garbage_collector(key, shape):
+    X, y = blobs(*shape)
+    data = weakref.ref(X)
+    gc.disable()
+    try:
+        build(key).fit(X, y).predict(X)
+        del X
+        assert data() is None
+    finally:
+        gc.enable()
 
 
 def test_the_core_imports_no_dashboard_library():
