@@ -1,5 +1,7 @@
-"""Work done once as the server starts, so that the first visitor does not wait for it."""
+"""The server's own work: warming up so that the first visitor does not wait, then collecting garbage."""
 
+import asyncio
+import gc
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib import import_module
@@ -19,4 +21,14 @@ async def warmed_up(app: object) -> AsyncIterator[None]:
     iris = load_sample("iris")
     scores = FDA().fit_transform(iris.X, iris.y)
     figure([line(scores[:, 0], scores[:, 1], GREY)], axis(), axis()).to_json()
+    gc.freeze()  # Collections then skip the libraries' objects, which are most of their cost.
+    collector = asyncio.create_task(_collect_garbage())
     yield
+    collector.cancel()
+
+
+async def _collect_garbage() -> None:
+    """Charts and finished runs sit in cycles. Python counts objects, not bytes, so it seldom frees them."""
+    while True:
+        await asyncio.sleep(20)
+        gc.collect()
