@@ -4,6 +4,8 @@ import contextlib
 import gzip
 import io
 import pickle
+import struct
+import zipfile
 
 import numpy as np
 import openpyxl
@@ -111,6 +113,39 @@ def test_small_files_that_describe_huge_tables(read):
     for content in (array.getvalue(), workbook.getvalue(), "1 2000000000:1\n2 1:1\n", ragged):
         with pytest.raises(DataError, match="limit"):
             read(content)
+
+
+def binary_workbook(cells):
+    """An .xlsb whose one sheet declares itself a million rows long."""
+
+    def record(kind, content=b""):
+        return (
+            bytes([kind] if kind < 128 else [kind % 128 + 128, kind // 128]) + bytes([len(content)]) + content
+        )
+
+    def wide(text):
+        return struct.pack("<I", len(text)) + text.encode("utf-16-le")
+
+    sheet = record(129) + record(148, struct.pack("<4I", 0, 2**20 - 1, 0, 25)) + record(145)
+    for (row, column), value in cells.items():
+        sheet += record(0, struct.pack("<I13x", row))
+        kind, content = (6, wide(value)) if isinstance(value, str) else (5, struct.pack("<d", value))
+        sheet += record(kind, struct.pack("<2I", column, 0) + content)
+    link = '<Relationships><Relationship Id="r" Target="worksheets/sheet1.bin"/></Relationships>'
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        book = record(131) + record(156, bytes(8) + wide("r") + wide("one")) + record(144) + record(132)
+        archive.writestr("xl/workbook.bin", book)
+        archive.writestr("xl/_rels/workbook.bin.rels", link)
+        archive.writestr("xl/worksheets/sheet1.bin", sheet + record(146) + record(130))
+    return file.getvalue()
+
+
+def test_a_binary_workbook_is_refused_for_a_stray_cell_but_not_for_its_declared_extent(read):
+    rows = [["x", "class"], *([i + 0.5, "ab"[i % 2]] for i in range(4))]
+    cells = {(i, j): value for i, row in enumerate(rows) for j, value in enumerate(row)}
+    assert read(binary_workbook(cells)).X.ravel().tolist() == [0.5, 1.5, 2.5, 3.5]
+    with pytest.raises(DataError, match="row 1,048,576 and column 26"):
+        read(binary_workbook(cells | {(2**20 - 1, 25): 1}))
 
 
 @settings(derandomize=True, deadline=None, max_examples=150, database=None)
