@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from time import perf_counter
 
+from .blas import all_blas_threads
 from .progress import pulse
 
 SMALL = 1e8
@@ -60,8 +61,11 @@ class Budget:
             self._queue.insert(0 if mine.size else len(self._queue), ticket)
             self._hold(0)
         try:
-            while (ahead := self._try(ticket, size)) is not None:
-                pulse(f"Waiting for {size / 1e9:.1f} GB of the server's memory, with {ahead} in line ahead")
+            with all_blas_threads():  # A fit that only waits must not hold down the one that it waits for.
+                while (ahead := self._try(ticket, size)) is not None:
+                    pulse(
+                        f"Waiting for {size / 1e9:.1f} GB of the server's memory, with {ahead} in line ahead"
+                    )
         finally:
             with self._changed:
                 self._queue.remove(ticket)

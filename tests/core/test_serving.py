@@ -84,10 +84,10 @@ def test_a_containers_limit_is_found(tmp_path, membership, file):
 def test_work_waits_for_the_budget_sees_that_and_can_give_up(pool, monkeypatch):
     monkeypatch.setattr(BUDGET, "size", 5e8)
     monkeypatch.setattr(BUDGET, "is_strict", True)
-    is_waiting = threading.Event()
+    is_waiting, usual = threading.Event(), blas_threads()
 
     def need(watcher):
-        with reporting(watcher), BUDGET.claim():
+        with reporting(watcher), blas.one_blas_thread(), BUDGET.claim():
             require_memory(3e8 / 8, "It", "less")
             return BUDGET.reserved
 
@@ -95,6 +95,7 @@ def test_work_waits_for_the_budget_sees_that_and_can_give_up(pool, monkeypatch):
         require_memory(3e8 / 8, "It", "less")
         patient = pool.submit(need, lambda fraction: "Waiting for 0.3 GB" in status() and is_waiting.set())
         assert is_waiting.wait(20)
+        assert blas_threads() == usual
         assert isinstance(pool.submit(need, leave).exception(), Left)
         assert pool.submit(FDA().fit, np.eye(4), [0, 0, 1, 1]).result().delta_ >= 0
         assert not patient.done()
