@@ -25,6 +25,7 @@ from .base import BaseFDA, naming_bad_values
 from .kernel import KernelFDA, RandomFeatureFDA
 from .linear import FDA, SketchedFDA, TwoStageFDA
 
+ESTIMATORS = FDA, SketchedFDA, TwoStageFDA, KernelFDA, RandomFeatureFDA
 Folds = Sequence[tuple[np.ndarray, np.ndarray]]
 
 
@@ -52,16 +53,6 @@ class Factorization:
     def of(cls, estimator: BaseFDA, X: Matrix, y: np.ndarray) -> Factorization:
         return cls(estimator, lambda model: model._pose(X, y))
 
-    def like(self, estimator: BaseFDA) -> Factorization:
-        """The same work, for an estimator that differs only in δ and in how it classifies the scores."""
-        settings = {name: getattr(estimator, name) for name in ("classifier", "n_neighbors", "calibrate")}
-        other = Factorization(estimator, self._pose)
-        other._posed = {
-            key: (copy(model).set_params(**settings), problem)
-            for key, (model, problem) in self._posed.items()
-        }
-        return other
-
     @BUDGET.claim()
     def at(self, delta: float | str, **rule_settings: Any) -> BaseFDA:
         """Also with another `classifier`, `n_neighbors` or `calibrate`."""
@@ -69,19 +60,22 @@ class Factorization:
         model.set_params(**rule_settings)._check_parameters()
         return model._solve(problem)
 
-    def _untempered(self, delta: float) -> BaseFDA:
-        model, problem = self._for(delta)
-        return model._solve(problem, tempered=False)
-
     @one_blas_thread()
     @BUDGET.claim()
-    def predictions(self, deltas: Sequence[float], X: Matrix, rows: np.ndarray | None = None) -> np.ndarray:
+    def predictions(
+        self, deltas: Sequence[float], X: Matrix, rows: np.ndarray | None = None, **rule_settings: Any
+    ) -> np.ndarray:
         """The predicted classes of X, or of these rows of it: one row of predictions for each δ."""
+
+        def untempered(delta: float) -> BaseFDA:
+            model, problem = self._for(delta)
+            return model.set_params(**rule_settings)._solve(problem, tempered=False)
+
         problems = [self._for(delta)[1] for delta in (min(deltas), max(deltas))]
         if len(deltas) > 10 and all(problem.solve_many_cheaply() for problem in problems):
-            models = list(in_parallel(self._untempered, deltas))
+            models = list(in_parallel(untempered, deltas))
         else:
-            models = [self._untempered(delta) for delta in tracked(deltas)]
+            models = [untempered(delta) for delta in tracked(deltas)]
         rows = np.arange(X.shape[0]) if rows is None else rows
         predicted = np.empty((len(models), len(rows)), int)
         batch = max(1, 20_000_000 // models[0]._weights.size)
@@ -129,7 +123,7 @@ class Factorization:
 
 def is_known(estimator: object) -> bool:
     """Whether it is one of the five. A subclass may fit or predict in its own way, so it gets no shortcut."""
-    return type(estimator) in (FDA, SketchedFDA, TwoStageFDA, KernelFDA, RandomFeatureFDA)
+    return type(estimator) in ESTIMATORS
 
 
 def _with_delta(estimator: BaseFDA, delta: float | str) -> BaseFDA:

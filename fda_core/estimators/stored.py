@@ -12,10 +12,11 @@ from ..numerics.feature_maps import FEATURE_MAPS, Nystroem
 from ..numerics.kernels import Kernel, KernelColumns
 from ..numerics.rules import RULES, NeighborsRule
 from .base import BaseFDA
+from .factorization import ESTIMATORS
 from .kernel import KernelBase, KernelFDA, RandomFeatureFDA
 from .linear import FDA, SketchedFDA, TwoStageFDA
 
-_ESTIMATORS = {cls.__name__: cls for cls in (FDA, SketchedFDA, TwoStageFDA, KernelFDA, RandomFeatureFDA)}
+_ESTIMATORS = {cls.__name__: cls for cls in ESTIMATORS}
 _NUMBERS = {
     "n_features_in": int,
     "delta": float,

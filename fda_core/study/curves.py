@@ -10,7 +10,7 @@ from ..data.statistics import column_moments
 from ..estimators.methods import delta_scale
 from ..estimators.options import log_steps
 from ..numerics.progress import tracked
-from .fitting import timed_fit, timed_training
+from .fitting import rule_settings, timed_fit, timed_training
 from .study import Study
 
 
@@ -50,7 +50,7 @@ def accuracies(study: Study, deltas: list[float]) -> list[float]:
 
     def compute() -> list[float]:
         split, shared = study.split, timed_training(study)[0].factorization
-        predicted = shared.like(study.estimator()).predictions(deltas, split.X_test)
+        predicted = shared.predictions(deltas, split.X_test, **rule_settings(study))
         return np.mean(predicted == split.y_test, axis=1).tolist()
 
     return study.memory.get("delta curves", (study.replace(delta=None).key, *deltas), compute, keep=8)

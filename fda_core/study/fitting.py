@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -58,9 +58,13 @@ def timed_fit(study: Study, slot: str = "training") -> TimedFit:
     training, first, key = timed_training(study, slot)
     if key == study.key:
         return first
+    return TimedFit(training.model(study.delta, **rule_settings(study)), first.seconds, is_reused=True)
+
+
+def rule_settings(study: Study) -> dict[str, Any]:
+    """What the shared factorization, which another study may have made, must be told."""
     arguments = study.estimator().get_params()
-    model = training.model(study.delta, **{name: arguments[name] for name in RULE_SETTINGS})
-    return TimedFit(model, first.seconds, is_reused=True)
+    return {name: arguments[name] for name in RULE_SETTINGS}
 
 
 def anchor(study: Study) -> np.ndarray:
