@@ -8,6 +8,8 @@ from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from ..dataset import Dataset
 from ..limits import DataError
@@ -151,7 +153,8 @@ def to_dataset(
     else:
         link = join(table, False if id is False else id_at, labels, _position(labels, label), notes)
         y, label_column = _labels_beside(link, label, merge_labels, notes)
-    is_known, is_unknown = _rows(y, label_column, _several(exclude_classes), notes)
+    codes, classes = pd.factorize(y)
+    is_known, is_unknown = _rows(codes, classes, label_column, _several(exclude_classes), notes)
 
     reserved = {label_at, *(choice.only or ()), *choice.added}
     preferred = [j for j in (id_at, link.matched_at if link else None) if j is not None]
@@ -170,12 +173,12 @@ def to_dataset(
     if group is None and groups:
         notes.append(f"Took '{groups.column}' as the group: its samples are held out together.")
     elif group is None:
-        groups = groups_from_ids(table, ids, known, y[known], notes)
+        groups = groups_from_ids(table, ids, known, codes[known], notes)
         if link and not groups:
             others = [
                 k for k in find_ids(link.second) if k not in (link.key_at, link.second.find(label_column))
             ]
-            groups = groups_from_ids(link.second, others, link.rows[known], y[known], notes)
+            groups = groups_from_ids(link.second, others, link.rows[known], codes[known], notes)
 
     columns = feature_columns(table, choice, {label_at, id_at, group_at}, set(ids), notes)
     levels = {j: levels_of(table, j) for j in columns if table.kinds[j] == "text"}
@@ -185,7 +188,7 @@ def to_dataset(
     split_at = table.declared.is_test
     return Dataset(
         X if is_known.all() else X[is_known],
-        _strings(y[is_known]),
+        classes.astype(str)[codes[known]],
         [name for j in columns for name in _feature_names(table.columns[j], levels.get(j))],
         names[is_known],
         name=table.name,
@@ -219,11 +222,12 @@ def read_label_table(source: FileOrFrame, encoding: str | None = None) -> Table:
 
 def sample_names(table: Table, id_at: int | None) -> np.ndarray:
     """The ids, or else the samples' numbers. Left as objects, so that one long id costs only itself."""
-    return (
-        np.arange(1, len(table) + 1).astype(f"U{len(str(len(table)))}")
-        if id_at is None
-        else table.text(id_at)
-    )
+    if id_at is not None:
+        return table.text(id_at)
+    # NumPy's own cast to text is ten times as slow.
+    n, width = len(table), len(str(len(table)))
+    padded = pc.ascii_rpad(pa.array(np.arange(1, n + 1)).cast(pa.string()), width, "\0")
+    return np.frombuffer(padded.buffers()[2], np.uint8, n * width).astype(np.uint32).view(f"U{width}")
 
 
 @contextmanager
@@ -285,29 +289,26 @@ def _several(items: Sequence) -> Sequence:
     return [items] if isinstance(items, str) else items
 
 
-def _strings(labels: np.ndarray) -> np.ndarray:
-    codes, classes = pd.factorize(labels)
-    return classes.astype(str)[codes]
-
-
 def _feature_names(column: str, levels: list[str] | None) -> list[str]:
     return [column] if levels is None else [f"{column}={level}" for level in levels]
 
 
-def _rows(y: np.ndarray, column: str, excluded: Sequence, notes: list[str]) -> tuple[np.ndarray, np.ndarray]:
+def _rows(
+    codes: np.ndarray, names: np.ndarray, column: str, excluded: Sequence, notes: list[str]
+) -> tuple[np.ndarray, np.ndarray]:
     """Which samples are fitted, and which are to be classified."""
-    is_unknown = y == ""
-    is_known, classes = ~is_unknown, sorted(set(y) - {""})
+    is_kept, is_unknown, classes = names != "", (names == "")[codes], sorted(set(names) - {""})
     for name in map(spell, excluded):
         found = [name] if name in classes else [c for c in classes if loosely(c) == loosely(name)]
         if not found:
             raise DataError(f"There is no class '{name}' to leave out. The classes are {listed(classes)}.")
-        is_known &= y != found[0]
-        notes.append(f"Left out the class '{found[0]}', with {counted((y == found[0]).sum(), 'sample')}.")
-    if len(kept := sorted(set(y[is_known]))) < 2:
+        is_kept &= names != found[0]
+        count = np.count_nonzero((names == found[0])[codes])
+        notes.append(f"Left out the class '{found[0]}', with {counted(count, 'sample')}.")
+    if len(kept := sorted(names[is_kept])) < 2:
         problem = f"only one class, {listed(kept)}" if kept else "no classes"
         remedy = "Leave out fewer" if excluded else "Choose another column, or add samples of another class"
         raise DataError(f"The label '{column}' has {problem}, and at least two are needed. {remedy}.")
     if is_unknown.any():
         notes.append(f"Kept {counted(is_unknown.sum(), 'sample')} without a label aside, to be classified.")
-    return is_known, is_unknown
+    return is_kept[codes], is_unknown

@@ -27,7 +27,7 @@ class Grid:
 
     @classmethod
     def of(cls, cells: Cells, at: np.ndarray) -> Grid:
-        return cls(cells, at, cells.kinds[at], *(np.arange(1, size + 1) for size in at.shape))
+        return cls(cells, at, _gathered(cells.kinds, at), *(np.arange(1, size + 1) for size in at.shape))
 
     def __len__(self) -> int:
         return len(self.at)
@@ -46,13 +46,7 @@ class Grid:
         return self.T.rows(which).T
 
     def numbers(self) -> np.ndarray:
-        numbers = np.empty_like(self.at, float)
-
-        def fill(rows: slice) -> None:
-            numbers[rows] = self.cells.values[self.at[rows]]
-
-        run_all(fill, slices(len(self), 10 * self.at.shape[1]))
-        return numbers
+        return _gathered(self.cells.values, self.at)
 
     def text(self, at: np.ndarray) -> np.ndarray:
         """Equal cells share one string."""
@@ -72,6 +66,13 @@ class Grid:
         """For each column, judged on rows from all over."""
         kinds = self.kinds[:: len(self) // 5000 + 1]
         return (kinds == NUMBER).sum(axis=0) >= np.maximum(1, (kinds == WORD).sum(axis=0))
+
+
+def _gathered(values: np.ndarray, at: np.ndarray) -> np.ndarray:
+    """values[at], on every core."""
+    result = np.empty_like(at, values.dtype)
+    run_all(lambda rows: np.copyto(result[rows], values[at[rows]]), slices(len(at), 10 * at.shape[1]))
+    return result
 
 
 def read_cells(
@@ -94,20 +95,18 @@ def _guess_decimal(text: pa.ChunkedArray, at: np.ndarray, likelier: str, notes: 
     cells = trimmed(pick(text, sample.ravel()))
     point, comma = (matches(cells, number_pattern(mark)).reshape(sample.shape) for mark in ".,")
     votes = (comma & ~point).any(axis=0).astype(int) - (point & ~comma).any(axis=0)
-    fits_both, has_comma = point & comma, matches(cells, ".*,.*").reshape(sample.shape)
-    unclear = cells.filter(fits_both.ravel() & matches(cells, ".*[.,].*"))
-    with_comma = cells.filter((fits_both & has_comma).ravel())
     # Points in the first column count only as a last resort, since it may hold ids such as 1.1.
-    has_rival = likelier == "," and (has_comma & fits_both)[:, 1:].any()
     lead = votes[1:].sum() + max(votes[0], 0)
     if lead or (votes > 0).any():
         return "," if lead > 0 else "." if lead else likelier
-    if votes[0] and not has_rival:
+    fits_both, has_comma = point & comma, matches(cells, ".*,.*").reshape(sample.shape)
+    if votes[0] and not (likelier == "," and (has_comma & fits_both)[:, 1:].any()):
         return "."
-    if len(with_comma):
+    if len(with_comma := cells.filter((fits_both & has_comma).ravel())):
         meaning = "separate thousands" if likelier == "." else "be the decimal mark"
         notes.append(f"The comma in '{with_comma[0]}' was taken to {meaning}. If not, set the decimal mark.")
         return likelier
+    unclear = cells.filter(fits_both.ravel() & matches(cells, ".*[.,].*"))
     if len(unclear) and likelier == "," and not votes.any():
         notes.append(f"The point in '{unclear[0]}' was taken to be the decimal mark. If not, set the mark.")
     return "."
