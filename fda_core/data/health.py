@@ -14,16 +14,22 @@ from .wording import listed, named
 TINY_CLASS = 5
 _RANK_OPERATIONS, _RANK_ORDER = 2e9, 1000
 _BLOCK_CELLS, _SORTED_CELLS = 50_000, 10_000_000
+_WILD = 1000
 _LOG_FALSE_ALARMS = np.log(0.05)
 
 
 @dataclass(frozen=True)
 class Finding:
     kind: str
-    """One of "leak", "constant", "repeated", "rank" and "tiny-class"."""
+    """One of "leak", "wild", "constant", "repeated", "rank" and "tiny-class"."""
     text: str
     names: list[str]
     """All the columns or classes concerned, of which the text shows the first few."""
+
+    @property
+    def is_grave(self) -> bool:
+        """Whether it can make the result wrong, and not merely weaker."""
+        return self.kind in ("leak", "wild")
 
 
 def health_report(dataset: Dataset) -> list[Finding]:
@@ -40,6 +46,14 @@ def health_report(dataset: Dataset) -> list[Finding]:
             "Leave out anything that was derived from the label."
         )
         findings.append(Finding("leak", text, leaks))
+    if len(wild := _wild(X, low, high)):
+        value = max(low[wild[0]], high[wild[0]], key=abs)
+        text = (
+            f"Values over {_WILD:,} times as far out as the usual ones, such as {value:,.10g}, in "
+            f"{named('column', names[wild].tolist())}. They can ruin a fit. If they stand for missing "
+            "values, empty those cells; if they are real, take logarithms."
+        )
+        findings.append(Finding("wild", text, names[wild].tolist()))
     if constant := names[~(high > low)].tolist():
         text = f"Constant, and so of no use: {named('column', constant)}."
         findings.append(Finding("constant", text, constant))
@@ -60,6 +74,19 @@ def health_report(dataset: Dataset) -> list[Finding]:
         text = f"Fewer than {TINY_CLASS} samples, too few to validate well, in {named('class', tiny)}."
         findings.append(Finding("tiny-class", text, tiny))
     return findings
+
+
+def _wild(X: Matrix, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+    """Dense columns whose range dwarfs that of their middle 80%, as a code such as 9999999 makes it."""
+    if not isinstance(X, np.ndarray):
+        return np.zeros(0, int)
+    sample = np.sort(X[:: len(X) // 200 + 1], axis=0)  # NaN comes last.
+    counts, columns = np.count_nonzero(~np.isnan(sample), axis=0), np.arange(X.shape[1])
+    trim = -(-counts // 10)
+    usual = (
+        sample[np.maximum(counts - 1 - trim, 0), columns].astype(float) - sample[trim % len(sample), columns]
+    )
+    return np.flatnonzero((counts >= 10) & (usual > 0) & (high - low > _WILD * usual))
 
 
 def _leaks(X: Matrix, codes: np.ndarray, sizes: np.ndarray, columns: np.ndarray) -> np.ndarray:

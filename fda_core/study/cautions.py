@@ -53,7 +53,7 @@ def _cautions(study: Study) -> Iterator[Caution]:
     if not held_out.beats_chance:
         yield Caution("The interval reaches the baseline, so this may be no better than guessing.", "chance")
     for finding in study.findings:
-        yield Caution(finding.text, finding.kind, finding.kind == "leak")
+        yield Caution(finding.text, finding.kind, finding.is_grave)
     if gain := study.memory.get("scaling", (study.design, study.method_key), lambda: scaling_gain(study), 8):
         yield Caution(
             "The features are in unlike units. Cross-validated on the training rows, standard scaling takes "

@@ -55,7 +55,7 @@ def overview(data: Dataset) -> None:
 def health(findings: list[Finding], notes: list[str]) -> None:
     st.markdown("**Health**")
     for finding in findings:
-        (st.warning if finding.kind == "leak" else st.info)(plain(finding.text))
+        (st.warning if finding.is_grave else st.info)(plain(finding.text))
     if not findings:
         st.success(
             "No constant or repeated columns, no tiny classes, and no column that gives the label away."

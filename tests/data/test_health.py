@@ -20,6 +20,14 @@ def report(request):
     return report
 
 
+def test_a_code_for_missing_values_is_found_but_skewed_columns_and_gaps_are_not():
+    X = np.hstack([IRIS.X, np.random.default_rng(0).lognormal(size=(150, 2)), np.eye(150, 1) * 1e9])
+    X[7, 1], X[::2, 1], X[9, 3], X[1:, 4] = 9_999_999, np.nan, -99_999, np.nan
+    findings = health_report(Dataset(X, IRIS.y, list("abcdefg"), IRIS.sample_names))
+    (wild,) = (finding for finding in findings if finding.kind == "wild")
+    assert (wild.names, wild.is_grave, "9,999,999" in wild.text) == (["b", "d"], True, True)
+
+
 def test_sound_data_has_no_findings(report):
     noise = load_sample("noise")
     assert report(IRIS.X, IRIS.y) == report(noise.X, noise.y) == {}
