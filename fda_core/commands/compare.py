@@ -51,13 +51,13 @@ _FORMATS = {".csv": "csv", ".md": "markdown", ".tex": "latex"}
     show_default=True,
     help="The share of rows that is held out.",
 )
-@click.option("--published-split", is_flag=True, help="Use a sample's own split.")
+@click.option("--published", "--published-split", is_flag=True, help="Hold out the data's own test rows.")
 @click.option("--seed", type=click.IntRange(0, 2**31), default=0, show_default=True, help="The first one.")
 @click.option("--budget", type=click.FloatRange(0), help="Seconds of fitting in all.  [default: 60 a split]")
 @click.option(
     "--table", "tables", type=Output(), multiple=True, help="Write mean ± SD as .csv, .md or .tex; repeat it."
 )
-@click.option("--out", type=Output(), help="Write every fit to this CSV file.")
+@click.option("--out", type=Output(".csv"), help="Write every fit to this CSV file.")
 def compare(data: tuple[str, ...], tables: tuple[Path, ...], out: Path | None, **values: Any) -> None:
     """Compare methods' accuracy and time, with each other and with other classifiers.
 
@@ -74,7 +74,7 @@ def compare(data: tuple[str, ...], tables: tuple[Path, ...], out: Path | None, *
             dimensions=values["dimensions"] or None,
             n_seeds=values["seeds"],
             n_splits=values["splits"],
-            test_size=None if values["published_split"] else values["test_size"],
+            test_size=None if values["published"] else values["test_size"],
             preprocessor=Preprocessor(**steps) if steps else None,
             time_budget=60 * len(sets) * values["splits"] if budget is None else budget,
             random_state=values["seed"],

@@ -12,7 +12,12 @@ from ..study.tables import as_csv, features
 from ..study.wording import describe_check
 from .flags import PARSING, PREPROCESSING, ROLES, SETTINGS, read
 from .large import SCHEDULER, fit_parts, is_large
-from .running import Output, progress, refuse_overwriting, save
+from .running import Output, progress, refuse_overwriting, save, tell
+
+_REMEDIES = {
+    "leak": "--exclude-feature leaves a column out.",
+    "scaling": "--scaling standard turns that scaling on.",
+}
 
 
 @SCHEDULER
@@ -26,16 +31,18 @@ from .running import Output, progress, refuse_overwriting, save
 @click.option(
     "--dimension", type=click.IntRange(1), help="The sketch size, rank or number of random features."
 )
-@click.option("--out", type=Output(), help="Save the study to this .fisher file.")
+@click.option("--out", type=Output(".fisher"), help="Save the study to this .fisher file.")
 @click.option("--model-only", is_flag=True, help="Save only what prediction needs, without the data.")
-@click.option("--report", type=Output(), help="Write the HTML report to this file.")
+@click.option("--report", type=Output(".html"), help="Write the HTML report to this file.")
 @click.option("--test-size", type=float, default=0.3, show_default=True, help="The share of rows held out.")
-@click.option("--published", is_flag=True, help="Hold out the data's own test rows instead.")
+@click.option("--published", "--published-split", is_flag=True, help="Hold out the data's own test rows.")
 @click.option("--seed", type=click.IntRange(0), default=0, show_default=True)
 @click.option("--cv", type=click.IntRange(2), metavar="FOLDS", help="Also cross-validate.")
 @click.option("--permutations", type=click.IntRange(1), metavar="COUNT", help="Also run a permutation test.")
 @click.option("--panel", is_flag=True, help="Find a small panel of features, and fit that.")
-@click.option("--feature-table", type=Output(), help="Write each feature's F, p and q to this CSV file.")
+@click.option(
+    "--feature-table", type=Output(".csv"), help="Write each feature's F, p and q to this CSV file."
+)
 def fit(data: str, method: str, out: Path | None, report: Path | None, **values: Any) -> None:
     """Fit a study, and print how it does on held-out rows.
 
@@ -43,6 +50,8 @@ def fit(data: str, method: str, out: Path | None, report: Path | None, **values:
     fitted on Dask, and saved as a model only.
     """
     refuse_overwriting([out, report, values["feature_table"]], [data, values["labels"]])
+    if values["model_only"] and not out:
+        raise Refusal("--model-only needs --out, the file to save the model to.")
     if values["dimension"] and not METHODS[method].dimension:
         raise Refusal(f"{METHODS[method].title} has no dimension. Leave it out, or choose another --method.")
     if values["panel"] and (values["top_k"] or values["selection"] == "anova"):
@@ -72,6 +81,7 @@ def fit(data: str, method: str, out: Path | None, report: Path | None, **values:
     with progress(f"Fitting {study.method.title}"):
         summary = study.summary()
     click.echo("\n".join([summary, *map(describe_check, study.checks.values())]))
+    tell(_REMEDIES[caution.kind] for caution in study.warnings if caution.kind in _REMEDIES)
     if out:
         save(study, out, data=not values["model_only"])
     if report:

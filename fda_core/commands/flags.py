@@ -82,6 +82,8 @@ ROLES = Flags(
     flag("--id", "The column that names the samples.", _or_word(str, none=False), metavar="COLUMN|none"),
     flag("--group", "A subject or batch, held out whole.", _or_word(str, none=False), metavar="COLUMN|none"),
     flag("--feature features", "A column to use; repeat it. All numeric ones if left out.", multiple=True),
+    flag("--add-feature add_features", "A text column to use too, one-hot; repeat it.", multiple=True),
+    flag("--exclude-feature exclude_features", "A column to leave out; repeat it.", multiple=True),
     flag("--exclude-class exclude_classes", "A class to leave out; repeat it.", multiple=True),
 )
 PREPROCESSING = Flags(
@@ -107,10 +109,12 @@ SETTINGS = Flags(
 def read(name: str, values: Mapping[str, Any]) -> Dataset:
     """A file, or else the sample of that name."""
     options = PARSING.given(values) | ROLES.given(values)
-    if name in SAMPLES and not Path(name).exists():
+    if name.lower() in SAMPLES and not Path(name).exists():
         if options:
             raise Refusal(f"{name} is a sample, and takes no flags for reading a file.")
         return load_sample(name, random_state=values["seed"])
+    if not Path(name).suffix and not Path(name).exists():
+        raise Refusal(f"There is no file or sample {name!r}. The samples are {', '.join(SAMPLES)}.")
     with progress(f"Reading {name}"):
         try:
             data = read_dataset(name, **options)

@@ -12,6 +12,7 @@ from ..data.parts import Parts, is_many
 from ..errors import Refusal
 from ..study import Study
 from ..study.archive import replacing
+from ..study.strays import far_warning
 from ..study.tables import as_csv
 from .flags import PARSING, PREPROCESSING, ROLES, SETTINGS, Flags, flag
 from .running import progress, refuse_overwriting, save, tell
@@ -26,6 +27,8 @@ _NEED_ALL_ROWS = (
     "feature_table",
     "labels",
     "exclude_classes",
+    "exclude_features",
+    "add_features",
 )
 
 
@@ -35,7 +38,8 @@ def is_large(name: str, values: Mapping[str, Any]) -> bool:
 
 def fit_parts(name: str, method: str, out: Path | None, values: Mapping[str, Any]) -> None:
     if given := [*PREPROCESSING.given(values), *(option for option in _NEED_ALL_ROWS if values[option])]:
-        flags = " and ".join(f"--{option.replace('_', '-').removesuffix('es')}" for option in given)
+        names = {flag.name: flag.opts[0] for flag in click.get_current_context().command.params}
+        flags = " and ".join(names[option] for option in given)
         raise Refusal(f"{flags} cannot be used on Dask, where no process holds all the rows. Use one file.")
     parts = Parts(name, PARSING.given(values))
     from ..study.large import LargeStudy  # It needs Dask, which `Parts` has found.
@@ -62,14 +66,19 @@ def predict_parts(study: Study, name: str, out: Path | None, values: Mapping[str
     from ..study.large import Tally, classified
 
     refuse_overwriting([out], parts.files)
-    count, confusions = 0, []
+    count, confusions, far = 0, [], []
     target = replacing(out) if out else nullcontext(sys.stdout.buffer)
     with _cluster(values["scheduler"]), target as stream, progress("Classifying"):
         for result in classified(study, parts):
-            tell([] if count else result.notes)
+            # Doubts name the samples of one chunk, so those that are far are gathered instead.
+            tell(
+                [] if count else [note for note in result.notes if getattr(note, "kind", "") in ("", "units")]
+            )
+            far += result.table["sample"].iloc[result.far].tolist()
             stream.write(as_csv(result.table, is_first=not count))
             count += len(result.table)
             confusions += [] if result.confusion is None else [result.confusion]
+    tell(far_warning(far))
     if out:
         click.echo(f"Wrote {count:,} predictions to {out}")
     if confusions:

@@ -17,7 +17,7 @@ from .running import Output, progress, refuse_overwriting, tell
 @click.command()
 @click.argument("study")
 @click.argument("new")
-@click.option("--out", type=Output(), help="Write the predictions to this CSV file, not to standard output.")
+@click.option("--out", type=Output(".csv"), help="Write to this CSV file, not to standard output.")
 def predict(study: str, new: str, out: Path | None, **values: Any) -> None:
     """Classify new samples by a saved study.
 

@@ -14,8 +14,10 @@ from sklearn.exceptions import ConvergenceWarning
 from ..errors import Refusal
 from ..numerics.progress import reporting
 from ..study import Study
+from ..study.cautions import Caution
 
 _QUIET_SECONDS = 1
+_FORMATS = {".csv", ".fisher", ".html", ".json", ".parquet", ".pdf", ".tsv", ".xls", ".xlsx"}
 
 
 class Commands(click.Group):
@@ -32,14 +34,20 @@ class Commands(click.Group):
 
 
 class Output(click.Path):
-    """Checked before the work starts, so that a mistyped folder does not waste it."""
+    """Checked before the work starts, so that a mistyped folder does not waste it.
 
-    def __init__(self) -> None:
+    A name that promises another format than `suffix` is refused: it would not open, and may be the data's.
+    """
+
+    def __init__(self, suffix: str | None = None) -> None:
         super().__init__(dir_okay=False, writable=True, path_type=Path)
+        self.suffix = suffix
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         if not Path(value).parent.is_dir():
             self.fail(f"There is no folder {str(Path(value).parent)!r}.", param, ctx)
+        if self.suffix and (given := Path(value).suffix.lower()) in _FORMATS - {self.suffix}:
+            self.fail(f"This writes a {self.suffix} file, so its name cannot end in {given}.", param, ctx)
         return super().convert(value, param, ctx)
 
 
@@ -82,7 +90,8 @@ def save(study: Study, out: Path, data: bool) -> None:
 
 def tell(notes: Iterable[object]) -> None:
     for note in notes:
-        click.echo(f"Note: {_one_line(note)}", err=True)
+        is_grave = isinstance(note, Caution) and note.is_grave
+        click.echo(f"{'Warning' if is_grave else 'Note'}: {_one_line(note)}", err=True)
 
 
 def _one_line(text: object) -> str:

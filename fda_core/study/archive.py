@@ -87,6 +87,8 @@ def read(file: File) -> dict[str, Any]:
         members = {member.filename: member for member in archive.infolist()}
         if any(m.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for m in members.values()):
             raise ValueError("its compression is not deflate")
+        if INDEX not in members:
+            raise ValueError(f"it has no {INDEX}")
         _check_sizes(members[INDEX].file_size, sum(member.file_size for member in members.values()))
 
         def content(name: str) -> bytes:

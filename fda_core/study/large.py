@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import dask
@@ -165,4 +165,4 @@ def _classify(predictor: Predictor, rows: pd.DataFrame) -> Classification | None
     if not len(rows):
         return None
     result = predictor.classify(rows.reset_index(drop=True))
-    return Classification(result.table, result.X[:0], result.evaluation, result.notes)  # The rows stay here.
+    return replace(result, X=result.X[:0])  # The rows stay here.

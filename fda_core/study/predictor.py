@@ -16,8 +16,10 @@ from ..data.wording import counted, named
 from ..errors import Refusal
 from ..estimators import BaseFDA
 from ..evaluation.scores import Evaluation
+from ..numerics.blas import one_blas_thread
 from ..numerics.lazy import lazy
 from ..numerics.rows import Matrix
+from . import strays
 from .design import rows_of
 
 
@@ -32,6 +34,9 @@ class Classification:
     evaluation: Evaluation | None
     """Of the samples that came with a label."""
     notes: list[str]
+    """What was assumed. Doubts about the predictions come first, each as a grave `Caution`."""
+    far: np.ndarray = field(repr=False)
+    """The rows of the samples that lie far from every class."""
 
     @property
     def confusion(self) -> pd.DataFrame | None:
@@ -64,6 +69,8 @@ class Predictor:
     preprocessor: Preprocessor
     model: BaseFDA
     n_samples: int
+    magnitudes: np.ndarray | None = None
+    """Of the needed columns in the labelled rows, where they are known and the units matter."""
 
     def __repr__(self) -> str:
         return f"Predictor({type(self.model).__name__} on all {self.n_samples:,} labelled rows)"
@@ -84,26 +91,36 @@ class Predictor:
             raise
         return replace(unknowns, X=self._widened(unknowns.X, places))
 
+    @one_blas_thread()
     def classify(self, new: Any, **options: Any) -> Classification:
         unknowns = self.read(new, **options)
         rows, classes = self.preprocessor.transform(unknowns.X), self.model.classes_
-        table = prediction_table(unknowns.names, classes, self.model.predict_log_proba(rows))
-        notes = [f"Predicted by the model refitted on all {self.n_samples:,} labelled rows.", *unknowns.notes]
-        if np.isnan(unknowns.X[:, self.preprocessor.needed_columns()].sum()):
+        scores, needed = self.model.transform(rows), self.preprocessor.needed_columns()
+        table = prediction_table(unknowns.names, classes, self.model.rule_.log_posteriors(scores))
+        X, far = unknowns.X[:, needed], strays.far_rows(scores, self.model.centroids_)
+        odd = needed[:0] if self.magnitudes is None else needed[strays.off_scale_columns(X, self.magnitudes)]
+        notes = [
+            *strays.scale_warning([self.columns.feature_names[j] for j in odd]),
+            *strays.far_warning(unknowns.names[far]),
+            *strays.empty_warning(X, unknowns.names),
+            f"Predicted by the model refitted on all {self.n_samples:,} labelled rows.",
+            *unknowns.notes,
+        ]
+        if np.isnan(X.sum()):
             notes.append("Missing values were filled in from the labelled rows.")
         if unknowns.labels is None or not len(known := np.flatnonzero(unknowns.labels != "")):
-            return Classification(table, unknowns.X, None, notes)
+            return Classification(table, unknowns.X, None, notes, far)
 
         table.insert(1, "class", unknowns.labels)
         truth, names = unknowns.labels[known].astype(str), classes.astype(str)
         if len(unseen := np.setdiff1d(truth, names)):
-            notes.append(f"The model has never seen {named('class', unseen)}, which counts as misclassified.")
+            notes.append(f"The model has never seen {named('class', unseen)}, whose samples count as wrong.")
         every = np.union1d(truth, names)
         probabilities = np.zeros((len(known), len(every)))
         probabilities[:, np.searchsorted(every, names)] = table.iloc[known, -len(names) :]
         predicted = table["predicted"].to_numpy()[known].astype(str)
         evaluation = Evaluation(every, known, truth, predicted, probabilities)
-        return Classification(table, unknowns.X, evaluation, notes)
+        return Classification(table, unknowns.X, evaluation, notes, far)
 
     @property
     def needed_columns(self) -> Dataset:

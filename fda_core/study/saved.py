@@ -48,6 +48,7 @@ def save(study: Study, file: File, with_data: bool) -> None:
             "n_samples": predictor.n_samples,
             "preprocessor": predictor.preprocessor.store(),
             "model": store(predictor.model),
+            "magnitudes": predictor.magnitudes,
         },
     }
     if with_data:
@@ -95,8 +96,11 @@ def _study(study_class: type[Study], tree: dict[str, Any]) -> Study:
     study, whole = study_class(data, **tree["arguments"]), tree["predictor"]
     preprocessor = Preprocessor.restore(whole["preprocessor"])
     model = _model(study, whole["model"], preprocessor)
+    if (usual := whole.get("magnitudes")) is not None:
+        usual = np.asarray(usual, float)
+        _require(usual.shape == (2, len(preprocessor.needed_columns())), "its magnitudes do not match")
     stages: dict[str, Any] = {
-        "predictor": Predictor(without_rows(data), preprocessor, model, int(whole["n_samples"]))
+        "predictor": Predictor(without_rows(data), preprocessor, model, int(whole["n_samples"]), usual)
     }
     if study.has_data:
         part = tree["split"]

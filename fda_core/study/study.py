@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import partial
 from operator import attrgetter
@@ -27,7 +28,7 @@ from ..evaluation.training import Training
 from ..numerics.blas import one_blas_thread
 from ..numerics.lazy import lazy
 from ..numerics.rules import LinearRule
-from . import fitting, panel, saved
+from . import fitting, panel, saved, strays
 from .archive import File
 from .cautions import Caution, cautions
 from .design import Design, Partition
@@ -290,7 +291,8 @@ class Study:
         X = preprocessor.fit_transform(data.X, data.y)
         rows = np.arange(len(data.y))
         model = Training(self.estimator(), X, data.y, rows, self.split.groups_of_all).model()
-        return Predictor(without_rows(data), preprocessor, tempered(model, self, rows), len(rows))
+        usual = None if preprocessor.whole_row_step() else strays.magnitudes(data.X)[:, preprocessor.kept_]
+        return Predictor(without_rows(data), preprocessor, tempered(model, self, rows), len(rows), usual)
 
     def cross_validate(self, cv: Any = 5, **options: Any) -> Evaluation:
         """`evaluate` on all the rows, with these settings. The report takes in the latest result."""
@@ -351,9 +353,17 @@ class Study:
             With `sample`, `predicted`, `posterior` and a probability for each class. `attrs["notes"]` says
             what was assumed. If the samples have labels, there is also a column `class`, and `attrs` has
             `accuracy` and `confusion`, which counts by true and then by predicted class.
+
+        Warns
+        -----
+        UserWarning
+            If samples are far from every class, or seem to be in other units.
         """
         result = self.classify(new, **options)
-        result.table.attrs["notes"] = result.notes
+        result.table.attrs["notes"] = list(map(str, result.notes))
+        for note in result.notes:
+            if isinstance(note, Caution) and note.kind in ("far", "units"):
+                warnings.warn(note, stacklevel=2)
         if result.evaluation and (confusion := result.confusion) is not None:
             result.table.attrs |= {
                 "accuracy": result.evaluation.accuracy,
@@ -363,7 +373,12 @@ class Study:
 
     def classify(self, new: Any, **options: Any) -> Classification:
         """As `predict`, with the whole `evaluation` of a labelled second cohort beside the `table`."""
-        return self.predictor.classify(new, **options)
+        result = self.predictor.classify(new, **options)
+        if result.evaluation and self.has_data:
+            needed = self.predictor.preprocessor.needed_columns()
+            cohort = result.X[result.evaluation.rows][:, needed]
+            result.notes[:0] = strays.seen_warning(cohort, self.split.data.X[:, needed])
+        return result
 
     def plot(self, **view: Any) -> go.Figure:
         """The embedding. The options are the fields of `View`, such as `axes=(0, 2)` or `regions=True`."""
@@ -386,7 +401,7 @@ class Study:
             f"Held-out accuracy: {self.held_out.accuracy:.1%} (95% interval {low:.1%} to {high:.1%})",
             f"Training accuracy: {self.training_accuracy:.1%}",
             f"Baseline: {self.baseline:.1%}",
-            f"delta: {self.model.delta_:.2g}",
+            f"delta: {float(f'{self.model.delta_:.2g}'):g}",
             f"Axis shares: {shares}",
         ]
         if panel.size_in_use(self):

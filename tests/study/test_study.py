@@ -91,6 +91,19 @@ def test_the_commands_give_pythons_numbers(table, tmp_path):
     assert_array_equal(pd.read_csv(out)["predicted"], study.predict(file)["predicted"])
 
 
+def test_a_leak_can_be_left_out_and_a_text_column_put_in(table, tmp_path):
+    table = table.assign(price=table["cultivar"].factorize()[0] * 1.5, cork=["yes", "no"] * 89)
+    table.to_csv(file := tmp_path / "wine.csv", index=False)
+    assert "--exclude-feature" in run("fit", file, "--label", "cultivar").stderr
+    flags = "--label cultivar --exclude-feature price --add-feature cork --out"
+    assert "may be a leak" not in run("fit", file, *flags.split(), tmp_path / "wine.fisher").output
+    assert Study.load(tmp_path / "wine.fisher").data.feature_names[-3:] == [
+        table.columns[12],
+        "cork=no",
+        "cork=yes",
+    ]
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
@@ -101,6 +114,11 @@ def test_the_commands_give_pythons_numbers(table, tmp_path):
         ("fit iris --out nowhere/iris.fisher", "no folder"),
         ("predict absent.fisher iris.csv", "no file"),
         ("fit . --method kernel", "no Parquet or CSV"),
+        ("fit irs", "The samples are iris"),
+        ("fit iris --out table.xlsx", "writes a .fisher file"),
+        ("predict a.fisher new.csv --out predictions.xlsx", "writes a .csv file"),
+        ("fit iris --model-only", "needs --out"),
+        ("fit . --exclude-feature x", "--exclude-feature cannot be used on Dask"),
         ("fitt", "No such command"),
     ],
 )
