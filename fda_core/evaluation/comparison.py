@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import clone
 from sklearn.utils import check_array
 
-from ..data import Dataset, Preprocessor
+from ..data import Dataset, Preprocessor, health_report
 from ..data.wording import counted
 from ..errors import Refusal
 from ..estimators.checks import check_number
@@ -100,7 +101,12 @@ def compare(
         dimensions = list(dimensions)
 
     fits: list[Measurement] = []
-    notes: list[str] = []
+    notes = [
+        f"{name}: {finding.text}" if len(sets) > 1 else finding.text
+        for name, data in sets.items()
+        for finding in (health_report(data) if data.feature_names else [])
+        if finding.is_grave
+    ]
     left = math.inf if time_budget is None else time_budget
     rounds = [(name, split) for name in sets for split in range(n_splits)]
     for done, (name, split) in enumerate(tracked(rounds)):
@@ -136,7 +142,9 @@ def _data_sets(X: Any, y: Any, groups: Any, is_test: Any) -> dict[str, Dataset]:
     if not (isinstance(given, Mapping) and given) or any(part is not None for part in (y, groups, is_test)):
         raise Refusal("Give X and y, or else Datasets, which bring their own labels, groups and splits.")
     return {
-        str(name): _checked(*((d.X, d.y, d.groups, d.is_test) if isinstance(d, Dataset) else d))
+        str(name): replace(_checked(d.X, d.y, d.groups, d.is_test), feature_names=d.feature_names)
+        if isinstance(d, Dataset)
+        else _checked(*d)
         for name, d in given.items()
     }
 

@@ -172,7 +172,23 @@ def _following_first_rows(test: np.ndarray, groups: np.ndarray) -> Split:
 def holdout(
     y: ArrayLike, test_size: float = 0.3, groups: ArrayLike | None = None, random_state: Any = 0
 ) -> Split:
-    """Training and held-out row numbers: stratified, groups kept whole, every class left in training."""
+    """Split rows at random: stratified, with groups kept whole and every class left in training.
+
+    Parameters
+    ----------
+    y : array
+        The class of each row.
+    test_size : float
+        The share of each class that is held out, as near as its rows or groups allow.
+    groups : array, optional
+        The subject or batch of each row. Unlike a `Study`, this does not look for duplicate rows.
+    random_state : int, generator or None
+
+    Returns
+    -------
+    train, test : ndarray
+        Row numbers, in rising order.
+    """
     if not 0 < test_size < 1:
         raise Refusal(f"test_size must lie between 0 and 1, not {test_size!r}.")
     codes = np.unique(y, return_inverse=True)[1]

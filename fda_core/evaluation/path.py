@@ -57,8 +57,19 @@ def delta_path(
 ) -> DeltaPath:
     """Cross-validate every δ with one factorization a fold.
 
-    `estimator` is one of the five, or a pipeline that ends in one. The default is `FDA`. The other
-    arguments are those of `evaluate`.
+    Parameters
+    ----------
+    X, y, cv, groups, random_state, repeats, rebalance
+        As for `evaluate`.
+    deltas : list of float
+        The values of δ, each 0 or more.
+    estimator : estimator, optional
+        One of the five, or a pipeline that ends in one. The default is `FDA`.
+
+    Returns
+    -------
+    DeltaPath
+        With `accuracy` and `training_accuracy` at each of `deltas`, and `best_delta`.
     """
     X, y, groups = checked_inputs(X, y, groups)
     grid = np.asarray(deltas, dtype=float)

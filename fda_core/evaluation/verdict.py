@@ -14,6 +14,7 @@ from .standings import Standings
 from .trials import Measurement, Trial, reference, title
 
 _NOTICEABLE_SECONDS = 0.05
+_NOTICEABLE_GAP = 0.1
 _NO_GAIN = "No approximation that ran is clearly faster than"
 
 
@@ -72,7 +73,9 @@ def judge(fits: Sequence[Measurement], tolerance: float = 0.01) -> Verdict:
     others = [*_kernel_against_linear(standings, ours, choice), *others]
     best = table["accuracy"].idxmax()
     if len(table) > 1 and not any(standings.is_ahead(best, row) for row in table.index):
-        others = [f"The accuracies are not distinguishable from each other on {_rows(standings)}."]
+        low, high = table["accuracy"].agg(["min", "max"])
+        span = f", though they run from {low:.1%} to {high:.1%}" * bool(high - low > _NOTICEABLE_GAP)
+        others = [f"The accuracies are not distinguishable from each other on {_rows(standings)}{span}."]
     return Verdict([*sentences, *others, *partial], choice, winning_peer, extrapolated)
 
 
@@ -159,8 +162,10 @@ def _against_peers(
     ]
     if len(quick):
         peer = peers.loc[quick.idxmin()]
+        is_above = peer.accuracy > best.accuracy + tolerance
+        lead = f", {_gap(standings, peer, best)} the best FDA method" * bool(is_above)
         return (
-            f"{describe(peer)} wins on time: at {peer.accuracy:.1%}, it fits and predicts "
+            f"{describe(peer)} wins on time: at {peer.accuracy:.1%}{lead}, it fits and predicts "
             f"{speed_up(own / quick.min())} than {describe(choice)}."
         ), []
     return "", [f"The best peer, {describe(peer)}, is {_gap(standings, peer, best)} the best FDA method."]

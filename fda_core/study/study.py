@@ -99,6 +99,7 @@ class Study:
     model : the estimator fitted on the training rows. It takes preprocessed rows.
     scores : every row on the discriminant axes.
     held_out : the `Evaluation` of the held-out rows.
+    training_accuracy, baseline : what to set its accuracy against.
     statistics : the classical tables.
     warnings : sentences that qualify the result, the grave ones first.
     feature_tests : each feature alone, as `feature_tests.table`, with F, p and q.

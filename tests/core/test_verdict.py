@@ -71,6 +71,12 @@ def test_a_peer_that_wins_comes_first():
     assert "0.0 points" not in str(judge([*sketches(1), fit("svm", 0.9, 3)]))
 
 
+def test_a_wide_gap_on_few_rows_is_stated_and_not_claimed():
+    few = HeldOut(np.arange(20) % 2, 0.3)
+    verdict = str(judge([fit("exact", 0.85, 1, rows=few), fit("logistic", 1, 0.01, rows=few)]))
+    assert "15.0 points (within the noise) above" in verdict and "from 85.0% to 100.0%" in verdict
+
+
 def test_the_luckiest_of_many_fits_is_no_finding():
     few = HeldOut(np.arange(12) % 2, 0.3)
     verdict = judge([fit("sketched", hits / 12, 1, hits, rows=few) for hits in range(3, 11)])
