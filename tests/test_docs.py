@@ -22,5 +22,9 @@ def test_examples_run_and_print_what_they_say(doc, tmp_path, monkeypatch, capsys
 
 @pytest.mark.parametrize("doc", DOCS, ids=lambda doc: doc.name)
 def test_links_lead_somewhere(doc):
-    targets = re.findall(r"\]\((?!http|#)([^)#]+)", doc.read_text("utf-8"))
-    assert [target for target in targets if not (doc.parent / target).exists()] == []
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", doc.read_text("utf-8")):
+        target = doc.parent / (file or doc.name)
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)$", target.read_text("utf-8").lower(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
