@@ -20,13 +20,17 @@ from ..estimators.checks import check_number
 from ..estimators.methods import METHODS
 from ..numerics.progress import tracked
 from .folds import Split, checked_inputs, fitting_groups, holdout, with_duplicates
-from .notes import once_each
+from .notes import has_unlike_units, once_each
 from .peers import PEERS, Peer
 from .training import final_step
 from .trials import Arena, HeldOut, Measurement, distances_from_exact, title, trials_of
 from .verdict import judge
 
 USUAL_METHODS = ("sketched", "two-stage", "random-features")
+_UNLIKE_UNITS = (
+    "The features vary on very different scales, which can hold back kernels and approximations. Compare "
+    "them with standard scaling too."
+)
 COLUMNS = [
     *("method", "dimension", "seed", "delta", "accuracy", "fit_seconds", "predict_seconds", "memory_mb"),
     *("subspace_distance", "skipped", "extrapolated_seconds", "settings", "data", "split", "baseline"),
@@ -118,6 +122,8 @@ def compare(
             train, test = holdout(data.y, test_size, units, random_state + split)
             notes += [f"{name}: {note}" if len(sets) > 1 else note for note in copied]
         X_train, X_test = _prepared(data, (train, test), preprocessor, fills_gaps=y is None)
+        if not data.image_shape and has_unlike_units(X_train):
+            notes.append(f"{name}: {_UNLIKE_UNITS}" if len(sets) > 1 else _UNLIKE_UNITS)
         held_out = HeldOut.of(data.y, test, units, name, split)
         training_groups = None if (fitting := fitting_groups(data.groups, units)) is None else fitting[train]
         arena = Arena(X_train, data.y[train], X_test, held_out, training_groups, settings, peers)
@@ -142,7 +148,9 @@ def _data_sets(X: Any, y: Any, groups: Any, is_test: Any) -> dict[str, Dataset]:
     if not (isinstance(given, Mapping) and given) or any(part is not None for part in (y, groups, is_test)):
         raise Refusal("Give X and y, or else Datasets, which bring their own labels, groups and splits.")
     return {
-        str(name): replace(_checked(d.X, d.y, d.groups, d.is_test), feature_names=d.feature_names)
+        str(name): replace(
+            _checked(d.X, d.y, d.groups, d.is_test), feature_names=d.feature_names, image_shape=d.image_shape
+        )
         if isinstance(d, Dataset)
         else _checked(*d)
         for name, d in given.items()

@@ -9,6 +9,10 @@ from typing import Any
 import numpy as np
 from sklearn.pipeline import Pipeline
 
+from ..data.statistics import column_moments
+
+_UNLIKE_VARIANCES = 30
+
 
 def notes_of(model: Any) -> list[str]:
     """Those of a fitted model, or of each step of a pipeline. Other solvers tell only by their count."""
@@ -20,6 +24,15 @@ def notes_of(model: Any) -> list[str]:
     if limit is not None and steps is not None and 1 < limit <= np.max(steps):
         return [f"{type(model).__name__} did not converge in {limit:,} steps."]
     return []
+
+
+def has_unlike_units(X: Any) -> bool:
+    """Whether one dense feature varies so much more than most that it may drown them."""
+    if not isinstance(X, np.ndarray):
+        return False
+    variances = column_moments(X[:: len(X) // 500 + 1])[1]
+    varying = variances[variances > 0]
+    return bool(len(varying) and varying.max() >= _UNLIKE_VARIANCES * np.percentile(varying, 25))
 
 
 def once_each(notes: Iterable[str]) -> list[str]:

@@ -8,15 +8,14 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from sklearn.pipeline import make_pipeline
 
-from ..data.statistics import column_moments
 from ..errors import Refusal
 from ..evaluation import evaluate
+from ..evaluation.notes import has_unlike_units
 
 if TYPE_CHECKING:
     from .study import Study
 
 _TRIAL_ROWS, _TRIAL_SECONDS = 2000, 0.2
-_UNLIKE_VARIANCES = 30
 
 
 class Caution(str):
@@ -83,12 +82,7 @@ def picked_size(study: Study) -> Iterator[Caution]:
 def scaling_gain(study: Study) -> tuple[float, float] | None:
     """Accuracy without and with standard scaling, if it clearly helps. The held-out rows play no part."""
     split, steps = study.split, dict(study.design.preprocessing)
-    if steps.get("scaling") == "standard" or not isinstance(split.X, np.ndarray) or split.data.image_shape:
-        return None
-    variances = column_moments(split.X[:: len(split.y) // 500 + 1])[1]
-    if not variances.any() or variances.max() < _UNLIKE_VARIANCES * np.percentile(
-        variances[variances > 0], 25
-    ):
+    if steps.get("scaling") == "standard" or split.data.image_shape or not has_unlike_units(split.X):
         return None
 
     size = split.size

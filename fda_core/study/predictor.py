@@ -79,6 +79,10 @@ class Predictor:
         """New samples, with the columns of the study's data."""
         if isinstance(new, Unknowns):
             return new
+        if isinstance(new, Dataset):
+            return self._from_dataset(new)
+        if isinstance(new, pd.Series | dict):  # One sample, or else a dict of columns.
+            new = pd.DataFrame(new if isinstance(new, dict) and all(map(np.ndim, new.values())) else [new])
         if isinstance(new, np.ndarray | list | tuple) or sparse.issparse(new):
             return self._from_array(new)
         wanted, places = self._needed
@@ -148,6 +152,14 @@ class Predictor:
         wide = np.zeros((len(X), width))
         wide[:, places] = X
         return wide
+
+    def _from_dataset(self, new: Dataset) -> Unknowns:
+        wanted, places = self._needed
+        position = {name: j for j, name in enumerate(new.feature_names)}
+        if missing := [name for name in wanted.feature_names if name not in position]:
+            raise Refusal(f"{new.name} lacks {named('feature', missing)}.")
+        X = self._widened(new.X[:, [position[name] for name in wanted.feature_names]], places)
+        return Unknowns(X, new.sample_names, [], new.y.astype(str))
 
     def _from_array(self, new: Any) -> Unknowns:
         width = len(self.columns.feature_names)

@@ -18,7 +18,10 @@ def script(study: Study) -> str:
     }
     loader = "load_sample" if study.is_sample else "read_dataset"
     lines = [f"from fda_core import Study, {loader}", ""]
-    lines += ["# Run this in the folder that holds the data."] * (not study.is_sample)
+    if data.name == "data":  # It came from memory.
+        lines += ["# Put your own file or DataFrame in place of 'data'."]
+    elif not study.is_sample:
+        lines += ["# Run this in the folder that holds the data."]
     lines += [f"data = {loader}({', '.join([repr(data.name), *_keywords(data.reading)])})"]
     lines += [f"study = Study({', '.join(['data', *_keywords(arguments)])})"]
     return "\n".join([*lines, "scores = study.scores", "print(study.summary())", ""])

@@ -343,8 +343,8 @@ class Study:
 
         Parameters
         ----------
-        new : path, open file, DataFrame or array
-            Columns are matched by name, and those of an array by order.
+        new : path, open file, DataFrame, Dataset or array
+            Columns are matched by name, and those of an array by order. A Series or a dict is one sample.
         **options
             Those of `read_table`, where the training file's own do not suit.
 

@@ -25,11 +25,13 @@ def test_the_command_gives_the_numbers_of_python_and_writes_each_table(tmp_path,
     assert pd.read_csv("a.csv")["fits"].tolist() == [2] * 6
 
 
-def test_a_leak_is_named(tmp_path, iris):
-    table = pd.DataFrame(iris[0]).add_prefix("x").assign(species=iris[1], code=sorted([0.5, 1.5, 2.5] * 50))
+def test_a_leak_and_unlike_units_are_named(tmp_path, iris):
+    table = (
+        pd.DataFrame(iris[0]).add_prefix("x").assign(species=iris[1], code=sorted([0.5, 150.5, 250.5] * 50))
+    )
     table.to_csv(tmp_path / "a.csv", index=False)
     result = CliRunner().invoke(cli, ["compare", str(tmp_path / "a.csv"), "--method", "exact"])
-    assert "'code' alone, which may be a leak" in result.stderr
+    assert "'code' alone, which may be a leak" in result.stderr and "standard scaling" in result.stderr
 
 
 @pytest.mark.parametrize(

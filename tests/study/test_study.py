@@ -46,6 +46,19 @@ def test_new_samples_are_matched_by_name_and_classified_by_the_model_of_all_rows
         study.predict(table.drop(columns="alcohol"))
 
 
+def test_new_samples_may_be_a_dataset_a_series_or_a_dict(table):
+    study = Study(read_dataset(table, label="cultivar"), preprocessing={"top_k": 5})
+    expected, turned = study.predict(table), table.iloc[:, ::-1]
+    for new in read_dataset(turned, label="cultivar"), turned.to_dict("list"):
+        assert_allclose(study.predict(new)["posterior"], expected["posterior"])
+        assert study.predict(new).attrs["accuracy"] == expected.attrs["accuracy"]
+    for one in turned.iloc[70], turned.iloc[70].to_dict():
+        assert_allclose(study.predict(one)["posterior"], expected["posterior"][70:71])
+    with pytest.raises(Refusal, match="lacks features"):
+        study.predict(load_sample("iris"))
+    assert "in place of 'data'" in study.script()
+
+
 def test_the_report_takes_in_the_checks_and_needs_no_streamlit():
     program = """
 import sys
