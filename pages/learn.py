@@ -25,7 +25,5 @@ explanation.latex(lesson.formula, width="content")
 for i, (column, chart) in enumerate(zip(pictures.columns(len(lesson.figures)), lesson.figures, strict=True)):
     with column:
         show(for_a_projector(chart), f"lesson figure {i}")
-if lesson.has_samples:
-    pictures.caption(
-        "Hollow points trained the model, solid ones are held out, and hexagons are class means."
-    )
+if lesson.markers:
+    pictures.caption(lesson.markers)

@@ -8,7 +8,11 @@ import plotly.graph_objects as go
 from .picture import MOST_DECORATED_CLASSES
 from .style import COLOURS, Look, axis, faded, figure, wrapped
 
-_SHADES = [[0, faded(COLOURS[0], 0.04)], [1, faded(COLOURS[4], 0.95)]]
+_SHADES = [
+    [0, faded(COLOURS[0], 0.04)],
+    [1, faded(COLOURS[4], 0.65)],
+]
+"""Black counts show on them over white, and white ones over black."""
 _LINE_HEIGHT = 14
 
 

@@ -42,7 +42,7 @@ def embedding(
     if picture.points.shape[1] == 3:
         traces, layout = _cloud(picture, has_key)
         return _figure(picture, traces, layout, height)
-    pixels = (width // 2 if beside else width, height - 90) if width else None
+    pixels = (width // 2 if beside else width, 3 * height // 4) if width else None
     traces, layout = _flat(picture, ellipses, pixels)
     if regions:
         traces = regions(np.array([layout[name]["range"] for name in ("xaxis", "yaxis")])) + traces

@@ -37,7 +37,7 @@ def markers(picture: Picture, points: np.ndarray) -> list[Trace]:
         part = np.flatnonzero(picture.drawn & (is_marked == marked) & (picture.is_held_out == held_out))
         style: dict[str, Any] = {
             "size": marked_size,
-            "line": {"color": "#333", "width": 1 if held_out else 2},
+            "line": {"width": 1 if held_out else 2},
         }
         if not marked:
             style = {"size": size if held_out else 0.85 * size}
@@ -92,10 +92,11 @@ def centroids(picture: Picture, places: np.ndarray, size: float) -> Trace:
             "symbol": "hexagon",
             "size": size,
             "color": colours,
-            "line": {"color": "#333", "width": 1.5},
+            "line": {"width": 1.5},
         },
         "hovertext": [f"Centroid of {look.name}" for look in looks],
         "hoverinfo": "text",
+        "meta": {"classes": [look.name for look in looks]},
         "showlegend": False,
     }
 
@@ -116,11 +117,9 @@ def key(picture: Picture, has_ellipses: bool) -> list[Trace]:
     if picture.shows_training:
         entries.append(_entry(picture, "training", symbol="circle-open"))
     if picture.points.shape[1] < 3:
-        entries.append(
-            _entry(picture, "centroid", symbol="hexagon", size=13, line={"color": "#333", "width": 1.5})
-        )
+        entries.append(_entry(picture, "centroid", symbol="hexagon", size=13, line={"width": 1.5}))
     if picture.is_marked is not None and (picture.is_marked & picture.drawn).any():
-        entries.append(_entry(picture, "selected", symbol="circle", line={"color": "#111", "width": 1.5}))
+        entries.append(_entry(picture, "selected", symbol="circle", line={"width": 1.5}))
     if has_ellipses:
         entries.append(
             _entry(picture, "95% of new points") | {"mode": "lines", "line": {"color": GREY, "width": 1}}

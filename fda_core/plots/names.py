@@ -27,7 +27,7 @@ def initials(picture: Picture) -> list[dict[str, Any]]:
     font = {"size": 11, "weight": 700, "color": "white", "shadow": "0 0 2px black"}
     return [
         {"x": x, "y": y, "text": picture.looks[code].name, "showarrow": False, "font": font}
-        | {"xanchor": "center", "yanchor": "middle"}
+        | {"xanchor": "center", "yanchor": "middle", "name": picture.looks[code].name}
         for code, (x, y) in zip(picture.classes, picture.centroids[list(picture.classes)], strict=True)
     ]
 
@@ -65,6 +65,7 @@ def names(picture: Picture, ranges: np.ndarray, pixels: tuple[int, int]) -> Trac
     return {
         "type": "scatter",
         "uid": "names",
+        "meta": {"classes": [name for name in text[1::3] for _ in range(3)]},
         "mode": "lines+text",
         "cliponaxis": False,
         "x": x,

@@ -65,6 +65,21 @@ function tiled(trace, layout) {
   };
 }
 
+/**
+ * Hiding a class also hides its centroid and its name. A trace for each would slow every redraw, so all classes
+ * share one, whose `meta.classes` says whose each point is.
+ */
+function followingLegend({ data, layout }) {
+  const hidden = new Set(data.filter((trace) => trace.visible === "legendonly").map((trace) => trace.legendgroup));
+  hidden.delete(undefined);
+  if (!hidden.size) return { data, layout };
+  const thinned = (trace) => ({ ...trace, x: listed(trace.x).map((x, i) => (hidden.has(trace.meta.classes[i]) ? null : x)) });
+  return {
+    data: data.map((trace) => (trace.meta?.classes ? thinned(trace) : trace)),
+    layout: { ...layout, annotations: (layout.annotations ?? []).filter((note) => !hidden.has(note.name)) },
+  };
+}
+
 function withoutWebGL(figure) {
   if (figure.layout.scene) return flattened(figure);
   return { ...figure, data: figure.data.map((trace) => (trace.type === "scattergl" ? { ...trace, type: "scatter" } : trace)) };
@@ -72,7 +87,7 @@ function withoutWebGL(figure) {
 
 /** The PNG has four pixels each way for each of the figure's. */
 function save(figure, format, filename) {
-  const { data, layout: given } = withoutWebGL(figure);
+  const { data, layout: given } = withoutWebGL(followingLegend(figure));
   const layout = { ...given, barmode: given.barmode ?? "overlay" };
   const paths = data.map((trace) => (trace.type === "heatmap" ? tiled(trace, layout) : trace));
   const height = Math.max(layout.height ?? 0, SAVED.height + (layout.meta?.legend_height ?? 0));

@@ -48,7 +48,8 @@ def roc(evaluation: Evaluation, looks: Sequence[Look], positive: Any = None) -> 
         kept = np.unique(np.linspace(0, len(false) - 1, 400).astype(int))
         look, dash = by_class[name], ["solid", "dash", "dot"][i // len(COLOURS) % 3]
         traces.append(line(false[kept], true[kept], look.colour, f"{look.name} (AUC {area:.3f})", dash))
-    return figure(traces, axis("False positive rate"), axis("True positive rate"), 440)
+    x, y = (axis(f"{kind} positive rate", range=[-0.02, 1.02]) for kind in ("False", "True"))
+    return figure(traces, x, y, 420)
 
 
 def validation_curve(path: DeltaPath, chosen: float) -> go.Figure:
@@ -91,5 +92,6 @@ def permutation_histogram(test: PermutationTest) -> go.Figure:
     real = line(
         [test.accuracy] * 2, [0, counts.max()], COLOURS[5], f"Real labels: {test.accuracy:.1%}", width=3
     )
+    real |= {"mode": "lines+markers", "marker": {"size": [0, 9], "opacity": 1, "line": {"width": 0}}}
     x = axis("Cross-validated accuracy", tickformat=".1~%")
     return figure([bars, real], x, axis("Permutations"), 340, legend=LEGEND_ABOVE, bargap=0.05)

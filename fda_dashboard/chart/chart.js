@@ -30,8 +30,16 @@ class Chart {
     for (const format of ["svg", "png"]) {
       add(this.buttons, "button", { textContent: `Download ${format.toUpperCase()}`, onclick: () => this.save(format) });
     }
-    this.watcher = new ResizeObserver(() => this.root.clientWidth !== this.width && this.redraw());
-    this.watcher.observe(this.root);
+    this.page = parent.closest("[data-testid=stMain]");
+    this.watcher = new ResizeObserver(() => (this.root.clientWidth !== this.width || this.excess() !== this.cut) && this.redraw());
+    // The page's content too, as what comes and goes above the chart moves it.
+    for (const box of [this.root, this.page, parent.closest("[data-testid=stMainBlockContainer]")]) this.watcher.observe(box);
+  }
+
+  /** How far the chart would reach below the first screen. A phone's page is scrolled in any case. */
+  excess() {
+    const top = this.plot.getBoundingClientRect().top + this.page.scrollTop;
+    return innerWidth < NARROW ? 0 : excessHeight(this.given.layout, innerHeight - top);
   }
 
   update(text) {
@@ -44,7 +52,7 @@ class Chart {
     this.hidden = memory("hidden", layout.legend?.uirevision ?? layout.uirevision);
     this.buttons.hidden = !hasButtons;
     this.reportView();
-    if (!this.plot.data) this.frame.style.minHeight = `${layout.height}px`;
+    if (!this.plot.data) this.frame.style.minHeight = `${layout.height - this.excess()}px`;
     this.redraw();
   }
 
@@ -79,8 +87,9 @@ class Chart {
 
   async draw(triesLeft = 2) {
     if (this.width !== this.root.clientWidth) [this.width, this.extraWidth] = [this.root.clientWidth, 0];
-    const [figure, note] = drawable(this.figure(this.width, this.theme));
+    const [figure, note] = drawable(followingLegend(this.figure(this.width, this.theme)));
     const { layout } = figure;
+    layout.height -= this.cut = this.excess();
     if (this.width < NARROW) makeNarrow(figure);
     placeLegend(figure);
     layout.width += this.extraWidth;
@@ -143,6 +152,7 @@ class Chart {
     this.plot.on("plotly_restyle", () => {
       for (const trace of this.plot.data.filter((trace) => nameOf(trace) && trace.showlegend !== false)) this.hidden.set(nameOf(trace), trace.visible === "legendonly");
       this.reportView();
+      this.redraw();
     });
     this.plot.on("plotly_relayout", (changes) => {
       for (const [path, value] of Object.entries(changes)) {

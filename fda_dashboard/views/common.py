@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from itertools import islice
-from typing import Any
+from typing import Any, Literal
 
 import pandas as pd
 import streamlit as st
@@ -51,6 +51,11 @@ def numbers(table: pd.DataFrame, digits: str = "%.5g", **options: Any) -> None:
         else:
             columns[str(name)] = st.column_config.Column(width=_width(name, values))
     st.dataframe(table, column_config=columns, placeholder="–", **options)
+
+
+def table_height(rows: int) -> int | Literal["content"]:
+    """For a table beside something else. A long one scrolls."""
+    return "content" if rows <= 6 else 250
 
 
 def _width(title: object, values: Iterable[object]) -> int:

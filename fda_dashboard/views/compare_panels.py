@@ -139,7 +139,8 @@ def embeddings_panel(study: Study, arena: Arena, fits: list[Measurement]) -> Non
     latest = {fit.trial.method: fit for fit in drawn}
     data, reference = study.split, None
     rows = data.test[arena.embedded]
-    columns = st.columns(min(max(len(latest), 1), 3))
+    # Row by row, so that they keep their order where columns stack.
+    cells = [cell for _ in range(0, len(latest), 3) for cell in st.columns(min(len(latest), 3))]
     for i, fit in enumerate(sorted(latest.values(), key=lambda fit: -fit.accuracy)):
         points = np.asarray(fit.scores)[:, :2]
         if reference is not None and reference.shape == points.shape:
@@ -155,7 +156,7 @@ def embeddings_panel(study: Study, arena: Arena, fits: list[Measurement]) -> Non
             data.data.sample_names[rows],
             units=None if data.units is None else data.units[rows],
         )
-        with columns[i % len(columns)]:
+        with cells[i]:
             st.markdown(f"**{describe(fit.trial)}** · {fit.accuracy:.1%}")
             show(
                 without_legend(embedding(picture, height=300, width=260)),

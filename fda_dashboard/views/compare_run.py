@@ -72,7 +72,7 @@ def choose_plan(study: Study, run: Run) -> Plan:
     usual = [d for d in LADDER if d <= top][-4:] or LADDER[:2]
     options = [key for key in [*METHODS, *PEERS] if key not in ("exact", "sklearn")]
 
-    wide, *narrow = st.columns([5, 2.4, 1.3, 1.5], gap="medium")
+    wide, narrow = st.columns(2, gap="medium")
     with wide:
         help = (
             "The peers are logistic regression, SVM, nearest neighbours, PLS-DA and a random forest. The "
@@ -80,12 +80,10 @@ def choose_plan(study: Study, run: Run) -> Plan:
         )
         more: dict[str, Any] = {"format_func": title, "help": help, "on_change": run.resume}
         methods = several("Methods and peers", "methods", options, default, about, **more)
-    with narrow[0]:
+    with narrow, st.container(key="plan", horizontal=True, gap="medium"):
         ends = usual[0], usual[-1]
         low, high = slider("Dimensions", "dimensions", LADDER, ends, about, on_change=run.resume)
-    with narrow[1]:
         count = slider("Seeds", "seeds", [1, 2, 3, 5, 10], 3, on_change=run.resume)
-    with narrow[2]:
         help = "Seconds of computing. Waiting for other visitors does not count."
         budget = slider(
             "Budget (s)", "budget", [5, 10, 20, 60, 180, 600], 20, help=help, on_change=run.resume

@@ -9,7 +9,7 @@ from fda_core.data import Finding
 from fda_core.numerics import dense
 
 from ..text import plain
-from .common import metric, numbers
+from .common import metric, numbers, table_height
 
 _ROWS, _COLUMNS = 100, 40
 
@@ -49,7 +49,7 @@ def overview(data: Dataset) -> None:
     with sizes:
         counts = pd.Series(data.y, name="class").value_counts().sort_index().rename("rows")
         bar = st.column_config.ProgressColumn(format="%d", max_value=int(counts.max()))
-        st.dataframe(counts, column_config={"rows": bar}, height=min(250, 36 * (len(counts) + 1)))
+        st.dataframe(counts, column_config={"rows": bar}, height=table_height(len(counts)))
 
 
 def health(findings: list[Finding], notes: list[str]) -> None:

@@ -21,7 +21,7 @@ from ..requests import request_delta
 from ..text import in_dashboard_terms, plain
 from ..uploads import attempt
 from ..work import on_request, working
-from .common import download_table, interval, metric, notes, numbers, show
+from .common import download_table, interval, metric, notes, numbers, show, table_height
 from .files import group_picker
 from .selection import cross_validated_confusion, cross_validated_samples
 
@@ -128,7 +128,7 @@ def accuracy_panel(study: Study, scheme: Scheme) -> None:
                 + " The other figures are those of the first."
                 * (scheme.repeats == "auto")
             )
-        numbers(result.per_class, "%.3f", height=min(36 * (len(result.classes) + 1), 290))
+        numbers(result.per_class, "%.3f", height=table_height(len(result.classes)))
         whole = " Groups were held out whole." * (study.split.data.groups is not None)
         st.caption(
             f"Preprocessing, δ and γ were learned inside each training fold.{whole} The intervals are "
@@ -160,7 +160,7 @@ def probability_panel(study: Study, scheme: Scheme) -> None:
 
 def roc_panel(study: Study, scheme: Scheme) -> None:
     if result := cross_validated(study, scheme):
-        left, right = st.columns([1, 3], gap="medium")
+        left, right = st.columns([2, 3], gap="medium")
         area = result.auc(scheme.positive)
         with left:
             label = "Mean AUC" if scheme.positive is None else "AUC"
@@ -169,7 +169,7 @@ def roc_panel(study: Study, scheme: Scheme) -> None:
                 st.warning("The interval reaches 0.5, which is what guessing gives.")
             if scheme.positive is None and len(result.classes) <= _MOST_LISTED:
                 each = pd.DataFrame([result.auc(name) for name in result.classes], result.classes)
-                numbers(each.rename(columns={"value": "AUC"}), "%.3f", height=min(36 * (len(each) + 1), 290))
+                numbers(each.rename(columns={"value": "AUC"}), "%.3f", height=table_height(len(each)))
         with right:
             show(figures.roc(result, class_looks(study), scheme.positive))
             subject = "Each class" if scheme.positive is None else f"“{plain(scheme.positive)}”"

@@ -14,6 +14,8 @@ from fda_core.study.drawing import class_looks
 
 from ...samples import sample
 
+POINTS = "Hollow points trained the model, and solid ones are held out."
+
 
 @dataclass(frozen=True)
 class Lesson:
@@ -24,8 +26,8 @@ class Lesson:
     reading: str
     figures: list[go.Figure]
     study: Study
-    has_samples: bool = True
-    """Whether a figure draws them, so that their markers need explaining."""
+    markers: str = f"{POINTS} Hexagons are class means."
+    """What they mean, if a figure draws samples."""
 
 
 def case(name: str, seed: int = 0, **arguments: Any) -> Study:

@@ -53,5 +53,5 @@ def lesson() -> Lesson:
         f"against {exact:.1%} with every pixel.",
         [figures.distances(*distances(size)), figures.against_size(SIZES, sketched, exact, size)],
         faces(size),
-        has_samples=False,
+        markers="",
     )

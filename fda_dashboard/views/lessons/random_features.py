@@ -11,7 +11,7 @@ from fda_core.plots import lessons as figures
 from fda_core.plots.style import COLOURS, GREY
 
 from ...controls import chosen, request, segments, slider
-from .common import Lesson, accuracy, case, fitted, input_plane
+from .common import POINTS, Lesson, accuracy, case, fitted, input_plane
 
 WIDTHS = [10, 20, 50, 100, 200, 500, 1000, 2000]
 DRAWS, _GAMMA = 10, 1.0
@@ -72,4 +72,5 @@ def lesson() -> Lesson:
         f"is off by about {errors()[:, here].mean():.3f}.",
         [chart, curve],
         study,
+        markers=POINTS,
     )

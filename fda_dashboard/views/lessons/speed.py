@@ -66,5 +66,5 @@ def lesson() -> Lesson:
             figures.race_accuracy(WIDTHS, [r.accuracy for r in exact], [r.accuracy for r in sketched]),
         ],
         table(width),
-        has_samples=False,
+        markers="",
     )
