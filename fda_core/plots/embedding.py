@@ -145,6 +145,7 @@ def _figure(picture: Picture, traces: list[Trace], layout: dict, height: int) ->
         legend |= {"orientation": "h", "yref": "container", "y": 0, "yanchor": "bottom", "maxheight": 10_000}
         height, layout = height + room, layout | {"meta": {"legend_height": room}}
     key = LEGEND_ABOVE | {"itemclick": False, "itemdoubleclick": False, "font": {"size": 12}}
+    key["bgcolor"] = faded(GREY, 0)  # It can reach over a tick label.
     x, y = layout.pop("xaxis"), layout.pop("yaxis")
     return figure(traces, x, y, height, legend=legend, legend2=key, showlegend=True, **layout)
 

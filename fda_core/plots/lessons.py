@@ -131,7 +131,7 @@ def _race(widths: Sequence[int], exact: Sequence[float], sketched: Sequence[floa
 
 
 def _draws(widths: list[int], values: np.ndarray) -> list[Trace]:
-    dots: Trace = {"mode": "markers", "marker": {"color": faded(COLOURS[0], 0.35)}}
+    dots: Trace = {"mode": "markers", "marker": {"color": faded(COLOURS[4], 0.6)}}
     return [
         line(np.tile(widths, len(values)), values.ravel(), COLOURS[0], f"{len(values)} draws", **dots),
         line(widths, values.mean(axis=0), COLOURS[0], "Mean", width=3),

@@ -102,14 +102,20 @@ def add_arrows(chart: go.Figure, loadings: np.ndarray, names: Sequence[str], cou
     top = np.argsort(-np.linalg.norm(loadings, axis=1))[:count]
     room = np.abs(np.where(loadings[top] > 0, limits[:, 1], limits[:, 0]))
     tips = 0.8 * loadings[top] / (np.max(np.abs(loadings[top]) / room) or 1)
+    # Class names were placed without regard to the arrows' labels, and the legend has them all.
+    chart.data = [trace for trace in chart.data if trace.uid != "names"]
     for (x, y), feature in zip(tips, top, strict=True):
+        name = chart_text(names[feature], 28)
+        is_long_at_edge = len(name) > 14 and bool(x > np.interp(0.75, [0, 1], limits[0]))
         chart.add_annotation(
             x=x, y=y, ax=0, ay=0, axref="x", ayref="y", arrowhead=2, arrowwidth=1.5, arrowcolor=GREY, text=""
         )
         chart.add_annotation(
             x=x,
             y=y,
-            text=chart_text(names[feature], 28),
+            text=name,
+            xanchor="right" if is_long_at_edge else "center",
+            xshift=30 * is_long_at_edge,
             showarrow=False,
             yanchor="bottom" if y > 0 else "top",
         )

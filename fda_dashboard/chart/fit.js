@@ -75,6 +75,7 @@ function makeNarrow(figure) {
   const { layout } = figure;
   for (const axis of [layout.xaxis, layout.yaxis].filter((axis) => axis && layout.width < SMALL_TYPE)) {
     if (axis.title?.font) axis.title.font.size = 13;
+    if (axis.title?.text?.length > 40) axis.title.text = inTwoLines(axis.title.text);
     if (axis.tickfont?.size > 12) axis.tickfont.size = 12;
   }
   if (layout.yaxis?.ticktext) {
@@ -94,7 +95,8 @@ function makeNarrow(figure) {
     [layout.yaxis.domain, layout.yaxis2.domain] = [[0.55, 1], [0, 0.45]];
     layout.height += 300;
   }
-  if (layout.scene) Object.assign(layout.scene, { aspectmode: "manual", aspectratio: { x: 0.7, y: 0.7, z: 0.7 } });
+  const side = layout.width < SMALL_TYPE ? 0.58 : 0.75;
+  if (layout.scene) Object.assign(layout.scene, { aspectmode: "manual", aspectratio: { x: side, y: side, z: side } });
   // Names were placed among the points for a wider plot, and the legend has them all.
   if (layout.showlegend) figure.data = figure.data.filter((trace) => !trace.uid?.startsWith("names"));
 }
