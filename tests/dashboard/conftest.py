@@ -105,7 +105,9 @@ class App:
 
 
 @pytest.fixture
-def app(monkeypatch):
+def app(monkeypatch, timed_once):
+    # Every AppTest would search all installed packages for components, and ours are not declared there.
+    monkeypatch.setattr("streamlit.components.v2.manifest_scanner.scan_component_manifests", lambda: [])
     monkeypatch.setattr("psutil.cpu_percent", lambda interval: 0)  # Timings need not wait for quiet here.
     # AppTest leaves its script as the main module, which a process that is spawned later would run.
     monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])

@@ -1,10 +1,6 @@
-import pytest
-
 from fda_core import compare, comparison_table, load_sample
 from fda_core.estimators.methods import Method
 from fda_core.evaluation import scaling, trials
-
-pytestmark = pytest.mark.usefixtures("timed_once")
 
 
 def test_compare_opens_with_a_verdict_and_fills_every_tab(app, monkeypatch):

@@ -26,7 +26,8 @@ def test_noise_is_called_overfitted(app):
 
 @pytest.mark.parametrize("name", SAMPLES)
 def test_every_sample_opens_with_a_picture(app, name):
-    page = app(data=SAMPLES[name].title, view="With PCA", regions="true", arrows="true")
+    size = {"rows": 5000} if name == "tall" else {}  # The test of a fit that is too large opens it whole.
+    page = app(data=SAMPLES[name].title, view="With PCA", regions="true", arrows="true", **size)
     (chart,), rows = page.charts, len(page.remembered("study").scores)
     assert page.errors == []
     assert sum(len(trace.customdata or ()) for trace in chart.data) == 2 * rows

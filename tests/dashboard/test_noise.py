@@ -20,7 +20,7 @@ def assert_explore_and_report_find_nothing(page):
 
 
 @pytest.mark.parametrize("key", METHODS)
-def test_no_method_finds_anything(app, key, timed_once):
+def test_no_method_finds_anything(app, key):
     method = METHODS[key]
     size = {"dimension": 20} if method.dimension else {}
     assert_explore_and_report_find_nothing(app(data="Pure noise", method=method.title, **size))
@@ -36,7 +36,7 @@ def repeated(with_subjects):
 
 
 @pytest.mark.parametrize("case", ["selected", "groups", "copies"])
-def test_nor_does_any_page(app, case, timed_once):
+def test_nor_does_any_page(app, case):
     def visit(name):
         quick = {"permutations": 99, "folds": 2, "seeds": 1, "methods": "QR + FDA"}
         if case == "selected":

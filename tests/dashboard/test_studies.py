@@ -43,7 +43,7 @@ def test_the_page_gives_pythons_numbers(app, flowers):
     np.testing.assert_allclose(page.remembered("study").held_out.probabilities, study.held_out.probabilities)
 
 
-def test_the_curves_equal_refitting_and_mark_the_exact_fit(app, timed_once):
+def test_the_curves_equal_refitting_and_mark_the_exact_fit(app):
     page = app(data="Moons", rows=200, method="Nyström features", classifier="Neighbours").tab("Trade-offs")
     study = Study(load_sample("moons", n_samples=200), "nystroem", classifier="neighbors")
     of_delta, of_size, times = page.charts

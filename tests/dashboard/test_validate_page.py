@@ -5,9 +5,9 @@ from fda_core import FDA, Preprocessor, Study, evaluate, load_sample
 
 def test_validate_reports_what_the_core_does(app, iris):
     assert app("validate").metrics["Accuracy"] == f"{evaluate(FDA(), *iris).accuracy:.1%}"
-    page = app("validate", scheme="Leave one out", regularization="0")
+    page = app("validate", scheme="Leave one out", regularization="0", permutations=99)
     assert page.tab("Doubtful samples").test.dataframe[0].value["sample"][:3].tolist() == ["84", "71", "134"]
-    assert page.tab("Permutation test").metrics["p-value"] in ("0.001", "0.002", "0.005", "0.01")
+    assert page.tab("Permutation test").metrics["p-value"] == "0.01"
 
 
 @pytest.mark.parametrize(

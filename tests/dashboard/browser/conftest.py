@@ -1,54 +1,73 @@
 import os
 import re
+import sys
 
 import pytest
 from playwright.sync_api import Error, expect, sync_playwright
 
-from benchmarks.serving import DRAWN, chromium, server, settle
+from benchmarks.serving import DRAWN, chromium_path, server
+from tests.dashboard.browser.steps import finish
 
 expect.set_options(timeout=30_000)
 
+# No test reads a time, so the server neither waits for a quiet machine nor repeats a short fit.
+HASTY_SERVER = """
+import psutil
+from fda_core.evaluation import timing
+from fda_dashboard.command import main
+
+psutil.cpu_percent, timing._LONG_SECONDS = lambda interval: 0, 0
+main()
+"""
+OFFLINE = ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+
 
 @pytest.fixture(scope="module")
-def browser():
+def browser(tmp_path_factory):
+    """With one profile for all tests, whose cache keeps Streamlit's and Plotly's scripts compiled."""
+    profile = tmp_path_factory.getbasetemp() / "chromium"
     with sync_playwright() as playwright:
         try:
-            yield chromium(playwright)
+            context = playwright.chromium.launch_persistent_context(
+                profile, executable_path=chromium_path(playwright), args=OFFLINE
+            )
         except Error:
             if os.environ.get("CI"):
                 raise
             pytest.skip("Chromium is not installed. Run `playwright install chromium` to get it.")
+        with context:
+            yield context
 
 
 @pytest.fixture(scope="session")
 def site():
     """The address of a real server, and its process id."""
-    with server() as running:
+    with server([sys.executable, "-c", HASTY_SERVER]) as running:
         yield running
 
 
 @pytest.fixture
 def visit(browser, site):
-    pages, faults, (address, _) = [], [], site
+    pages, requests, faults, (address, _) = [], [], [], site
 
-    def refuse(route):
-        faults.append(route.request.url)
-        route.abort()
-
-    def visit(path="", width=1366, theme="light", script="", **device):
-        page = browser.new_page(viewport={"width": width, "height": 768}, color_scheme=theme, **device)
-        page.route(re.compile(r"^https?://(?!127\.0\.0\.1)"), refuse)
+    def visit(path="", width=1366, theme="light", script="", touch=False):
+        pages.append(page := browser.new_page())
+        page.set_viewport_size({"width": width, "height": 768})
+        page.emulate_media(color_scheme=theme)
+        page.on("request", lambda request: requests.append(request.url))
         page.on("pageerror", lambda error: faults.append(error))
         if script:
             page.add_init_script(script)
+        if touch:
+            browser.new_cdp_session(page).send("Emulation.setTouchEmulationEnabled", {"enabled": True})
         page.goto(address + path.removeprefix(address))
-        expect(page.locator(DRAWN).first).to_be_visible()
-        settle(page)
-        pages.append(page)
+        page.wait_for_function(f"document.querySelector({DRAWN!r})")
+        finish(page)
         return page
 
     yield visit
+    exceptions = sum(page.get_by_test_id("stException").count() for page in pages)
     for page in pages:
-        expect(page.get_by_test_id("stException")).to_have_count(0)
         page.close()
-    assert faults == []
+    elsewhere = [url for url in requests if re.match(r"https?://(?!127\.0\.0\.1)", url)]
+    assert (exceptions, faults, elsewhere) == (0, [], [])

@@ -1,6 +1,6 @@
 """What a visitor does to a Playwright page."""
 
-from benchmarks.serving import DRAWN, settle
+from benchmarks.serving import DRAWN
 
 CHART = DRAWN
 _PIXEL = """(chart, [x, y]) => {
@@ -9,14 +9,31 @@ _PIXEL = """(chart, [x, y]) => {
 }"""
 
 
+def finish(page):
+    """Wait for the end of a run that is known to have begun."""
+    page.wait_for_function("document.querySelector('[data-test-script-state=notRunning]')", timeout=120_000)
+
+
 def go(page, name):
     page.get_by_role("link", name=name).first.click()
-    settle(page)
+    page.wait_for_function("name => document.title === `${name} · Fisher Lab`", arg=name)
+    finish(page)
 
 
 def open_tab(page, name):
+    """Any but the first, which the URL does not name."""
     page.get_by_role("tab", name=name).click()
-    settle(page)
+    page.wait_for_function(
+        "name => [...new URLSearchParams(location.search).values()].includes(name)", arg=name
+    )
+    finish(page)
+
+
+def assert_on_first_screen(page, *selectors):
+    page.wait_for_function(
+        "all => all.every(one => document.querySelector(one)?.getBoundingClientRect().bottom < innerHeight)",
+        arg=selectors,
+    )
 
 
 def accuracy(page):

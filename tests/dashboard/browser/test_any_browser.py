@@ -48,7 +48,7 @@ def open_tab(window, name):
 
 def test_the_url_brings_back_the_view_from_every_tab(window, site):
     view = {"data": "Spoken vowels", "groups": "false", "regularization": "0"}
-    view |= {"y": "LD3", "regions": "true", "all_rows": "true"}
+    view |= {"y": "LD3", "regions": "true", "all_rows": "true", "features": "On the axes"}
     shown = f"[document.querySelector('.ytitle')?.textContent, {ALL('.js-fill')}.length]"
     arrive(window, f"{site[0]}?{urlencode(view)}")
     picture = window.run(shown)
@@ -107,5 +107,5 @@ def test_plots_have_room_on_small_screens(window, site):
     click(window, "[data-testid=stTopNavLink]", "Validate")
     open_tab(window, "ROC curves")
     assert_plots_have_room(window)
-    arrive(window, f"{site[0]}compare")
+    arrive(window, f"{site[0]}compare?seeds=1")
     assert_plots_have_room(window)

@@ -11,6 +11,8 @@ from tests.dashboard.browser.steps import CHART, downloaded, drag, open_tab, pix
 STATE = """chart => ({
   range: chart.layout.xaxis.range,
   hidden: [...new Set(chart.data.filter(t => t.visible === "legendonly").map(t => t.legendgroup))],
+  centroids: chart.data.find(t => t.meta?.classes).x.filter?.(x => x !== null).length,
+  initials: chart.layout.annotations.map(note => note.text).join(""),
   marked: chart._fullData.filter(t => t.hovertemplate?.includes("selected")).flatMap(t => [...t.customdata]),
 })"""
 
@@ -31,10 +33,9 @@ def test_a_cell_leads_to_its_samples_and_the_view_survives_a_move_and_an_export(
     drag(page, (-4, -3), (0, -6))
     expect(page.get_by_text(re.compile(r"^1\d\d selected"))).to_be_visible()
     page.locator(".legend .legendtoggle").nth(2).click()
+    expect(page.locator(".annotation-text")).to_have_text(list("013456789"))
     page.get_by_label("Zoom in").click()
-    page.wait_for_function(
-        "document.querySelector('.js-plotly-plot').data.some(trace => trace.visible === 'legendonly')"
-    )
+    expect(page.locator(".annotation-text")).not_to_have_count(9)
     before, mounted, title = (
         chart.evaluate(STATE),
         chart.element_handle(),
@@ -42,7 +43,8 @@ def test_a_cell_leads_to_its_samples_and_the_view_survives_a_move_and_an_export(
     )
     page.get_by_role("slider", name="δ").press("ArrowRight")
     expect(page.locator(".xtitle")).not_to_have_text(title)
-    assert (mounted.evaluate(STATE), before["hidden"]) == (before, ["2"])
+    assert mounted.evaluate(STATE) == before
+    assert (before["hidden"], before["centroids"], before["initials"]) == (["2"], 9, "013456789")
 
     open_tab(page, "Export")
     expect(page.get_by_role("button", name="Download SVG")).to_be_visible()
@@ -51,8 +53,11 @@ def test_a_cell_leads_to_its_samples_and_the_view_survives_a_move_and_an_export(
     svg = downloaded(page, page.get_by_role("button", name="Download SVG")).decode()
     assert ("<image" in svg, "held out" in svg) == (False, True)
     assert svg.count("plotly-customdata") == sum(study.data.y != "2")
+    assert svg.count('class="annotation-text"') == page.locator(".annotation-text").count()
     page.set_content(downloaded(page, page.get_by_role("button", name="Figure (HTML)")).decode())
     assert page.locator(".js-plotly-plot").evaluate(STATE) == before
+    page.locator(".legend .legendtoggle").nth(2).click()
+    page.wait_for_function("document.querySelector('#figure').layout.annotations.length === 10")
 
 
 def test_without_webgl_a_stated_sample_is_drawn(visit):
@@ -66,7 +71,7 @@ def test_without_webgl_a_stated_sample_is_drawn(visit):
 
 
 def test_a_swipe_on_the_chart_scrolls_the_page(visit):
-    page = visit("?data=Handwritten+digits", width=390, has_touch=True, is_mobile=True)
+    page = visit("?data=Handwritten+digits", width=390, touch=True)
     toolbar, chart = (page.locator(name).bounding_box() for name in (".modebar", CHART))
     assert toolbar["y"] + toolbar["height"] <= chart["y"] + 1
     touch, (x, y) = page.context.new_cdp_session(page), (200, chart["y"] + 150)

@@ -5,12 +5,22 @@ import struct
 
 from playwright.sync_api import expect
 
-from benchmarks.serving import choose, settle
-from tests.dashboard.browser.steps import CHART, accuracy, downloaded, drag, go, open_tab
+from benchmarks.serving import pick, settle
+from tests.dashboard.browser.steps import (
+    accuracy,
+    assert_on_first_screen,
+    downloaded,
+    drag,
+    finish,
+    go,
+    open_tab,
+)
+
+CAPTION = "[data-testid=stElementContainer]:has(.chart) + * [data-testid=stCaptionContainer] p"
 
 
-def test_plotly_is_preloaded_once_from_a_deep_link(visit):
-    entries = visit("learn").evaluate("performance.getEntriesByType('resource').map(e => e.toJSON())")
+def assert_plotly_was_preloaded_once(page):
+    entries = page.evaluate("performance.getEntriesByType('resource').map(e => e.toJSON())")
     (plotly,) = [entry for entry in entries if "/plotly-" in entry["name"]]
     assert plotly["startTime"] < min(entry["startTime"] for entry in entries if "_stcore" in entry["name"])
     assert plotly["responseStatus"] == 200
@@ -18,18 +28,25 @@ def test_plotly_is_preloaded_once_from_a_deep_link(visit):
 
 def test_an_analyst_goes_from_a_file_to_a_figure(visit, flowers):
     page = visit()
-    assert sum(page.locator(CHART).bounding_box()[side] for side in ("y", "height")) < 768
+    assert_on_first_screen(page, ".xtitle", CAPTION)
     page.locator("input[type=file]").set_input_files(
         {"name": "*my* data.csv", "mimeType": "text/csv", "buffer": flowers.encode()}
     )
     expect(page.get_by_role("heading", name="*my* data.csv")).to_be_visible()
     expect(page.locator(".legendtext").filter(has_text="<b>bold</b>")).to_be_visible()
 
+    name = page.locator(".textpoint").filter(has_text="<b>bold</b>")
+    for count in 1, 0:
+        expect(name).to_have_count(count)
+        page.locator(".legend .legendtoggle").nth(1).click()
+    expect(name).to_have_count(1)
+
     go(page, "Data")
     expect(page.get_by_text("and 2 unlabelled")).to_be_visible()
     page.get_by_role("radio", name="Pareto").click()
-    settle(page)
+    expect(page).to_have_url(re.compile("Pareto"))
     go(page, "Learn")
+    assert_on_first_screen(page, ".xtitle", "[data-testid=stMain] [data-testid=stCaptionContainer] p")
     go(page, "Explore")
     expect(page.get_by_text("pareto scaling")).to_be_visible()
 
@@ -50,6 +67,7 @@ def test_an_analyst_goes_from_a_file_to_a_figure(visit, flowers):
 
 def test_a_teacher_goes_through_the_lessons(visit):
     page = visit("learn", width=1024, theme="dark")
+    assert_plotly_was_preloaded_once(page)
     reading = page.get_by_text("Yours gives")
     before = reading.inner_text()
     page.get_by_role("slider").press("ArrowRight")
@@ -64,7 +82,7 @@ def test_a_teacher_goes_through_the_lessons(visit):
         expect(page.get_by_text(phrase)).to_be_visible()
     page.get_by_role("button", name="Draw again").click()
     expect(page).to_have_url(re.compile("lesson_draw=1"))
-    settle(page)
+    finish(page)
     for width in 390, 820, 1024:
         page.set_viewport_size({"width": width, "height": 768})
         page.wait_for_function(
@@ -72,12 +90,11 @@ def test_a_teacher_goes_through_the_lessons(visit):
                 .every((box) => box.scrollWidth <= box.clientWidth + 3)"""
         )
     shown = re.search(r"accuracy is (\d+)%", page.get_by_text("The kernel is off").inner_text())[1]
-    settle(page)
     lesson_address = page.url
     page.get_by_role("button", name="Open this case in Explore").click()
     expect(page.get_by_role("heading", name="Rings")).to_be_visible()
     assert f"{float(accuracy(page).inner_text()[:-1]):.0f}" == shown
-    settle(page)
+    expect(page).to_have_url(re.compile("data=Rings"))
     expect(accuracy(visit(page.url))).to_have_text(accuracy(page).inner_text())
     page.go_back()
     expect(page.get_by_role("button", name="Open this case in Explore")).to_be_visible()
@@ -88,6 +105,7 @@ def test_choices_from_a_link_or_a_button_survive_the_very_next_change_of_page(vi
     page = visit("?data=Wine&seed=3&method=Kernel+FDA")
     go(page, "Validate")
     expect(page.get_by_text("Kernel FDA, with every row")).to_be_visible()
+    assert_on_first_screen(page, ".xtitle")
     open_tab(page, "Curve over δ")
     adopt = page.get_by_role("button", name="Use δ")
     delta = adopt.inner_text().split()[-1]
@@ -100,10 +118,12 @@ def test_choices_from_a_link_or_a_button_survive_the_very_next_change_of_page(vi
     assert "seed=3" in page.url
 
 
-def test_a_researcher_chooses_a_method_for_digits(visit):
+def test_a_researcher_chooses_a_method(visit):
     page = visit("?seeds=1")
-    choose(page, "Data set", "Handwritten digits")
-    choose(page, "Method", "Sketch: CountSketch")
+    pick(page, "Data set", "Breast cancer")
+    expect(page.get_by_role("heading", name="Breast cancer")).to_be_visible()
+    finish(page)
+    pick(page, "Method", "Sketch: CountSketch")
     for key in "End", "ArrowLeft", "ArrowLeft":
         page.get_by_role("slider", name="Sketch size").press(key)
     settle(page)
@@ -118,6 +138,7 @@ def test_a_researcher_chooses_a_method_for_digits(visit):
     if (stop := page.get_by_role("button", name="Stop").last).is_visible():
         stop.click(force=True)
     expect(page.get_by_text("is the fastest within")).to_be_visible()
+    assert_on_first_screen(page, ".xtitle")
     open_tab(page, "Table")
     assert b"predict_seconds,memory_mb" in downloaded(page, page.get_by_role("button", name="Table (CSV)"))
 
