@@ -122,6 +122,8 @@ def carry_on(run: Run, plan: Plan, preview: Callable[[list[Measurement]], None])
             with working(f"Timing {counted(len(waiting), 'fit')}", bar):
                 wait_until_quiet()
                 for fit in chain(run.arena.run(budgeted, plan.budget), run.arena.run(asked_for)):
+                    if run.is_stopped:  # A later run of the page has already said how many were done.
+                        break
                     run.done[fit.trial] = fit
                     if perf_counter() > due and not fit.skipped:
                         with chart:

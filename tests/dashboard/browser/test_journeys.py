@@ -46,6 +46,7 @@ def test_an_analyst_goes_from_a_file_to_a_figure(visit, flowers):
     page.get_by_role("radio", name="Pareto").click()
     expect(page).to_have_url(re.compile("Pareto"))
     go(page, "Learn")
+    expect(page.get_by_test_id("stSidebar")).to_be_hidden()
     assert_on_first_screen(page, ".xtitle", "[data-testid=stMain] [data-testid=stCaptionContainer] p")
     go(page, "Explore")
     expect(page.get_by_text("pareto scaling")).to_be_visible()
