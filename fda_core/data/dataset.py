@@ -15,7 +15,22 @@ Matrix: TypeAlias = np.ndarray | sparse.csr_matrix
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """Labelled samples, one a row. Missing values are NaN."""
+    """Labelled samples, one a row. Missing values are NaN.
+
+    Attributes
+    ----------
+    X : ndarray or CSR matrix
+    y, sample_names : ndarray of str
+    feature_names : list of str
+    groups, is_test : ndarray or None
+        Each row's subject or batch, and whether a published split holds it out.
+    unknown_X, unknown_names : ndarray or None
+        The rows that came without a label.
+    notes : list of str
+        What the reader guessed, dropped or retyped. Read these first.
+    label_column, id_column, group_column : str or None
+        The columns of the file that had these roles.
+    """
 
     X: Matrix
     y: np.ndarray

@@ -33,7 +33,17 @@ class Finding:
 
 
 def health_report(dataset: Dataset) -> list[Finding]:
-    """At most one finding of each kind, the gravest first."""
+    """Look for leaks, wild values, useless columns and tiny classes.
+
+    Parameters
+    ----------
+    dataset : Dataset
+
+    Returns
+    -------
+    list of Finding
+        At most one of each `kind`, the gravest first, each with a `text` and the `names` concerned.
+    """
     X, names = dataset.X, np.array(dataset.feature_names, object)
     classes, codes, sizes = np.unique(dataset.y, return_inverse=True, return_counts=True)
     low, high = column_range(X)

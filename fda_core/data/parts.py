@@ -40,7 +40,7 @@ class Parts:
 
     def __init__(self, name: str, options: Mapping[str, Any]) -> None:
         if not find_spec("dask"):
-            raise DataError("A folder or pattern of files is read by Dask. Install fisher-lab[dask].")
+            raise DataError("A folder or pattern of files needs Dask. In a clone: pip install -e '.[dask]'")
         if others := [
             f"--{option}" for option in options if option not in ("separator", "decimal", "encoding")
         ]:

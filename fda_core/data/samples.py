@@ -37,7 +37,21 @@ class Sample:
 def load_sample(
     name: str, *, n_samples: int | None = None, n_features: int | None = None, random_state: int | None = 0
 ) -> Dataset:
-    """Load one of `SAMPLES`. The seed, and any size that the sample has a default for, shape a generator."""
+    """Load a built-in data set.
+
+    Parameters
+    ----------
+    name : str
+        A key of `fda_core.data.SAMPLES`, such as "iris", "srbct" or "tall".
+    n_samples, n_features : int, optional
+        The size of a generated sample. A size that the sample fixes is refused.
+    random_state : int or None
+        The seed of a generated sample.
+
+    Returns
+    -------
+    Dataset
+    """
     key = name.strip().lower().replace("_", "-")
     if key not in SAMPLES:
         raise Refusal(f"There is no sample named {name!r}. Choose from: {', '.join(SAMPLES)}.")

@@ -125,7 +125,19 @@ def to_dataset(
     add_features: Sequence[Column] = (),
     exclude_features: Sequence[Column] = (),
 ) -> Dataset:
-    """Give the columns of a parsed table their roles. The options are those of `read_dataset`."""
+    """Give the columns of a parsed table their roles.
+
+    Parameters
+    ----------
+    table : Table
+        From `read_table`.
+    labels : Table, optional
+        A second file, from `read_label_table`. The other arguments are those of `read_dataset`.
+
+    Returns
+    -------
+    Dataset
+    """
     notes = list(table.notes)
     given = {
         "label": label,
