@@ -80,9 +80,15 @@ class DirectProblem(Problem):
     def candidates_from(self, inverse: Inverse) -> tuple[np.ndarray, Span]: ...
 
     def search(
-        self, start: float, revise: Callable[[np.ndarray, Span], Span] = lambda G, span: span
+        self,
+        start: float,
+        revise: Callable[[np.ndarray, Span], Span] = lambda G, span: span,
+        narrowest: float | None = None,
     ) -> Trial | None:
-        """The best δ by a few trials, from `start` times the scale of a typical direction."""
+        """The best δ by a few trials, from `start` times the scale of a typical direction.
+
+        `narrowest` is the least spread of a useful direction: by default, that of a narrow feature.
+        """
 
         def attempt(delta: float) -> Trial | None:
             inverse = self.system.rough_inverse(delta)
@@ -91,7 +97,8 @@ class DirectProblem(Problem):
         variances = self.system.matrix.diagonal()
         if not len(variances := variances[variances > 0]):
             return None
-        narrowest, start = np.sqrt(np.percentile(variances, 2)), start * np.sqrt(variances.mean())
+        narrowest = narrowest or np.sqrt(np.percentile(variances, 2))
+        start *= np.sqrt(variances.mean())
         return best_trial(
             attempt, start, min(narrowest / 10, start / 100), np.sqrt(variances.sum()), narrowest
         )

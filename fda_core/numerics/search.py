@@ -11,6 +11,7 @@ from .axes import Span, best_axes
 from .calibration import Landing
 
 _STEP = 3.0
+_CLEAR_GAIN = 0.02
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ def best_trial(
 ) -> Trial | None:
     """Walk δ downhill from `start`. The δ returned lies between the steps; the rest is of the best step.
 
-    An attempt gives None where its matrix is singular. `narrowest` is the spread of the narrower features.
+    An attempt gives None where its matrix is singular. `narrowest` is the least spread of a useful direction.
     """
     trials: dict[int, Trial | None] = {}
     losses: dict[int, float] = {}
@@ -48,10 +49,12 @@ def best_trial(
 
     lowest, highest = (int(np.log(bound / start) / np.log(_STEP)) for bound in (least, most))
     best = _downhill(loss, 0, min(lowest, 0), max(highest, 0))
-    # Features in unlike units can hide a second, deeper valley far below the first.
-    hides_features = narrowest < start * _STEP ** (best - 1)
-    if hides_features and lowest < min(losses) - 1 and loss(lowest) < loss(best):
-        best = min(range(lowest, best), key=loss)
+    # Narrow directions can hide a second, deeper valley far below the first.
+    if narrowest < start * _STEP ** (best - 1):
+        deep = range(lowest, min(losses) - 1, 2)
+        floor = next((step for step in deep if loss(step) < np.inf), best)
+        if loss(floor) < loss(best) - _CLEAR_GAIN:
+            best = _downhill(loss, min(deep, key=loss), floor, best)
     if (trial := trials[best]) is None:
         return None
     below, above = (losses.get(best + side, np.inf) - losses[best] for side in (-1, 1))

@@ -129,7 +129,12 @@ class RowSketchProblem(SketchedProblem[ScatterProblem]):
             scores = Rows(sample).times(G) - (data.class_means @ G)[codes]
             return replace(span, within=scores.T @ scores / len(rows))
 
-        return inner.search(0.7, on_real_rows)
+        # The classes may differ in one feature in tiny units, or in the gap between two that nearly agree,
+        # as in spectra. Single precision cannot see such a gap.
+        variances = inner.system.matrix.diagonal()
+        narrowest = 1e-4 * np.sqrt(variances[variances > 0].min(initial=variances.max()))
+        is_too_rough = self.is_heavy and inner.system.rough_inverse(narrowest) is None
+        return (self.inner if is_too_rough else inner).search(0.7, on_real_rows, narrowest)
 
     def auto_delta(self) -> float:
         # Real classes are less alike than the search assumes, and too large a δ costs more than too small.

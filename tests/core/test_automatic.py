@@ -42,6 +42,17 @@ def test_a_sketch_finds_the_delta_of_features_in_small_units():
     )
 
 
+@pytest.mark.parametrize("shape", [(6000, 60), (30_000, 420)], ids=["double", "single precision"])
+@pytest.mark.parametrize("place", ["one feature in tiny units", "the gap between two features"])
+def test_a_sketch_finds_a_signal_far_below_the_spread_of_the_features(shape, place):
+    y, X = np.arange(shape[0]) % 2, np.random.default_rng(0).normal(size=shape)
+    X[:, 0] = 1e-4 * (X[:, 0] + 3 * y) + X[:, 1] * ("gap" in place)
+    X[:, 2] += y  # A decoy, for which a large δ is best.
+    X[:, 3] = X[:, 4]
+    model = SketchedFDA(sketch_size=shape[0] // 2, random_state=0).fit(X[:-1000], y[:-1000])
+    assert model.score(X[-1000:], y[-1000:]) > 0.92  # The best possible is Φ(√10 / 2) = 94.3%.
+
+
 @pytest.mark.parametrize(
     "model", [KernelFDA(), RandomFeatureFDA(n_features=400, features="nystroem", random_state=0)], ids=repr
 )
