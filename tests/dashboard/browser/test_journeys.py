@@ -53,6 +53,7 @@ def test_an_analyst_goes_from_a_file_to_a_figure(visit, flowers):
 
     stranger = visit(page.url, theme="dark")
     expect(stranger.get_by_role("heading", name="Iris")).to_be_visible()
+    page.bring_to_front()  # A tab behind another is slowed down.
 
     drag(page, (-9, 3), (-4, -2.6))
     expect(page.get_by_text(re.compile(r"^\d\d selected"))).to_be_visible()
@@ -97,6 +98,7 @@ def test_a_teacher_goes_through_the_lessons(visit):
     assert f"{float(accuracy(page).inner_text()[:-1]):.0f}" == shown
     expect(page).to_have_url(re.compile("data=Rings"))
     expect(accuracy(visit(page.url))).to_have_text(accuracy(page).inner_text())
+    page.bring_to_front()
     page.go_back()
     expect(page.get_by_role("button", name="Open this case in Explore")).to_be_visible()
     expect(page).to_have_url(lesson_address)
