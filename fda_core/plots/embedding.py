@@ -15,6 +15,8 @@ from .picture import Picture as Picture
 from .style import GREY, LEGEND_ABOVE, Look, Trace, axis, faded, figure, line
 
 _SHAPES_3D = {"triangle-up": "circle", "triangle-down": "square", "cross": "diamond", "x": "square"}
+_GRID_3D = "#A5ADB5"
+"""Opaque, as WebGL loses a faded line on a white page."""
 _LONGEST_SIDE_LEGEND = 20
 
 
@@ -126,7 +128,7 @@ def _cloud(picture: Picture, has_key: bool) -> tuple[list[Trace], dict]:
         if "customdata" in trace:
             marker["size"] /= 2.2
     scene = {
-        f"{name}axis": {"title": {"text": title}, "range": list(ends), "gridcolor": faded(GREY, 0.4)}
+        f"{name}axis": {"title": {"text": title}, "range": list(ends), "gridcolor": _GRID_3D}
         for name, title, ends in zip("xyz", picture.titles, picture.limits, strict=True)
     }
     view = {"aspectmode": "cube", "camera": {"eye": {"x": 1.35, "y": 1.35, "z": 0.7}, "center": {"z": -0.15}}}

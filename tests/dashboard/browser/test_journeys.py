@@ -51,6 +51,7 @@ def test_an_analyst_goes_from_a_file_to_a_figure(visit, flowers):
     go(page, "Explore")
     expect(page.get_by_text("pareto scaling")).to_be_visible()
 
+    expect(page).to_have_url(re.compile("Pareto"))
     stranger = visit(page.url, theme="dark")
     expect(stranger.get_by_role("heading", name="Iris")).to_be_visible()
     page.bring_to_front()  # A tab behind another is slowed down.
@@ -115,10 +116,10 @@ def test_choices_from_a_link_or_a_button_survive_the_very_next_change_of_page(vi
     adopt.click()
     settle(page)
     go(page, "Explore")
+    expect(page).to_have_url(re.compile("seed=3"))
     for shown in (page, visit(page.url)):
         expect(shown.get_by_role("heading", name="Wine")).to_be_visible()
         expect(shown.get_by_test_id("stMetricValue").nth(4)).to_have_text(delta)
-    assert "seed=3" in page.url
 
 
 def test_a_researcher_chooses_a_method(visit):
@@ -147,6 +148,7 @@ def test_a_researcher_chooses_a_method(visit):
 
     go(page, "Explore")
     expect(accuracy(page)).to_have_text(before)
+    expect(page).to_have_url(re.compile(r"dimension=\d+"))
     expect(accuracy(visit(page.url))).to_have_text(before)
 
 
