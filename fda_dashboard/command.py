@@ -12,7 +12,7 @@ from . import SITE
 
 
 def main() -> None:
-    if sys.argv[1:] and (not sys.argv[1].startswith("-") or sys.argv[1] == "--help"):
+    if sys.argv[1:] and (not sys.argv[1].startswith("-") or sys.argv[1] in ("-h", "--help", "--version")):
         from fda_core.commands import cli
 
         cli(prog_name="fisher-lab")

@@ -7,8 +7,11 @@ from .fit import fit
 from .predict import predict
 from .running import Commands
 
+_HELP = ["-h", "--help"]
 
-@click.group(cls=Commands, commands=[fit, predict, compare])
+
+@click.group(cls=Commands, commands=[fit, predict, compare], context_settings={"help_option_names": _HELP})
+@click.version_option(package_name="fisher-lab")
 def cli() -> None:
     """Fisher discriminant analysis, exact and randomized.
 

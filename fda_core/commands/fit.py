@@ -51,7 +51,7 @@ def fit(data: str, method: str, out: Path | None, report: Path | None, **values:
     """
     refuse_overwriting([out, report, values["feature_table"]], [data, values["labels"]])
     if values["model_only"] and not out:
-        raise Refusal("--model-only needs --out, the file to save the model to.")
+        tell(["--model-only saves nothing without --out."])
     if values["dimension"] and not METHODS[method].dimension:
         raise Refusal(f"{METHODS[method].title} has no dimension. Leave it out, or choose another --method.")
     if values["panel"] and (values["top_k"] or values["selection"] == "anova"):

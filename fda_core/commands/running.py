@@ -36,7 +36,7 @@ class Commands(click.Group):
 class Output(click.Path):
     """Checked before the work starts, so that a mistyped folder does not waste it.
 
-    A name that promises another format than `suffix` is refused: it would not open, and may be the data's.
+    A name that promises another format than `suffix` gets a note, as other programs would not open it.
     """
 
     def __init__(self, suffix: str | None = None) -> None:
@@ -47,7 +47,7 @@ class Output(click.Path):
         if not Path(value).parent.is_dir():
             self.fail(f"There is no folder {str(Path(value).parent)!r}.", param, ctx)
         if self.suffix and (given := Path(value).suffix.lower()) in _FORMATS - {self.suffix}:
-            self.fail(f"This writes a {self.suffix} file, so its name cannot end in {given}.", param, ctx)
+            tell([f"{Path(value).name} will be a {self.suffix} file, though its name ends in {given}."])
         return super().convert(value, param, ctx)
 
 

@@ -128,9 +128,6 @@ def test_a_leak_can_be_left_out_and_a_text_column_put_in(table, tmp_path):
         ("predict absent.fisher iris.csv", "no file"),
         ("fit . --method kernel", "no Parquet or CSV"),
         ("fit irs", "The samples are iris"),
-        ("fit iris --out table.xlsx", "writes a .fisher file"),
-        ("predict a.fisher new.csv --out predictions.xlsx", "writes a .csv file"),
-        ("fit iris --model-only", "needs --out"),
         ("fit . --exclude-feature x", "--exclude-feature cannot be used on Dask"),
         ("fitt", "No such command"),
     ],
@@ -139,6 +136,13 @@ def test_bad_input_ends_in_one_line(arguments, cause, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     result = run(*arguments.split())
     assert result.exit_code and cause in result.stderr and result.stderr.count("\n") == 1
+
+
+def test_a_misleading_name_or_flag_gets_a_note_and_still_works(tmp_path):
+    assert "will be a .fisher file" in run("fit", "iris", "--out", saved := tmp_path / "iris.xlsx").stderr
+    assert Study.load(saved).title == "Iris"
+    assert "saves nothing" in run("fit", "iris", "--model-only").stderr
+    assert "predict" in run("-h").stdout
 
 
 def test_a_script_exported_by_the_first_release_gives_its_scores():
