@@ -6,7 +6,7 @@ from fda_core.evaluation import Standings
 from fda_dashboard.controls import tabs
 from fda_dashboard.sidebar import sidebar
 from fda_dashboard.views import compare_panels as views
-from fda_dashboard.views.common import heading
+from fda_dashboard.views.common import data_warnings, heading
 from fda_dashboard.views.compare_run import carry_on, choose_plan, current_run, run_again_button
 from fda_dashboard.views.paper_table import paper_table_panel
 from fda_dashboard.views.scaling import growth_panel
@@ -15,6 +15,7 @@ study = sidebar(offers_dimension=False)
 top = st.empty()
 with top.container():
     heading(study, "What randomizing costs in accuracy, and saves in time.")
+    data_warnings(study)
 run = current_run(study)
 plan = choose_plan(study, run)
 fits = carry_on(run, plan, views.preview)

@@ -3,10 +3,11 @@
 from fda_dashboard.controls import tabs
 from fda_dashboard.sidebar import sidebar
 from fda_dashboard.views import validate_panels as views
-from fda_dashboard.views.common import heading
+from fda_dashboard.views.common import data_warnings, heading
 
 study = sidebar()
 heading(study, f"{study.method.title}, with every row held out in turn.")
+data_warnings(study)
 scheme = views.choose_scheme(study)
 tabs(
     "validate_tab",

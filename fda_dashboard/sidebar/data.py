@@ -46,12 +46,14 @@ def choose_data(seed: int, offers_upload: bool) -> Dataset:
     _keep_upload_choices(upload, name == UPLOAD)
     data = upload if upload and name == UPLOAD else _sized_sample(name, seed)
     if offers_upload:
+        wants_labels = bool(latest and latest.error and latest.table and not latest.label_file)
         if latest and (name == UPLOAD or latest.error):
             upload_problem(latest)
             label_picker(latest, "sidebar")
-            if latest.error and latest.table and not latest.label_file:
+            if wants_labels:
                 file_picker("Or a second file with the labels", "sidebar_labels", latest.set_label_file)
-        file_picker("Upload a file", "sidebar_file", label_visibility="collapsed")
+        title = "Or other data" if wants_labels else "Upload a file"
+        file_picker(title, "sidebar_file", label_visibility="visible" if wants_labels else "collapsed")
     return data
 
 

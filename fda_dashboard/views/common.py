@@ -9,6 +9,7 @@ import streamlit as st
 
 from fda_core import Study
 from fda_core.data import SAMPLES
+from fda_core.study.cautions import Caution
 from fda_core.study.tables import as_csv
 
 from ..chart import show as show
@@ -36,7 +37,17 @@ def heading(study: Study, subject: str = "") -> None:
 
 def notes(texts: Iterable[str]) -> None:
     for text in texts:
-        st.caption(f":material/info: {plain(text)}")
+        if isinstance(text, Caution) and text.is_grave:
+            st.warning(plain(text))
+        else:
+            st.caption(f":material/info: {plain(text)}")
+
+
+def data_warnings(study: Study) -> None:
+    """What puts every result on this data in doubt, such as a column that gives the label away."""
+    for finding in study.findings:
+        if finding.is_grave:
+            st.warning(plain(finding.text))
 
 
 def numbers(table: pd.DataFrame, digits: str = "%.5g", **options: Any) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -27,6 +28,7 @@ from .selection import cross_validated_confusion, cross_validated_samples
 
 _OVERHEAD_SECONDS = 0.003
 _MOST_LISTED = 100
+_CONTROL = re.compile(r"(?i)controls?|ctrl|healthy|normal|negative|no|none|placebo|wt|wild.?type|non[-_ ].+")
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,8 @@ def choose_scheme(study: Study) -> Scheme:
         if len(classes := study.split.classes.tolist()) == 2:
             help = "The class that sensitivity and the ROC curve are about, such as the disease."
             about = study.data.name, *classes
-            positive = choice("Positive class", "positive", classes, classes[1], about, width=180, help=help)
+            usual = classes[0] if _CONTROL.fullmatch(str(classes[1])) else classes[1]
+            positive = choice("Positive class", "positive", classes, usual, about, width=180, help=help)
         if (latest := attempt()) and latest.data is study.data:
             with st.container(width=200):
                 group_picker(latest)

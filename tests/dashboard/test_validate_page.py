@@ -55,6 +55,13 @@ def test_the_positive_class_swaps_sensitivity_and_specificity(app):
     assert page.tab("ROC curves").metrics["AUC"] == f"{result.auc().value:.3f}"
 
 
+def test_a_leak_is_named_and_the_controls_are_not_the_positive_class(app):
+    rows = "".join(f"{i * 7 % 11 / 3},{i % 2 * 9 + i / 99},{['case', 'Control'][i % 2]}\n" for i in range(30))
+    page = app("validate").upload("trial.csv", "weight,bill,class\n" + rows)
+    assert "may be a leak" in page.test.warning[0].value
+    assert page.test.selectbox(key="positive").value == "case"
+
+
 def test_noise_gets_no_finding(app):
     page = app("validate", data="Pure noise")
     assert "no better than guessing" in page.text
