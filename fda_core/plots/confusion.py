@@ -29,8 +29,8 @@ def confusion(
         "colorscale": _SHADES,
         "showscale": False,
         "customdata": np.arange(size**2).reshape(size, size),
-        "text": counts,
-        "hovertemplate": "%{text:,} of %{y} predicted as %{x}<extra></extra>",
+        "text": [[f"{count:,}" for count in row] for row in counts.tolist()],
+        "hovertemplate": "%{text} of %{y} predicted as %{x}<extra></extra>",
     }
     ticks = {"tickvals": np.arange(size), "ticktext": names, "showgrid": False, "ticklabeloverflow": "allow"}
     traces, ends = [cells], [-0.5, size - 0.5]

@@ -75,7 +75,11 @@ def test_measures_agree_with_scikit_learn_and_scipy():
         metrics.roc_auc_score(y == 1, result.probabilities[:, 1])
     )
     assert result.log_loss == pytest.approx(metrics.log_loss(y, result.probabilities))
-    assert result.brier == pytest.approx(metrics.brier_score_loss(y, result.probabilities))
+    each = [
+        metrics.brier_score_loss(y == name, p)
+        for name, p in zip(result.classes, result.probabilities.T, strict=True)
+    ]
+    assert result.brier == pytest.approx(sum(each))
     macro = metrics.roc_auc_score(y, result.probabilities, multi_class="ovr")
     assert result.auc().value == pytest.approx(macro)
     assert result.baseline == np.bincount(y).max() / 150
