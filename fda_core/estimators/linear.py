@@ -297,6 +297,14 @@ class SketchedFDA(LinearFDA):
     def _describe(self, problem: Problem) -> None:
         super()._describe(problem)
         self.residuals_ = problem.residuals if isinstance(problem, SketchedProblem) else np.zeros(0)
+        if not (isinstance(problem, SketchedProblem) and self.sketch_size == "auto" != self.delta):
+            return
+        if (loss := problem.loss_at(self.delta_)) > 0.02:
+            best = float(f"{problem.auto_delta():.2g}")
+            self.notes_.append(
+                f"The sketch was sized for δ near {best:g}. At this δ it loses about "
+                f"{100 * loss:.0f} points of accuracy. Use the automatic δ, or the exact fit."
+            )
 
 
 class TwoStageFDA(LinearFDA):

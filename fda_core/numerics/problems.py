@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -22,6 +23,8 @@ from .tuning import generalized_cv_delta, leave_one_out_delta
 TUNING_ROWS = 1200
 """δ is chosen on this many rows where the spectrum of all would cost far more than the fit."""
 _SEARCH_ORDER = 600
+Revision = Callable[[np.ndarray, Span], Span]
+"""Corrects what a sketch says of some directions, before they are judged."""
 
 
 class Problem(ABC):
@@ -79,29 +82,24 @@ class DirectProblem(Problem):
     @abstractmethod
     def candidates_from(self, inverse: Inverse) -> tuple[np.ndarray, Span]: ...
 
+    def trial(self, delta: float, revise: Revision) -> Trial | None:
+        inverse = self.system.rough_inverse(delta)
+        return inverse and Trial.of(revise(*self.candidates_from(inverse)), delta)
+
     def search(
-        self,
-        start: float,
-        revise: Callable[[np.ndarray, Span], Span] = lambda G, span: span,
-        narrowest: float | None = None,
+        self, start: float, revise: Revision = lambda G, span: span, narrowest: float | None = None
     ) -> Trial | None:
         """The best δ by a few trials, from `start` times the scale of a typical direction.
 
         `narrowest` is the least spread of a useful direction: by default, that of a narrow feature.
         """
-
-        def attempt(delta: float) -> Trial | None:
-            inverse = self.system.rough_inverse(delta)
-            return inverse and Trial.of(revise(*self.candidates_from(inverse)), delta)
-
         variances = self.system.matrix.diagonal()
         if not len(variances := variances[variances > 0]):
             return None
         narrowest = narrowest or np.sqrt(np.percentile(variances, 2))
         start *= np.sqrt(variances.mean())
-        return best_trial(
-            attempt, start, min(narrowest / 10, start / 100), np.sqrt(variances.sum()), narrowest
-        )
+        least, most = min(narrowest / 10, start / 100), np.sqrt(variances.sum())
+        return best_trial(partial(self.trial, revise=revise), start, least, most, narrowest)
 
     def small_delta(self) -> float:
         return self.system.small_delta()

@@ -69,7 +69,7 @@ class RidgeSystem:
     def inverse(self, delta: float) -> Inverse:
         """At δ = 0 it is the Moore–Penrose inverse."""
         if "spectrum" not in vars(self) and (factor := self._cholesky(delta)) is not None:
-            return self._inverse_from(factor, delta)
+            return self._inverse_from(factor, delta, self._is_traced)
         values, vectors = self.spectrum.values, self.spectrum.vectors
         if delta**2 <= max(self._least_pivot * self.matrix.diagonal().max(), -2 * values.min(initial=0)):
             values, vectors = self.spectrum.significant()
@@ -81,12 +81,12 @@ class RidgeSystem:
     def rough_inverse(self, delta: float) -> Inverse | None:
         """Good enough to compare values of δ, and no more precise than the matrix. None if it is singular."""
         factor = self._cholesky(delta, self._single if self.eps > 1e-10 else None)
-        return None if factor is None else self._inverse_from(factor, delta)
+        return None if factor is None else self._inverse_from(factor, delta, is_traced=False)
 
-    def _inverse_from(self, factor: np.ndarray, delta: float) -> Inverse:
+    def _inverse_from(self, factor: np.ndarray, delta: float, is_traced: bool) -> Inverse:
         return Inverse(
             lambda right: linalg.cho_solve((factor.T, False), right.astype(factor.dtype), check_finite=False),
-            lambda: self._freedom(factor, delta),
+            lambda: self._freedom(factor, delta, is_traced),
         )
 
     @lazy
@@ -108,10 +108,10 @@ class RidgeSystem:
     def _probed(self) -> np.ndarray:
         return np.sum((self._probes.T @ self.spectrum.vectors) ** 2, axis=0)
 
-    def _freedom(self, factor: np.ndarray, delta: float) -> float:
+    def _freedom(self, factor: np.ndarray, delta: float, is_traced: bool) -> float:
         if delta == 0:
             return float(np.count_nonzero(self.matrix.diagonal() > 0))
-        if (self._is_traced and factor.dtype == float) or len(factor) <= 300:
+        if is_traced or len(factor) <= 300:
             return len(factor) - float(np.sum((delta * np.triu(linalg.lapack.dtrtri(factor.T)[0])) ** 2))
         solved = linalg.solve_triangular(
             factor.T, self._probes.astype(factor.dtype), trans="T", check_finite=False

@@ -22,6 +22,10 @@ class Trial:
     landing: Landing
     freedom: float
 
+    @property
+    def error(self) -> float:
+        return float(np.exp(self.landing.log_error()))
+
     @classmethod
     def of(cls, span: Span, delta: float) -> Trial:
         axes, freedom, n = best_axes(span, delta), span.freedom(), span.counts.sum()

@@ -16,8 +16,9 @@ _WORTHWHILE = 1.3
 
 def first_size(size: Size) -> int:
     n, p = size.n, size.p
+    features = 2000 if n < 1400 else 1000  # At a small δ a sketch is at its worst with about n features.
     # With a twelfth of the rows, squaring the sketch costs about as much as reading the data.
-    rows = 1000 if p > n else max(int(np.clip(n / 12, 3 * p, 16 * p)), 2000)
+    rows = features if p > n else max(int(np.clip(n / 12, 3 * p, 16 * p)), 2000)
     return _rounded(max(rows, 10 * size.n_classes))
 
 

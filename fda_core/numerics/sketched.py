@@ -59,6 +59,9 @@ class SketchedProblem(Problem, Generic[Inner]):
     def _search(self, inner: Inner) -> Trial | None: ...
 
     @abstractmethod
+    def _revise(self, G: np.ndarray, span: Span) -> Span: ...
+
+    @abstractmethod
     def shortfall(self) -> float:
         """An estimate of the accuracy that a larger sketch could still gain."""
 
@@ -68,6 +71,13 @@ class SketchedProblem(Problem, Generic[Inner]):
 
     def auto_delta(self) -> float:
         return self.best.delta if self.best else 0.0
+
+    def loss_at(self, delta: float) -> float:
+        """The accuracy that is lost to too small a δ, which no affordable size makes up for."""
+        if self.n_iter or self.best is None or delta > self.best.delta / 3:
+            return 0.0
+        trial = self.inner_for(delta).trial(delta, self._revise)
+        return trial.error - self.best.error if trial else 0.0
 
     def small_delta(self) -> float:
         return self.inner.small_delta()
@@ -121,20 +131,23 @@ class RowSketchProblem(SketchedProblem[ScatterProblem]):
         squares, eps = squares_of(self.bands, dtype), float(np.finfo(dtype).eps)
         return ScatterProblem(Scatter(self.counts, self.data.origin, self.data.class_means, squares, eps))
 
+    @lazy
+    def _real_rows(self) -> tuple[Rows, np.ndarray]:
+        rows = sampled_places(self.data.n, _JUDGING_ROWS)
+        return Rows(self.data.rows[rows]), self.data.labels.codes[rows]
+
+    def _revise(self, G: np.ndarray, span: Span) -> Span:
+        sample, codes = self._real_rows
+        scores = sample.times(G) - (self.data.class_means @ G)[codes]
+        return replace(span, within=scores.T @ scores / len(codes))
+
     def _search(self, inner: ScatterProblem) -> Trial | None:
-        data, rows = self.data, sampled_places(self.data.n, _JUDGING_ROWS)
-        sample, codes = data.rows[rows], data.labels.codes[rows]
-
-        def on_real_rows(G: np.ndarray, span: Span) -> Span:
-            scores = Rows(sample).times(G) - (data.class_means @ G)[codes]
-            return replace(span, within=scores.T @ scores / len(rows))
-
         # The classes may differ in one feature in tiny units, or in the gap between two that nearly agree,
         # as in spectra. Single precision cannot see such a gap.
         variances = inner.system.matrix.diagonal()
         narrowest = 1e-4 * np.sqrt(variances[variances > 0].min(initial=variances.max()))
         is_too_rough = self.is_heavy and inner.system.rough_inverse(narrowest) is None
-        return (self.inner if is_too_rough else inner).search(0.7, on_real_rows, narrowest)
+        return (self.inner if is_too_rough else inner).search(0.7, self._revise, narrowest)
 
     def auto_delta(self) -> float:
         # Real classes are less alike than the search assumes, and too large a δ costs more than too small.
@@ -180,23 +193,26 @@ class FeatureSketchProblem(SketchedProblem[DirectProblem]):
     def squared_in(self, dtype: DTypeLike) -> DirectProblem:
         return direct_problem(Rows(self.sketched.astype(dtype, copy=False)), self.data.labels)
 
+    def _revise(self, G: np.ndarray, span: Span) -> Span:
+        """Mapping a direction back to the features lengthens it."""
+        return replace(span, lengths=self.data.p / len(G) * span.lengths)
+
     def _search(self, inner: DirectProblem) -> Trial | None:
-        # Mapping a direction back to the features lengthens it by about this factor.
-        longer = self.data.p / len(inner.mean)
-        return inner.search(3, lambda G, span: replace(span, lengths=longer * span.lengths))
+        return inner.search(3, self._revise)
 
     def shortfall(self) -> float:
         """Adding pairs of columns halves the sketch for free. It loses about as much as is left to gain."""
-        half = self.sketch.size // 2
-        folded = self.sketched[:, : 2 * half : 2] + self.sketched[:, 1 : 2 * half : 2]
-        smaller = self._search(
-            direct_problem(Rows(folded.astype(np.float32) if self.is_heavy else folded), self.data.labels)
-        )
-        if self.best is None or smaller is None:
+        if self.best is None:
             return 0.0
-        error, chance = (np.exp(self.best.landing.log_error(inflation)) for inflation in (1, 1e12))
-        # Two sizes that both find next to nothing say nothing of what all the features hold.
-        return float(error if error > 0.7 * chance else np.exp(smaller.landing.log_error()) - error)
+        error, chance = self.best.error, np.exp(self.best.landing.log_error(1e12))
+        if (
+            error > 0.7 * chance
+        ):  # Next to nothing was found, which says nothing of what all the features hold.
+            return error
+        half, dtype = self.sketch.size // 2, np.float32 if self.is_heavy else self.sketched.dtype
+        folded = np.add(self.sketched[:, : 2 * half : 2], self.sketched[:, 1 : 2 * half : 2], dtype=dtype)
+        smaller = direct_problem(Rows(folded), self.data.labels).trial(self.best.delta, self._revise)
+        return smaller.error - error if smaller else 0.0
 
     def unrefined(self, delta: float) -> tuple[np.ndarray, Span]:
         inner = self.inner_for(delta)

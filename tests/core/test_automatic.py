@@ -1,5 +1,7 @@
 """The automatic sketch size and γ, on shapes other than the benchmark's."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -25,6 +27,14 @@ def test_the_automatic_sketch_stays_near_the_exact_fit(generate, n, p, is_sketch
     assert model.score(X[n:], y[n:]) > exact.score(X[n:], y[n:]) - 0.015
     assert (model.sketch_size_ < max(n, p) / 3) == is_sketched
     assert ("would lose accuracy" in " ".join(model.notes_)) != is_sketched
+
+
+def test_a_note_says_what_too_small_a_delta_costs_the_automatic_sketch():
+    X, y = wide(2400, 12_000, np.random.default_rng(0))
+    suited, small = (SketchedFDA(delta, random_state=0).fit(X[:900], y[:900]) for delta in (50, 0.5))
+    loss = 100 * (suited.score(X[900:], y[900:]) - small.score(X[900:], y[900:]))
+    assert not suited.notes_
+    assert int(re.search(r"about (\d+) points", small.notes_[0])[1]) == pytest.approx(loss, abs=4)
 
 
 def test_where_no_sketch_pays_the_fit_is_exact_and_says_so(iris):
