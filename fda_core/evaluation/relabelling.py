@@ -48,7 +48,7 @@ def predict_relabelled(
     Those are the ones with an axis that has no spread in the classes, or a prediction too close to call.
     """
     U = components.train / np.sqrt(len(components.train) * components.variances)
-    parts = slices(len(labellings), 4 * n_classes * (len(components.train) + len(components.test)))
+    parts = slices(len(labellings), 16 * n_classes * (len(components.train) + len(components.test)))
     results = list(
         in_parallel(lambda part: _predict(estimator, components, U, labellings[part], n_classes), parts)
     )

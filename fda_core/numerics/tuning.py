@@ -36,7 +36,11 @@ def leave_one_out_delta(
     columns = fitted.reshape(len(values), -1)
     rest = 0 if is_interpolating else targets.reshape(len(U), -1) - U @ columns
     slack = U**2 @ shrunk + (0 if is_interpolating else np.maximum(1 - 1 / n - np.sum(U**2, 1), 0)[:, None])
-    errors = [slack[:, i] ** -2 @ (rest + U @ (shrunk[:, [i]] * columns)) ** 2 for i in range(len(ridges))]
+    errors = []
+    for kept, left in zip(shrunk.T, slack.T, strict=True):
+        residuals = U * kept @ columns if len(U) < columns.shape[1] else U @ (kept[:, None] * columns)
+        residuals += rest
+        errors.append(left**-2 @ np.square(residuals, out=residuals))
     return _largest_good(ridges, np.stack(errors, -1).reshape(*fitted.shape[1:], -1).sum(axis=-2), n, tie)
 
 
