@@ -161,11 +161,12 @@ def to_dataset(
     label_at, link = None, None
     if labels is None:
         label_at = _label(table, label, {id_at, group_at}, notes)
-        y, label_column = read_labels(table, label_at, merge_labels, notes), table.columns[label_at]
+        codes, classes = read_labels(table, label_at, merge_labels, notes)
+        label_column = table.columns[label_at]
     else:
         link = join(table, False if id is False else id_at, labels, _position(labels, label), notes)
         y, label_column = _labels_beside(link, label, merge_labels, notes)
-    codes, classes = pd.factorize(y)
+        codes, classes = pd.factorize(y)
     is_known, is_unknown = _rows(codes, classes, label_column, _several(exclude_classes), notes)
 
     reserved = {label_at, *(choice.only or ()), *choice.added}
@@ -274,7 +275,8 @@ def _labels_beside(link: Join, label: Column | None, merge: bool, notes: list[st
             j = second.index(label)
         notes += [f"{second.name}: {note}" for note in second.notes]
         notes.append(f"Took the labels from '{second.columns[j]}' in {second.name}.")
-        return link.take(read_labels(second, j, merge, notes), "labels"), second.columns[j]
+        codes, classes = read_labels(second, j, merge, notes)
+        return link.take(classes[codes], "labels"), second.columns[j]
 
 
 def _groups_beside(link: Join, group: Column | None, label: str, known: np.ndarray) -> Groups | None:

@@ -100,6 +100,14 @@ class Table:
             self._recent[j] = self._strings(j, rows)
         return self._recent[j].copy()
 
+    def factorized(self, j: int) -> tuple[np.ndarray, np.ndarray]:
+        """As `pd.factorize` of the text, without making a string for each row."""
+        if not (isinstance(self.texts, Grid) and j < self.texts.at.shape[1]):
+            return pd.factorize(self.text(j))
+        places, strings = self.texts.coded(self.texts.at[:, j])
+        codes, distinct = pd.factorize(strings)
+        return codes[places], distinct
+
     def _strings(self, j: int, rows: slice) -> np.ndarray:
         if isinstance(self.texts, Grid):
             if j < self.texts.at.shape[1]:

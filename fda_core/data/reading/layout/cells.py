@@ -24,7 +24,7 @@ _NAME = r"[a-z]+[-_]?\d[-\w]*"
 _SIGN = r"[%$€£¥\s\x{a0}\x{202f}]*"
 _PADDING = " \t\r\n\xa0\u2009\u202f\u3000\u200b\ufeff\x1a\0"
 _USUAL_GAPS = pa.array(["", "NA"], TEXT)
-_RUN = 16_384
+_RUN = 32_768
 
 
 class Cells(NamedTuple):
@@ -35,6 +35,8 @@ class Cells(NamedTuple):
     values: np.ndarray
     """The number, 1 or 0 for the words true and false, or else NaN."""
     is_percent: np.ndarray
+    near_numbers: np.ndarray
+    """The places of the words that would be numbers with the other decimal mark."""
 
 
 def matches(text: pa.Array, pattern: str) -> np.ndarray:
@@ -44,13 +46,14 @@ def matches(text: pa.Array, pattern: str) -> np.ndarray:
 def pick(text: pa.ChunkedArray, places: np.ndarray) -> pa.Array:
     """As `take`, which would first copy all the chunks into one."""
     starts = np.cumsum([0, *map(len, text.chunks)])
-    order = np.argsort(places, kind="stable")
-    rising = places[order]
-    ends = np.searchsorted(rising, starts)
+    if np.any(places[1:] < places[:-1]):
+        order = np.argsort(places, kind="stable")
+        return pick(text, places[order]).take(np.argsort(order, kind="stable"))
+    ends = np.searchsorted(places, starts)
     pieces = [
-        text.chunk(k).take(rising[ends[k] : ends[k + 1]] - starts[k]) for k in np.flatnonzero(np.diff(ends))
+        text.chunk(k).take(places[ends[k] : ends[k + 1]] - starts[k]) for k in np.flatnonzero(np.diff(ends))
     ]
-    return pa.concat_arrays([pa.array([], TEXT), *pieces]).take(np.argsort(order, kind="stable"))
+    return pa.concat_arrays([pa.array([], TEXT), *pieces])
 
 
 def trimmed(text: pa.Array) -> pa.Array:
@@ -105,7 +108,8 @@ def interpret(text: pa.ChunkedArray, decimal: str, notes: list[str]) -> Cells:
             f"Read {counted(is_dressed[codes].sum(), 'cell')} as plain numbers, without any thousands "
             f"separator or other sign: '{words[k]}' is {spell(meanings[k])}."
         )
-    return Cells(text, kinds, values, is_percent)
+    is_near = ~is_number & matches(words, r"[-+]?\d*[.,]\d+(e[-+]?\d+)?")
+    return Cells(text, kinds, values, is_percent, others[is_near[codes]])
 
 
 def _plain_numbers(text: pa.Array, decimal: str) -> np.ndarray:

@@ -48,10 +48,17 @@ class Grid:
     def numbers(self) -> np.ndarray:
         return _gathered(self.cells.values, self.at)
 
+    def coded(self, at: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each cell's place in a list of strings, which equal cells share unless they seem to be rare."""
+        cells = pick(self.cells.text, at)
+        if len(cells[:_SAMPLE].unique()) == _SAMPLE:
+            return np.arange(len(cells)), trimmed(cells).to_numpy(zero_copy_only=False)
+        encoded = cells.dictionary_encode()
+        return encoded.indices.to_numpy(), trimmed(encoded.dictionary).to_numpy(zero_copy_only=False)
+
     def text(self, at: np.ndarray) -> np.ndarray:
-        """Equal cells share one string."""
-        encoded = pick(self.cells.text, at).dictionary_encode()
-        return trimmed(encoded.dictionary).to_numpy(zero_copy_only=False)[encoded.indices.to_numpy()]
+        codes, strings = self.coded(at)
+        return strings[codes]
 
     def cell(self, i: int, j: int) -> str:
         return self.text(self.at[i, j : j + 1])[0]
@@ -115,8 +122,7 @@ def _guess_decimal(text: pa.ChunkedArray, at: np.ndarray, likelier: str, notes: 
 def _admit_other_mark(cells: Cells, at: np.ndarray, other: str, notes: list[str]) -> None:
     """Where a column has a number that needs the other mark, 1.250 in that column uses it too."""
     pattern = rf"\s*[-+]?\d*[{other}]\d+(e[-+]?\d+)?\s*"
-    words = np.flatnonzero(cells.kinds == WORD)
-    foreign = words[matches(pick(cells.text, words), pattern)]
+    foreign = cells.near_numbers[matches(pick(cells.text, cells.near_numbers), pattern)]
     if not len(foreign):
         return
     is_foreign = np.zeros(len(cells.kinds), bool)

@@ -18,7 +18,7 @@ from ...limits import DataError
 from .cells import BLANK, TEXT
 from .grid import Grid, read_cells
 
-_BLOCK_BYTES = 2**21
+_BLOCK_BYTES = 2**22
 _WIDEST_FOR_ARROW = 1500  # Arrow pays for each column of each block, and beyond this `csv` is faster.
 
 

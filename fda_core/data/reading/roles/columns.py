@@ -104,8 +104,11 @@ def spoilt_number(table: Table, j: int) -> str | None:
 
 
 def are_distinct(table: Table, j: int) -> bool:
-    values = table.values(j) if table.kinds[j] == "number" else table.text(j)
-    return all(len(pd.unique(part)) == len(part) for part in (values[:1000], values))
+    is_number = table.kinds[j] == "number"
+    parts = (
+        table.values(j)[rows] if is_number else table.text(j, rows) for rows in (slice(1000), slice(None))
+    )
+    return all(len(pd.unique(part) if is_number else set(part)) == len(part) for part in parts)
 
 
 def could_be_codes(table: Table, j: int) -> bool:

@@ -74,12 +74,13 @@ def groups_from_ids(
             if is_stacked or are_distinct(table, j):
                 continue
         names = table.text(j)[rows]
-        names[names == ""] = [table.place(i) for i in rows[names == ""]]
+        is_blank = names == ""
+        names[is_blank] = [table.place(i) for i in rows[is_blank]]
         stems = _stems(names)
         for groups in stems, names:
-            is_shared = pd.Series(groups).duplicated(keep=False).to_numpy()
-            if not is_shared.any():
+            if len(set(groups)) == len(groups):
                 break
+            is_shared = pd.Series(groups).duplicated(keep=False).to_numpy()
             family = names[groups == groups[is_shared.argmax()]]
             alike = f"Ids in '{table.columns[j]}' such as {listed(pd.unique(family)[:2])}"
             if _leave_room(groups, y):

@@ -19,8 +19,8 @@ _NO_LABEL = ("?", "nan", "n/a", "#n/a", "<na>", ".")
 _FEW_CLASSES, _SHORT_LABEL = 20, 100
 
 
-def read_labels(table: Table, j: int, merge: bool, notes: list[str]) -> np.ndarray:
-    """The classes to be fitted, once it is clear that the column holds classes."""
+def read_labels(table: Table, j: int, merge: bool, notes: list[str]) -> tuple[np.ndarray, np.ndarray]:
+    """Each sample's code and the classes to be fitted, once it is clear that the column holds classes."""
     codes, names, sizes = _spellings(table, j, notes, merge)
     values = table.values(j) if table.kinds[j] == "number" else None
     _check_discrete(
@@ -30,7 +30,8 @@ def read_labels(table: Table, j: int, merge: bool, notes: list[str]) -> np.ndarr
     is_lone = table.format == "text" and values is None and last and sizes[codes[-1]] == 1
     if is_lone and sum(name.startswith(last) for name in names) > 1:
         notes.append(f"The last label, '{last}', is the beginning of another. The file may be truncated.")
-    return _merged(names, sizes, merge, notes)[codes]
+    places, classes = pd.factorize(_merged(names, sizes, merge, notes))
+    return places[codes], classes
 
 
 def respelled_labels(table: Table, j: int, classes: np.ndarray, notes: list[str]) -> np.ndarray:
@@ -56,7 +57,7 @@ def _spellings(
     table: Table, j: int, notes: list[str], merge: bool, known: frozenset[str] | set[str] = frozenset()
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each sample's spelling, and the name and the count of each spelling."""
-    codes, spellings = pd.factorize(table.text(j))
+    codes, spellings = table.factorized(j)
     check_lengths(table, j, spellings)
     sizes, values = np.bincount(codes), np.empty(len(spellings))
     values[codes] = table.values(j)
