@@ -38,14 +38,14 @@ def read(utf8: bytes, options: Options) -> Table:
     notes = [f"Read as text separated by {SEPARATORS.get(separator, repr(separator))}."]
 
     with share(0, 0.6):
-        text, at, lengths = split(utf8, separator, width)
+        text, at, lengths, is_in_order = split(utf8, separator, width)
     if (i := _short_header(top, width, separator)) is not None:
         # Rolled right, the blank that pads it comes first. Rolled left, the # is the one field too many.
         at[i, : max(width, lengths[i])] = np.roll(at[i, : max(width, lengths[i])], width - lengths[i])
         at[i, width:], lengths[i] = len(text) - 1, width
     with share(0.6, 0.9):
         cells, decimal = read_cells(text, at, options.decimal, "." if separator == "," else ",", notes)
-    grid = Grid.of(cells, at)
+    grid = Grid.of(cells, at, is_in_order)
     if b'"' in utf8 and count_lines(utf8) > len(at):
         _check_quotes(grid, separator, width)
     grid = trim(grid, options.header, notes)

@@ -125,6 +125,8 @@ def _plain_numbers(text: pa.Array, decimal: str) -> np.ndarray:
         text[:64].cast(pa.float64())  # Arrow is slow to fail on many cells.
         return text.cast(pa.float64()).to_numpy(zero_copy_only=False)
     except pa.ArrowInvalid:
+        if pc.match_substring_regex(text[:: len(text) // 64 + 1], "^[A-Za-z]").true_count > 60:
+            return np.full(len(text), np.nan)  # Words. Any number among them is found with the odd ones.
         text = pc.ascii_trim_whitespace(text)
         plain = pc.if_else(pc.match_substring_regex(text, r"^-?\d+\.?\d*([eE][-+]?\d+)?$"), text, None)
         return plain.cast(pa.float64()).to_numpy(zero_copy_only=False)

@@ -24,29 +24,39 @@ class Grid:
     row_places: np.ndarray
     """Where each row is in the file, counting from 1."""
     column_places: np.ndarray
+    values: np.ndarray | None = None
+    """The numbers of the cells, for as long as a view of them will do."""
 
     @classmethod
-    def of(cls, cells: Cells, at: np.ndarray) -> Grid:
-        return cls(cells, at, _gathered(cells.kinds, at), *(np.arange(1, size + 1) for size in at.shape))
+    def of(cls, cells: Cells, at: np.ndarray, is_in_order: bool = False) -> Grid:
+        """`is_in_order` says that `at` merely counts down one column after another."""
+        places = np.arange(1, len(at) + 1), np.arange(1, at.shape[1] + 1)
+        if not is_in_order:
+            return cls(cells, at, _gathered(cells.kinds, at), *places)
+        kinds, values = (part[: at.size].reshape(at.shape, order="F") for part in (cells.kinds, cells.values))
+        return cls(cells, at, kinds, *places, values)
 
     def __len__(self) -> int:
         return len(self.at)
 
     @property
     def T(self) -> Grid:
-        return Grid(self.cells, self.at.T, self.kinds.T, self.column_places, self.row_places)
+        values = None if self.values is None else self.values.T
+        return Grid(self.cells, self.at.T, self.kinds.T, self.column_places, self.row_places, values)
 
     def rows(self, which: slice | np.ndarray) -> Grid:
         """By a slice or a mask."""
         if isinstance(which, np.ndarray) and len(kept := np.flatnonzero(which)):
             which = slice(kept[0], kept[-1] + 1) if kept[-1] - kept[0] < len(kept) else which
-        return Grid(self.cells, self.at[which], self.kinds[which], self.row_places[which], self.column_places)
+        values = self.values[which] if self.values is not None and isinstance(which, slice) else None
+        places = self.row_places[which], self.column_places
+        return Grid(self.cells, self.at[which], self.kinds[which], *places, values)
 
     def columns(self, which: slice | np.ndarray) -> Grid:
         return self.T.rows(which).T
 
     def numbers(self) -> np.ndarray:
-        return _gathered(self.cells.values, self.at)
+        return _gathered(self.cells.values, self.at) if self.values is None else self.values
 
     def coded(self, at: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each cell's place in a list of strings, which equal cells share unless they seem to be rare."""

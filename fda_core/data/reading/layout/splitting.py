@@ -28,6 +28,8 @@ class Split(NamedTuple):
     """The place in `text` of each cell. Short rows are padded with blanks."""
     lengths: np.ndarray
     """The number of fields that each row had."""
+    is_in_order: bool = False
+    """Whether `text` holds one whole column after another."""
 
 
 class _Block(NamedTuple):
@@ -53,6 +55,10 @@ def split(utf8: bytes, separator: str, width: int) -> Split:
         )
     limits.check_shape(n, widest)
 
+    blank = pa.array([""], TEXT)
+    if all(block.is_by_column for block in blocks):
+        text = pa.chunked_array([*(block.pieces[j] for j in range(width) for block in blocks), blank])
+        return Split(text, np.arange(size, dtype=np.int32).reshape(width, n).T, lengths, True)
     at, row, first = np.full((n, widest), size, np.int32, order="F" if n > widest else "C"), 0, 0
     for _, sizes, is_by_column in blocks:
         rows, places = at[row : row + len(sizes)], np.arange(first, first + sizes.sum(), dtype=np.int32)
@@ -61,7 +67,7 @@ def split(utf8: bytes, separator: str, width: int) -> Split:
         else:
             rows[np.arange(widest) < sizes[:, None]] = places
         row, first = row + len(sizes), first + len(places)
-    text = pa.chunked_array([*(piece for block in blocks for piece in block.pieces), pa.array([""], TEXT)])
+    text = pa.chunked_array([*(piece for block in blocks for piece in block.pieces), blank])
     return Split(text, at, lengths)
 
 
@@ -76,8 +82,8 @@ def count_lines(utf8: bytes) -> int:
 def split_grid(utf8: bytes, separator: str, decimal: str | None, notes: list[str]) -> Grid:
     """For a format whose layout is known, and whose first line has every field."""
     width = utf8.count(separator.encode(), 0, utf8.find(b"\n")) + 1
-    text, at, _ = split(utf8, separator, width)
-    grid = Grid.of(read_cells(text, at, decimal, ".", notes)[0], at)
+    text, at, _, is_in_order = split(utf8, separator, width)
+    grid = Grid.of(read_cells(text, at, decimal, ".", notes)[0], at, is_in_order)
     return grid.rows((grid.kinds != BLANK).any(axis=1))
 
 
@@ -129,7 +135,7 @@ def _even(part: bytes, separator: str, width: int) -> _Block | None:
             pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=True, ignore_empty_lines=False),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, TEXT), check_utf8=False),
         )
-        pieces = [chunk for column in table.columns for chunk in column.chunks]
+        pieces = [column.chunk(0) for column in table.combine_chunks().columns]
         return _Block(pieces, np.full(table.num_rows, width), True)
     return None
 

@@ -78,7 +78,8 @@ def groups_from_ids(
         names[is_blank] = [table.place(i) for i in rows[is_blank]]
         stems = _stems(names)
         for groups in stems, names:
-            if len(set(groups)) == len(groups):
+            hashes = np.sort(np.fromiter(map(hash, groups), int, len(groups)))  # Far quicker than a set.
+            if np.all(hashes[1:] != hashes[:-1]):
                 break
             is_shared = pd.Series(groups).duplicated(keep=False).to_numpy()
             family = names[groups == groups[is_shared.argmax()]]
