@@ -43,8 +43,9 @@ def markers(picture: Picture, points: np.ndarray) -> list[Trace]:
             style = {"size": size if held_out else 0.85 * size}
             style["opacity"] = dimming * opacity * (1 if held_out else 0.55)
         about = f"{'Held out' if held_out else 'Training'}{', selected' * marked}<extra></extra>"
-        for group in np.unique(groups[part]):
-            rows, look = part[groups[part] == group], looks[group]
+        members = groups[part]
+        for group in np.flatnonzero(np.bincount(members)):
+            rows, look = part[members == group], looks[group]
             trace = {
                 "type": kind,
                 "mode": "markers",
@@ -78,8 +79,8 @@ def _hover(picture: Picture, rows: np.ndarray) -> np.ndarray:
         text = text + "<br>Class: " + classes[codes]
     if picture.predicted is None:
         return text
-    predicted = picture.predicted[rows]
-    return text + np.where(predicted == codes, "", (", taken for " + classes)[predicted])
+    predicted, mistakes = picture.predicted[rows], np.append(", taken for " + classes, "")
+    return text + mistakes[np.where(predicted == codes, -1, predicted)]
 
 
 def centroids(picture: Picture, places: np.ndarray, size: float) -> Trace:

@@ -39,8 +39,8 @@ def names(picture: Picture, ranges: np.ndarray, pixels: tuple[int, int]) -> Trac
     """
     low, scale = ranges[:, 0], np.array(pixels) / np.ptp(ranges, axis=1)
     shape = np.array(pixels) // _CELL
-    shown = (np.vstack([picture.points[picture.drawn], picture.centroids]) - low) * scale
-    cells = np.clip(shown // _CELL, 0, shape - 1).astype(int)
+    shown = (np.vstack([picture.points.compress(picture.drawn, axis=0), picture.centroids]) - low) * scale
+    cells = np.clip(shown / _CELL, 0, shape - 1).astype(int)
     is_taken = np.zeros(shape, bool)
     is_taken[cells[:, 0], cells[:, 1]] = True
     distances = _DISTANCES if len(picture.classes) <= 12 else _DISTANCES[:4]

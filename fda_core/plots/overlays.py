@@ -6,7 +6,6 @@ from typing import TypeAlias
 import numpy as np
 import plotly.graph_objects as go
 
-from ..evaluation.ellipses import prediction_ellipse
 from ..numerics.blas import one_blas_thread
 from ..numerics.rules import LinearRule, Rule
 from .picture import Picture
@@ -19,20 +18,15 @@ Regions: TypeAlias = Callable[[np.ndarray], list[Trace]]
 _GRID = 320, 200
 
 
-@one_blas_thread()
 def ellipses(picture: Picture) -> list[Trace]:
-    """From held-out points alone: the fit has drawn the training points together, even on noise."""
     angles = np.linspace(0, 2 * np.pi, 61)
     circle, traces = np.array([np.cos(angles), np.sin(angles)]), []
-    for code in picture.classes:
-        rows = np.flatnonzero(picture.is_held_out & (picture.codes == code))
-        units = None if picture.units is None else picture.units[rows]
-        if ellipse := prediction_ellipse(picture.points[rows], units):
-            (centre, stretch), (name, colour, _) = ellipse, picture.looks[code]
-            x, y = (centre[:, None] + stretch @ circle).astype(np.float32)
-            fill = {"fill": "toself", "fillcolor": faded(colour, 0.06)} if len(picture.classes) <= 6 else {}
-            about = {"legendgroup": name, "meta": ELLIPSE, "hoverinfo": "skip"}
-            traces.append(line(x, y, faded(colour, 0.6), width=1, **about, **fill))
+    for code, (centre, stretch) in picture.ellipses.items():
+        name, colour, _ = picture.looks[code]
+        x, y = (centre[:, None] + stretch @ circle).astype(np.float32)
+        fill = {"fill": "toself", "fillcolor": faded(colour, 0.06)} if len(picture.classes) <= 6 else {}
+        about = {"legendgroup": name, "meta": ELLIPSE, "hoverinfo": "skip"}
+        traces.append(line(x, y, faded(colour, 0.6), width=1, **about, **fill))
     return traces
 
 

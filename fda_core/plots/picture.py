@@ -7,6 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..evaluation.ellipses import prediction_ellipse
+from ..numerics.blas import one_blas_thread
 from ..numerics.lazy import lazy
 from .style import Look
 
@@ -64,10 +66,27 @@ class Picture:
     @lazy
     def limits(self) -> np.ndarray:
         """Low and high ends of each axis."""
-        shown = np.vstack([self.points[self.drawn], self.centroids[list(self.classes)]])
-        low, high = shown.min(axis=0), shown.max(axis=0)
+        centroids = self.centroids[list(self.classes)]
+        shown = [
+            np.append(points[self.drawn], more)
+            for points, more in zip(self.points.T, centroids.T, strict=True)
+        ]
+        low, high = np.min(shown, axis=1), np.max(shown, axis=1)
         margin = 0.08 * np.where(high > low, high - low, 10)
         return np.column_stack([low - margin, high + margin])
+
+    @lazy
+    @one_blas_thread()
+    def ellipses(self) -> dict[int, tuple[np.ndarray, np.ndarray]]:
+        """From held-out points alone: the fit has drawn the training points together, even on noise."""
+        held_out, found = np.flatnonzero(self.is_held_out), {}
+        for code in self.classes:
+            rows = held_out[self.codes[held_out] == code]
+            if ellipse := prediction_ellipse(
+                self.points[rows], None if self.units is None else self.units[rows]
+            ):
+                found[code] = ellipse
+        return found
 
     @lazy
     def centroids(self) -> np.ndarray:

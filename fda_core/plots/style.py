@@ -41,11 +41,10 @@ def chart_text(text: object, limit: int = 60) -> str:
 
 def chart_texts(texts: np.ndarray, limit: int = 60) -> np.ndarray:
     """`chart_text` of each. Of many thousands, few if any need it."""
-    texts = np.asarray(texts.tolist(), str)
-    is_awkward = np.strings.str_len(texts) > limit
-    for sign in "<>&{":
-        is_awkward |= np.strings.find(texts, sign) >= 0
-    return np.array([chart_text(text, limit) for text in texts.tolist()]) if is_awkward.any() else texts
+    texts = texts if texts.dtype.kind == "U" else np.asarray(texts.tolist(), str)
+    letters = texts.tobytes()  # Quick to search. A false alarm only costs time.
+    is_awkward = any(sign in letters for sign in b"<>&{") or np.any(np.strings.str_len(texts) > limit)
+    return np.array([chart_text(text, limit) for text in texts.tolist()]) if is_awkward else texts
 
 
 def wrapped(text: str, width: int) -> str:

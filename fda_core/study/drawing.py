@@ -29,7 +29,8 @@ _STEADY_DEGREES = 25
 
 
 def class_looks(study: Study) -> list[Look]:
-    return looks(study.split.classes.tolist(), np.unique(study.data.y).tolist())
+    every_class = study.memory.get("classes", study.design, lambda: np.unique(study.data.y).tolist())
+    return looks(study.split.classes.tolist(), every_class)
 
 
 def closest_classes(study: Study) -> tuple[str, str]:
@@ -149,7 +150,7 @@ class Drawing:
         return bool(np.all(np.abs(offsets) < 0.012 * np.ptp(picture.limits, axis=1)))
 
     def _about_ellipses(self) -> str:
-        count = len(overlays.ellipses(self.picture))
+        count = len(self.picture.ellipses)
         split = self.study.split
         is_few = (
             np.bincount(split.codes[split.test], minlength=len(split.classes)).min() < FEWEST_FOR_ANY_SHAPE

@@ -1,13 +1,15 @@
 """A chart that mounts once and is then only updated, where `st.plotly_chart` would mount each new figure."""
 
+from base64 import b64encode
 from collections.abc import Callable
 from importlib import resources
 from itertools import count
 from typing import Any, Literal
 
+import numpy as np
+import orjson
 import plotly.graph_objects as go
 import streamlit as st
-from plotly.io.json import to_json_plotly
 
 from fda_core.plots.style import CONFIG, SAVING_SCRIPT
 
@@ -72,7 +74,17 @@ def show_for_saving(chart: go.Figure, key: str) -> go.Figure:
 
 
 def encoded(chart: go.Figure, **options: bool) -> bytes:
-    """Streamlit passes bytes on without encoding them again."""
-    figure = chart.to_dict()
-    figure["layout"].pop("template", None)  # The browser knows the theme.
-    return to_json_plotly(figure | options | {"library": PLOTLY, "config": CONFIG}).encode()
+    """Streamlit passes bytes on without encoding them again. Plotly's `to_json` takes longer than a fit."""
+    layout = chart.layout.to_plotly_json()
+    layout.pop("template", None)  # The browser knows the theme.
+    data = [{name: _packed(value) for name, value in trace.to_plotly_json().items()} for trace in chart.data]
+    message = {"data": data, "layout": layout, "library": PLOTLY, "config": CONFIG} | options
+    return orjson.dumps(message, default=lambda array: array.tolist())
+
+
+def _packed(value: Any) -> Any:
+    """A column of numbers as one of Plotly's typed arrays."""
+    is_column = isinstance(value, np.ndarray) and value.ndim == 1 and value.size
+    if is_column and value.dtype in (np.float32, np.float64, np.int32):
+        return {"dtype": value.dtype.str[1:], "bdata": b64encode(value.tobytes()).decode()}
+    return value

@@ -16,6 +16,23 @@ function memory(kind, revision) {
 const add = (parent, tag, properties) => parent.appendChild(Object.assign(document.createElement(tag), properties));
 const nameOf = (trace) => trace.legendgroup ?? trace.name;
 
+/**
+ * Markers smooth their own edges, so the multisampling that Plotly asks for on a plane only doubles the time
+ * of drawing them in software. It has no option to turn that off.
+ */
+function withoutMultisampling(draw) {
+  const canvas = HTMLCanvasElement.prototype;
+  const { getContext } = canvas;
+  canvas.getContext = function (kind, options) {
+    return getContext.call(this, kind, this.matches(".gl-canvas") ? { ...options, antialias: false } : options);
+  };
+  try {
+    return draw();
+  } finally {
+    canvas.getContext = getContext;
+  }
+}
+
 class Chart {
   extraWidth = 0;
   reported = JSON.stringify({ zoom: {}, hidden: [] });
@@ -97,7 +114,7 @@ class Chart {
     layout.dragmode = this.tool ?? (IS_TOUCH ? false : (layout.dragmode ?? "zoom"));
     this.root.classList.toggle("chart-still", layout.dragmode === false);
     const isNew = !this.plot.data;
-    await Plotly.react(this.plot, figure.data, layout, (this.config ??= this.configuration()));
+    await withoutMultisampling(() => Plotly.react(this.plot, figure.data, layout, (this.config ??= this.configuration())));
     if (isNew) this.listen();
     this.frame.style.minHeight = "";
 
