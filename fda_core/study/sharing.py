@@ -178,10 +178,10 @@ def _data_in(key: Hashable) -> Iterator[Dataset]:
 
 def _arrays_in(root: object) -> dict[int, int]:
     """The bytes of each array that can be reached from `root`, by its identity."""
-    found, seen, pending = {}, set(), [root]
+    found, seen, pending, opaque = {}, set(), [root], (str, type, ModuleType, Memory)
     while pending:
         item = pending.pop()
-        if id(item) in seen or isinstance(item, str | type | ModuleType | Memory):
+        if isinstance(item, opaque) or id(item) in seen:
             continue
         seen.add(id(item))
         if isinstance(item, np.ndarray):
