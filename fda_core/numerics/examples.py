@@ -10,7 +10,7 @@ import numpy as np
 from .copies import FEW, find_copies
 from .labels import Labels, batches
 from .lazy import lazy
-from .rows import Matrix, dense, take
+from .rows import Matrix, dense, of_sample
 
 Projection = Callable[[Matrix], np.ndarray]
 
@@ -57,9 +57,8 @@ class Examples:
             rows = np.searchsorted(np.cumsum(self.labels.weights)[:-1], rows + 0.5)
         if known is not None:
             return known[rows], self.labels.codes[rows]
-        return project(take(self.X, rows if self.among is None else self.among[rows])), self.labels.codes[
-            rows
-        ]
+        places = rows if self.among is None else self.among[rows]
+        return of_sample(project, self.X, places), self.labels.codes[rows]
 
     @lazy
     def originals(self) -> np.ndarray | None:

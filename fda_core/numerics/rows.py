@@ -120,6 +120,14 @@ def take(X: Any, rows: np.ndarray) -> Any:
     return getattr(X, "iloc", X)[rows]
 
 
+def of_sample(work: Callable[[Matrix], np.ndarray], X: Any, rows: np.ndarray) -> np.ndarray:
+    """work(X[rows]), row by row. Gathering them all into fresh memory would take longer than a product."""
+    if not isinstance(X, np.ndarray) or len(rows) == len(X):
+        return work(take(X, rows))
+    strips = slices(len(rows), 4 * X.shape[1], 64)
+    return np.vstack(list(in_parallel(lambda strip: work(X[rows[strip]]), strips)))
+
+
 def product(block: Matrix, V: np.ndarray) -> np.ndarray:
     """block V, in the precision of the block."""
     return block @ V.astype(block.dtype, copy=False)

@@ -15,7 +15,7 @@ from .examples import sampled_places
 from .lazy import lazy
 from .parallel import in_parallel, slices
 from .problems import DirectProblem, Problem, ScatterProblem
-from .rows import Rows, product, require_finite
+from .rows import Rows, of_sample, product, require_finite
 from .scatter import Scatter, squares_of
 from .search import Trial
 from .sketches import Sketch
@@ -132,14 +132,13 @@ class RowSketchProblem(SketchedProblem[ScatterProblem]):
         return ScatterProblem(Scatter(self.counts, self.data.origin, self.data.class_means, squares, eps))
 
     @lazy
-    def _real_rows(self) -> tuple[Rows, np.ndarray]:
-        rows = sampled_places(self.data.n, _JUDGING_ROWS)
-        return Rows(self.data.rows[rows]), self.data.labels.codes[rows]
+    def _real_rows(self) -> np.ndarray:
+        return sampled_places(self.data.n, _JUDGING_ROWS)
 
     def _revise(self, G: np.ndarray, span: Span) -> Span:
-        sample, codes = self._real_rows
-        scores = sample.times(G) - (self.data.class_means @ G)[codes]
-        return replace(span, within=scores.T @ scores / len(codes))
+        scores = of_sample(lambda block: Rows(block).times(G), self.data.rows.X, self._real_rows)
+        scores -= (self.data.class_means @ G)[self.data.labels.codes[self._real_rows]]
+        return replace(span, within=scores.T @ scores / len(scores))
 
     def _search(self, inner: ScatterProblem) -> Trial | None:
         # The classes may differ in one feature in tiny units, or in the gap between two that nearly agree,
