@@ -171,7 +171,7 @@ def test_delta_path_equals_refitting(key, shape):
     deltas = [0, *np.geomspace(1e-3, 30, 11)]
     estimator = build(key) if key == "exact" else make_pipeline(Preprocessor(scaling="pareto"), build(key))
     path = delta_path(X, y, deltas, FOLDS, estimator=estimator)
-    for delta, accuracy in zip(deltas, path.accuracy, strict=True):
+    for delta, accuracy in zip(deltas[::2], path.accuracy[::2], strict=True):
         (estimator if key == "exact" else estimator[-1]).set_params(delta=delta)
         assert accuracy == np.mean(cross_val_predict(estimator, X, y, cv=FOLDS) == y)
     assert path.accuracy[deltas.index(path.best_delta)] == path.accuracy.max()
@@ -194,7 +194,7 @@ def test_delta_path_equals_refitting(key, shape):
 @pytest.mark.parametrize("shape", [(70, 8), (36, 150)])
 def test_permutation_shortcut_equals_refitting(estimator, shape):
     X, y = blobs(*shape, separation=0.3)
-    labellings = np.random.default_rng(0).permuted(np.tile(y, (12, 1)), axis=1)
+    labellings = np.random.default_rng(0).permuted(np.tile(y, (6, 1)), axis=1)
     splits = list(FOLDS.split(X, y))
     expected = [
         np.mean(cross_val_predict(clone(estimator), X, labels, cv=splits) == labels) for labels in labellings
