@@ -7,11 +7,11 @@ import streamlit as st
 SHOWCASES: dict[str, dict[str, object]] = {
     "many rows": {
         "data": "Very tall",
-        "rows": 60_000,
-        "columns": 2000,
-        "dimension": 2000,
+        "rows": 80_000,
+        "columns": 1500,
+        "dimension": 1000,
         "regularization": "Manual",
-        "delta": 0.7,
+        "delta": 1,
     },
     "many features": {"data": "Very wide", "rows": 3000, "columns": 30_000},
     "a kernel": {"data": "Moons", "rows": 10_000, "method": "Nyström features"},

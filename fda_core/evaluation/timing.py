@@ -1,4 +1,4 @@
-"""Honest timings: one run at a time in the process, and short ones repeated after a warm-up."""
+"""Honest timings: one run at a time in the process, and short ones repeated."""
 
 from __future__ import annotations
 
@@ -40,7 +40,7 @@ def my_turn(patience: float = float("inf")) -> Iterator[bool]:
 
 
 def timed(work: Callable[[], R], trace_memory: bool = False, repeat_for: float = 0.1) -> Timed[R]:
-    """A long run is timed once. A short one is the warm-up for up to five more, whose best counts."""
+    """A long run is timed once. A short one is run up to five times more, and the best counts."""
     with my_turn():
         starts_tracing = trace_memory and not tracemalloc.is_tracing()
         if starts_tracing:
@@ -56,7 +56,7 @@ def timed(work: Callable[[], R], trace_memory: bool = False, repeat_for: float =
         repeats: list[float] = []
         while seconds < _LONG_SECONDS and len(repeats) < 5 and sum(repeats) < repeat_for:
             repeats.append(once(work).seconds)
-        return Timed(result, min(repeats or [seconds]), peak)
+        return Timed(result, min([seconds, *repeats]), peak)
 
 
 def wait_until_quiet(patience: float = 2.5) -> None:
