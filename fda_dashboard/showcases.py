@@ -7,8 +7,8 @@ import streamlit as st
 SHOWCASES: dict[str, dict[str, object]] = {
     "many rows": {
         "data": "Very tall",
-        "rows": 80_000,
-        "columns": 1500,
+        "rows": 60_000,
+        "columns": 2000,
         "dimension": 1000,
         "regularization": "Manual",
         "delta": 1,

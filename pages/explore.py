@@ -13,7 +13,7 @@ from fda_dashboard.views.export import export_panel
 from fda_dashboard.views.interpretation import features_panel
 from fda_dashboard.views.picture import picture_panel
 from fda_dashboard.views.saving import save_button
-from fda_dashboard.views.scorecard import scorecard
+from fda_dashboard.views.scorecard import let_page_load, scorecard
 from fda_dashboard.views.selection import confusion_panel
 from fda_dashboard.views.statistics import statistics_panel
 from fda_dashboard.work import working
@@ -31,6 +31,7 @@ with title:
     if study.is_sample:
         showcase_links()
 with working(f"Fitting {study.method.title}"):
+    let_page_load(study)
     _ = study.held_out
 if study.delta == "auto":
     st.session_state.automatic_delta = study.model.delta_

@@ -15,6 +15,7 @@ from .examples import sampled_places
 from .lazy import lazy
 from .parallel import in_parallel, slices
 from .problems import DirectProblem, Problem, ScatterProblem
+from .ridge import RidgeSystem
 from .rows import Rows, of_sample, product, require_finite
 from .scatter import Scatter, squares_of
 from .search import Trial
@@ -23,6 +24,8 @@ from .sketches import Sketch
 Inner = TypeVar("Inner", bound=DirectProblem)
 
 _JUDGING_ROWS = 2000
+_LARGE_ORDER = 1000
+"""With more features than this, and far fewer rows in the sketch, the system of those rows is quicker."""
 HEAVY = 2e9
 """From this many multiplications on, squaring a sketch in single precision saves time worth having."""
 LEAST_RIDGE = 1e-5
@@ -159,7 +162,20 @@ class RowSketchProblem(SketchedProblem[ScatterProblem]):
         excess, landing = min(self.best.freedom / self.sketch.size, 0.9), self.best.landing
         return float(np.exp(landing.log_error()) - np.exp(landing.log_error(1 - excess)))
 
+    @lazy
+    def _dual(self) -> tuple[np.ndarray, RidgeSystem]:
+        """A, whose last rows are Bᵀ, so that AᵀA is the sketched S_t. And the system of AAᵀ."""
+        A = np.vstack([*self.bands, self.data.between().T], dtype=float)
+        A[: self.sketch.size] /= np.sqrt(self.data.n)
+        return A, RidgeSystem(squares_of([A[:, part].T for part in slices(self.data.p, len(A))], float))
+
     def unrefined(self, delta: float) -> tuple[np.ndarray, Span]:
+        is_short = self.data.p > max(_LARGE_ORDER, 1.5 * (self.sketch.size + len(self.counts)))
+        if is_short and delta**2 > LEAST_RIDGE * self.mean_square:
+            A, system = self._dual
+            inverse = system.inverse(delta)
+            G = A.T @ inverse.times(np.eye(len(A), len(A) - self.sketch.size, -self.sketch.size))
+            return G, self.data.span(G, inverse.freedom)
         inner = self.inner_for(delta)
         inverse = inner.system.inverse(delta)
         G = inverse.times(inner.between)

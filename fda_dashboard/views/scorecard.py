@@ -15,6 +15,17 @@ from ..work import working
 from .common import interval, metric, notes
 
 
+def let_page_load(study: Study) -> None:
+    """A browser that is building its first page would double the time of a fit, and so hide its gain."""
+    is_first, st.session_state.has_explored = "has_explored" not in st.session_state, True
+    if not is_first or (exact := study.exact()) is None:
+        return
+    if exact.method.seconds(study.split.size) > 1 and not study.memory.has(
+        "training", factorization_key(study)
+    ):
+        wait_until_quiet(1.5)
+
+
 def scorecard(study: Study) -> None:
     held_out, fit = study.held_out, study.fit
     help = f"On {len(held_out.rows):,} rows that the fit never saw. Validate gives a steadier estimate."
@@ -57,7 +68,7 @@ def exact_outcome(study: Study, place: str) -> Outcome | None:
                 if not st.button(f"Run {title} to compare", icon=":material/timer:", key=f"exact_{place}"):
                     return None
             area.empty()
-        wait_until_quiet(1.0)  # The browser is drawing the embedding just now.
+        wait_until_quiet(4.0 if estimate > 1 else 1.0)  # The browser is drawing the embedding just now.
     try:
         with working(f"Fitting {title}"):
             return outcome(exact)

@@ -81,6 +81,20 @@ def test_a_sketch_in_bands_and_batches_matches_a_direct_solve(name):
     assert_allclose(span.within, (residuals @ G).T @ (residuals @ G) / len(y), rtol=1e-8, atol=1e-16)
 
 
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_matrix, np.float32])
+def test_a_sketch_with_far_fewer_rows_than_features_matches_a_direct_solve(form):
+    X, y = blobs(1200, 1050)
+    sketch, labels = SKETCHES["countsketch"](300, len(X), np.random.default_rng(0)), Labels.of(y)
+    G, span = sketched.RowSketchProblem(Centred(Rows(form(X)), labels), sketch, 0).unrefined(0.5)
+
+    means = pd.DataFrame(X).groupby(y).mean().to_numpy()
+    mixed, between = sketch.apply(X - means[y]), between_factor(means - X.mean(axis=0), labels.counts)
+    total = mixed.T @ mixed / len(y) + between @ between.T
+    inverse = np.linalg.inv(total + 0.25 * np.eye(1050))
+    assert_allclose(G, inverse @ between, atol=1e-4 if form is np.float32 else 1e-10)
+    assert span.freedom() == pytest.approx(np.sum(inverse * total), rel=1e-4)
+
+
 @pytest.mark.parametrize("model", [FDA(0.1), SketchedFDA(0.1, random_state=0)])
 def test_working_memory_barely_grows_with_the_rows(model):
     def peak(n):

@@ -8,6 +8,7 @@ import pytest
 from fda_core import Study, load_sample, read_dataset
 from fda_core.estimators.methods import METHODS
 from fda_dashboard.showcases import SHOWCASES
+from fda_dashboard.sidebar.data import _SIZES
 
 VERSION_1 = Path(__file__).parents[1] / "study" / "version-1"
 
@@ -67,3 +68,4 @@ def test_the_first_page_and_the_readme_link_to_the_same_cases(app):
     text, readme = app().text, (Path(__file__).parents[2] / "README.md").read_text("utf-8")
     for view in SHOWCASES.values():
         assert urlencode(view) in text and urlencode(view) in readme
+        assert {view["rows"], view.get("columns", 10)} <= set(_SIZES)  # Or the slider would move it.
