@@ -12,6 +12,7 @@ from weakref import WeakValueDictionary
 import streamlit as st
 from streamlit.runtime import Runtime
 from streamlit.runtime.scriptrunner import get_script_run_ctx
+from streamlit.runtime.state import SessionState
 
 from fda_core.numerics import BUDGET, memory_limit
 from fda_core.study.sharing import Cache, Visitor
@@ -20,9 +21,17 @@ BUDGET_VARIABLE = "FISHER_LAB_MEMORY_GB"
 _USUAL_BUDGET, _SHARE_OF_MACHINE = 8e9, 0.7
 _GRACE_SECONDS = 20
 """A connection that drops for less keeps its results."""
+TIDYING_SECONDS = 10
+
+
+class _Tab(Visitor):
+    def __init__(self, state: SessionState) -> None:
+        super().__init__(CACHE)
+        self.state = state
+
 
 CACHE = Cache(room=lambda: (BUDGET.size or _USUAL_BUDGET) - BUDGET.reserved)
-_visitors: WeakValueDictionary[str, Visitor] = WeakValueDictionary()
+_visitors: WeakValueDictionary[str, _Tab] = WeakValueDictionary()
 _gone_since: dict[str, float] = {}
 
 
@@ -43,9 +52,9 @@ def set_budget() -> None:
 
 def visitor() -> Visitor:
     if "memory" not in st.session_state:
-        st.session_state.memory = Visitor(CACHE)
-        if context := get_script_run_ctx():
-            _visitors[context.session_id] = st.session_state.memory
+        context = get_script_run_ctx()
+        assert context
+        st.session_state.memory = _visitors[context.session_id] = _Tab(context.session_state._state)
     return st.session_state.memory
 
 
@@ -58,8 +67,10 @@ def see_visitors_out() -> None:
             _gone_since.pop(session, None)
         elif (absence := now - _gone_since.setdefault(session, now)) >= _GRACE_SECONDS:
             present[session].leave()
-            if absence >= st.get_option("server.disconnectedSessionTTL"):
+            # Once its time is up, Streamlit still holds the session, but can no longer find it to close it.
+            if absence >= st.get_option("server.disconnectedSessionTTL") - 3 * TIDYING_SECONDS:
                 runtime.close_session(session)
+                _visitors.pop(session).state.clear()  # Its loop also holds the last one that it served.
 
 
 def give_memory_back() -> None:

@@ -14,7 +14,7 @@ from fda_core.plots.style import GREY, axis, figure, line
 
 from . import views
 from .chart.library import compressed
-from .server import give_memory_back, see_visitors_out, set_budget
+from .server import TIDYING_SECONDS, give_memory_back, see_visitors_out, set_budget
 
 
 @asynccontextmanager
@@ -36,6 +36,6 @@ async def warmed_up(app: object) -> AsyncIterator[None]:
 
 async def _tidy_up() -> None:
     while True:
-        await asyncio.sleep(10)
+        await asyncio.sleep(TIDYING_SECONDS)
         see_visitors_out()
         await asyncio.to_thread(give_memory_back)
