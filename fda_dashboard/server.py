@@ -52,8 +52,8 @@ def set_budget() -> None:
 
 def visitor() -> Visitor:
     if "memory" not in st.session_state:
-        context = get_script_run_ctx()
-        assert context
+        if not (context := get_script_run_ctx()):
+            return Visitor(CACHE)
         st.session_state.memory = _visitors[context.session_id] = _Tab(context.session_state._state)
     return st.session_state.memory
 
