@@ -11,8 +11,8 @@ import numpy as np
 import psutil
 from playwright.sync_api import Browser, Page, sync_playwright
 
+from fda_core.comparison.verdict import duration
 from fda_core.data import SAMPLES, load_sample
-from fda_core.evaluation.verdict import duration
 
 from .first_chart import devtools, first_chart
 from .measuring import Table, megabytes

@@ -14,7 +14,7 @@ from streamlit.proto.ClientState_pb2 import ClientState
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.sync.client import connect
 
-from fda_core.evaluation.verdict import duration
+from fda_core.comparison.verdict import duration
 
 from .measuring import Table, megabytes
 from .serving import server

@@ -10,9 +10,9 @@ import pandas as pd
 from distributed import Client, LocalCluster
 
 from fda_core import FDA
+from fda_core.comparison.timing import once
+from fda_core.comparison.verdict import duration
 from fda_core.data.generators import tall
-from fda_core.evaluation.timing import once
-from fda_core.evaluation.verdict import duration
 
 from .measuring import Table
 

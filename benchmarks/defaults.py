@@ -10,8 +10,8 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis as LDA
 from sklearn.svm import SVC
 
 from fda_core import FDA, RandomFeatureFDA, SketchedFDA
+from fda_core.comparison.verdict import duration, speed_up
 from fda_core.data.generators import tall, wide
-from fda_core.evaluation.verdict import duration, speed_up
 from fda_core.numerics.kernels import Kernel
 
 from . import inputs

@@ -3,8 +3,8 @@
 from functools import partial
 
 from fda_core import FDA, RandomFeatureFDA, SketchedFDA
+from fda_core.comparison.verdict import duration
 from fda_core.data.generators import tall, wide
-from fda_core.evaluation.verdict import duration
 
 from . import inputs
 from .measuring import Table, measure, megabytes

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeAlias, TypeVar
 
-from fda_core.evaluation.timing import Timed, once, timed
+from fda_core.comparison.timing import Timed, once, timed
 
 R = TypeVar("R")
 Table: TypeAlias = Iterator[list[str]]

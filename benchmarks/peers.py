@@ -13,9 +13,9 @@ from sklearn.model_selection import StratifiedKFold, cross_val_score, permutatio
 from sklearn.pipeline import make_pipeline
 
 from fda_core import FDA, RandomFeatureFDA, SketchedFDA, delta_path, load_sample, permutation_test
+from fda_core.comparison.timing import once
+from fda_core.comparison.verdict import duration, speed_up
 from fda_core.data.generators import wide
-from fda_core.evaluation.timing import once
-from fda_core.evaluation.verdict import duration, speed_up
 
 from . import inputs
 from .measuring import Table, measure, measure_in_turns, megabytes

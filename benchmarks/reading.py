@@ -12,7 +12,7 @@ import openpyxl
 import pandas as pd
 
 from fda_core import read_dataset
-from fda_core.evaluation.verdict import duration
+from fda_core.comparison.verdict import duration
 
 from .measuring import Table, measure_in_turns, megabytes
 

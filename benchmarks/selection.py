@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.pipeline import make_pipeline
 
 from fda_core import FDA, Preprocessor, feature_path, load_sample
-from fda_core.evaluation.verdict import duration
+from fda_core.comparison.verdict import duration
 
 from .measuring import Table, measure
 

@@ -1,7 +1,7 @@
 """The built-in data sets, loaded once for all visitors."""
 
 from fda_core import Dataset, load_sample
-from fda_core.numerics import BUDGET, require_memory
+from fda_core.runtime import BUDGET, require_memory
 
 from .work import memory, working
 

@@ -14,8 +14,8 @@ from streamlit.runtime import Runtime
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.runtime.state import SessionState
 
-from fda_core.numerics import BUDGET, memory_limit
-from fda_core.study.sharing import Cache, Visitor
+from fda_core.runtime import BUDGET, memory_limit
+from fda_dashboard.cache import Cache, Visitor
 
 BUDGET_VARIABLE = "FISHER_LAB_MEMORY_GB"
 _USUAL_BUDGET, _SHARE_OF_MACHINE = 8e9, 0.7

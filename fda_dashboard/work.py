@@ -8,9 +8,9 @@ from typing import Any, TypeVar
 import streamlit as st
 
 from fda_core import Study
-from fda_core.evaluation import duration
-from fda_core.numerics import reporting, status
-from fda_core.study.sharing import Visitor
+from fda_core.comparison import duration
+from fda_core.runtime import reporting, status
+from fda_dashboard.cache import Visitor
 
 from .server import visitor
 

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from fda_core.evaluation import Standings
+from fda_core.comparison import Significance
 from fda_dashboard.controls import tabs
 from fda_dashboard.sidebar import sidebar
 from fda_dashboard.views import compare_panels as views
@@ -19,7 +19,7 @@ with top.container():
 run = current_run(study)
 plan = choose_plan(study, run)
 fits = carry_on(run, plan, views.preview)
-standings = Standings(fits)
+standings = Significance(fits)
 
 tabs(
     "compare_tab",

@@ -22,4 +22,4 @@ def wine():
 @pytest.fixture
 def timed_once(monkeypatch):
     """Short fits are not repeated for a steadier time."""
-    monkeypatch.setattr("fda_core.evaluation.timing._LONG_SECONDS", 0)
+    monkeypatch.setattr("fda_core.comparison.timing._LONG_SECONDS", 0)

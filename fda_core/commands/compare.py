@@ -5,13 +5,13 @@ from typing import Any
 
 import click
 
+from ..comparison import compare as compare_methods
+from ..comparison import comparison_table
+from ..comparison.comparison import USUAL_METHODS
+from ..comparison.peers import PEERS, peer_settings
 from ..data import Preprocessor
 from ..errors import Refusal
 from ..estimators.methods import METHODS
-from ..evaluation import compare as compare_methods
-from ..evaluation import comparison_table
-from ..evaluation.comparison import USUAL_METHODS
-from ..evaluation.peers import PEERS, peer_settings
 from ..study.tables import as_csv
 from .flags import PARSING, PREPROCESSING, ROLES, SETTINGS, read
 from .running import Output, progress, refuse_overwriting, tell

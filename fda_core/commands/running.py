@@ -11,10 +11,10 @@ from typing import Any
 import click
 from sklearn.exceptions import ConvergenceWarning
 
+from ..diagnostics import Diagnostic
 from ..errors import Refusal
-from ..numerics.progress import reporting
+from ..runtime.progress import reporting
 from ..study import Study
-from ..study.cautions import Caution
 
 _QUIET_SECONDS = 1
 _FORMATS = {".csv", ".fisher", ".html", ".json", ".parquet", ".pdf", ".tsv", ".xls", ".xlsx"}
@@ -90,7 +90,7 @@ def save(study: Study, out: Path, data: bool) -> None:
 
 def tell(notes: Iterable[object]) -> None:
     for note in notes:
-        is_grave = isinstance(note, Caution) and note.is_grave
+        is_grave = isinstance(note, Diagnostic) and note.is_grave
         click.echo(f"{'Warning' if is_grave else 'Note'}: {_one_line(note)}", err=True)
 
 

@@ -1,7 +1,7 @@
 """Data sets: built-in samples, the user's own files, and their preparation."""
 
 from .dataset import Dataset
-from .health import Finding, health_report
+from .health import health_report
 from .limits import MAX_UNPACKED_MB as MAX_UNPACKED_MB
 from .limits import MB as MB
 from .limits import DataError
@@ -29,7 +29,6 @@ __all__ = [
     "SAMPLES",
     "DataError",
     "Dataset",
-    "Finding",
     "Preprocessor",
     "Sample",
     "Table",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
@@ -54,8 +55,31 @@ class Dataset:
     """The columns of the file that the features came from, before one-hot coding."""
     categories: dict[str, list[str]] = field(default_factory=dict)
     """The levels of each one-hot column."""
+    vocabularies: dict[str, list[str]] = field(default_factory=dict)
+    """The words of each column of free text, whose features are their counts."""
     reading: dict[str, Any] = field(default_factory=dict)
     """The options that the reader was given, as JSON holds them. A file of labels appears by its name."""
+
+    @property
+    def columns(self) -> list[str]:
+        """What the user knows as the features: a column of categories or of text is one."""
+        return self.feature_columns or self.feature_names
+
+    @property
+    def column_of_feature(self) -> np.ndarray:
+        """For each column of X, its place in `columns`."""
+        parts = self.categories | self.vocabularies
+        if not parts:
+            return np.arange(self.X.shape[1])
+        widths = [len(parts.get(name, [name])) for name in self.columns]
+        return np.repeat(np.arange(len(widths)), widths)
+
+    def spans(self, columns: Collection[str]) -> tuple[tuple[int, int], ...]:
+        """Where these `columns` start and stop in X, such as `spans(categories)`."""
+        if not columns:
+            return ()
+        edges = np.searchsorted(self.column_of_feature, np.arange(len(self.columns) + 1)).tolist()
+        return tuple((edges[j], edges[j + 1]) for j, name in enumerate(self.columns) if name in columns)
 
     def __repr__(self) -> str:
         sizes = zip((*self.X.shape, len(set(self.y))), ("sample", "feature", "class"), strict=True)

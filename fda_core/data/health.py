@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 from scipy.special import gammaln
 
+from ..diagnostics import Diagnostic
 from .dataset import Dataset, Matrix
 from .statistics import column_range
 from .wording import listed, named
@@ -18,21 +17,7 @@ _WILD = 1000
 _LOG_FALSE_ALARMS = np.log(0.05)
 
 
-@dataclass(frozen=True)
-class Finding:
-    kind: str
-    """One of "leak", "wild", "constant", "repeated", "rank" and "tiny-class"."""
-    text: str
-    names: list[str]
-    """All the columns or classes concerned, of which the text shows the first few."""
-
-    @property
-    def is_grave(self) -> bool:
-        """Whether it can make the result wrong, and not merely weaker."""
-        return self.kind in ("leak", "wild")
-
-
-def health_report(dataset: Dataset) -> list[Finding]:
+def health_report(dataset: Dataset) -> list[Diagnostic]:
     """Look for leaks, wild values, useless columns and tiny classes.
 
     Parameters
@@ -41,7 +26,7 @@ def health_report(dataset: Dataset) -> list[Finding]:
 
     Returns
     -------
-    list of Finding
+    list of Diagnostic
         At most one of each `kind`, the gravest first, each with a `text` and the `names` concerned.
     """
     X, names = dataset.X, np.array(dataset.feature_names, object)
@@ -55,7 +40,7 @@ def health_report(dataset: Dataset) -> list[Finding]:
             f"The label can be read from {named('column', leaks)} alone, which may be a leak. "
             "Leave out anything that was derived from the label."
         )
-        findings.append(Finding("leak", text, leaks))
+        findings.append(Diagnostic(text, "leak", "warning", leaks))
     if len(wild := _wild(X, low, high)):
         value = max(low[wild[0]], high[wild[0]], key=abs)
         text = (
@@ -63,26 +48,26 @@ def health_report(dataset: Dataset) -> list[Finding]:
             f"{named('column', names[wild].tolist())}. They can ruin a fit. If they stand for missing "
             "values, empty those cells; if they are real, take logarithms."
         )
-        findings.append(Finding("wild", text, names[wild].tolist()))
+        findings.append(Diagnostic(text, "wild", "warning", names[wild].tolist()))
     if constant := names[~(high > low)].tolist():
         text = f"Constant, and so of no use: {named('column', constant)}."
-        findings.append(Finding("constant", text, constant))
+        findings.append(Diagnostic(text, "constant", names=constant))
 
     _, first, family = np.unique(_fingerprints(X)[varying], return_index=True, return_inverse=True)
     originals = varying[first[family]]
     if copies := names[varying[originals != varying]].tolist():
         sources = names[originals[originals != varying]]
         text = f"Repeated: {named('column', copies)}, the same as {listed(sources)}."
-        findings.append(Finding("repeated", text, copies))
+        findings.append(Diagnostic(text, "repeated", names=copies))
     rank = _rank(X, varying, np.maximum(high, -low)[varying])
     if rank is not None and rank < min(len(varying), X.shape[0] - 1):
         cause = "columns are" if len(varying) < X.shape[0] else "samples or columns are"
         text = f"The {X.shape[1]:,} features have rank {rank:,}: some {cause} combinations of others."
-        findings.append(Finding("rank", text, []))
+        findings.append(Diagnostic(text, "rank", names=[]))
 
     if tiny := [str(name) for name in classes[sizes < TINY_CLASS]]:
         text = f"Fewer than {TINY_CLASS} samples, too few to validate well, in {named('class', tiny)}."
-        findings.append(Finding("tiny-class", text, tiny))
+        findings.append(Diagnostic(text, "tiny-class", names=tiny))
     return findings
 
 

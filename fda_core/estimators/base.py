@@ -19,15 +19,15 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..errors import Refusal
-from ..numerics.blas import one_blas_thread
-from ..numerics.budget import BUDGET
 from ..numerics.chunks import Chunks, mapped_lazily
 from ..numerics.examples import Examples, sampled_places
 from ..numerics.labels import Labels, batches, distinct
-from ..numerics.parallel import slices
 from ..numerics.problems import Problem, ScatterProblem
 from ..numerics.rows import NOT_ON_DASK, Matrix, Rows, is_dask, refuse_dask
 from ..numerics.rules import RULES, Rule
+from ..runtime.blas import one_blas_thread
+from ..runtime.budget import BUDGET
+from ..runtime.parallel import slices
 from .checks import check_choice, check_magnitude, check_number, checked_priors, checked_weights
 from .classifier import fit_rule, of_all_classes
 

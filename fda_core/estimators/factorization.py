@@ -10,17 +10,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..numerics.blas import one_blas_thread
-from ..numerics.budget import BUDGET
 from ..numerics.copies import find_copies
 from ..numerics.exact import is_direct, wide_problem
 from ..numerics.examples import ROWS_PER_FEATURE, Examples
 from ..numerics.labels import Labels
-from ..numerics.parallel import in_parallel, slices
 from ..numerics.problems import DirectProblem, Problem, ScatterProblem
-from ..numerics.progress import tracked
 from ..numerics.rows import Matrix, Rows, take
 from ..numerics.scatter import Scatter, gram
+from ..runtime.blas import one_blas_thread
+from ..runtime.budget import BUDGET
+from ..runtime.parallel import in_parallel, slices
+from ..runtime.progress import tracked
 from .base import BaseFDA, naming_bad_values
 from .kernel import KernelFDA, RandomFeatureFDA
 from .linear import FDA, SketchedFDA, TwoStageFDA

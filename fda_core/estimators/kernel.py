@@ -9,7 +9,6 @@ from numpy.typing import ArrayLike
 
 from ..errors import Refusal
 from ..numerics import bandwidth
-from ..numerics.capacity import require_memory, require_order
 from ..numerics.chunks import Chunks
 from ..numerics.exact import direct_problem
 from ..numerics.feature_maps import FEATURE_MAPS, FeatureMap
@@ -18,6 +17,7 @@ from ..numerics.labels import Labels
 from ..numerics.problems import FeatureScatterProblem, GramProblem, Problem
 from ..numerics.rows import NOT_ON_DASK, Matrix, Rows, require_finite
 from ..numerics.subspaces import REDUCTIONS
+from ..runtime.capacity import require_memory, require_order
 from .base import BaseFDA
 from .checks import check_choice, check_number, generator
 from .linear import checked_exact_problem, require_exact_fits, two_stage_problem

@@ -11,9 +11,7 @@ from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
 from ..errors import Refusal
-from ..numerics.budget import BUDGET
 from ..numerics.calibration import sample_size
-from ..numerics.capacity import TooLargeError, require_memory, require_order
 from ..numerics.chunks import Chunks
 from ..numerics.costs import Size
 from ..numerics.exact import MAX_ITER, TOL, Centred, IterativeProblem, exact_problem, is_direct
@@ -27,6 +25,8 @@ from ..numerics.sizing import first_size, pays, sized_sketch
 from ..numerics.sketched import FeatureSketchProblem, RowSketchProblem, SketchedProblem
 from ..numerics.sketches import SKETCHES
 from ..numerics.subspaces import REDUCTIONS, SubspaceProblem
+from ..runtime.budget import BUDGET
+from ..runtime.capacity import TooLargeError, require_memory, require_order
 from .base import BaseFDA, naming_bad_values
 from .checks import check_choice, check_magnitude, check_number, generator
 

@@ -11,10 +11,10 @@ from numpy.typing import ArrayLike
 
 from ..estimators.checks import check_number
 from ..numerics.rows import take
-from .evening import evened_splits
 from .folds import checked_inputs, folds_for
 from .notes import once_each
-from .scores import Evaluation, class_evidence
+from .rebalancing import evened_splits
+from .scores import Evaluation, class_logits
 from .training import Training, trainings
 
 _SMALL_ROWS, _SMALL_CELLS, _REPEATS = 300, 1_000_000, 5
@@ -77,7 +77,7 @@ def evaluate(
             continue
         predictions.append(model.predict(rows))
         if fold < len(kept):
-            evidence.append(class_evidence(model, rows, classes))
+            evidence.append(class_logits(model, rows, classes))
             if rebalance and not evened:
                 ranking.append(_standardized_odds(training, model, rows, classes))
 
@@ -115,7 +115,7 @@ def _standardized_odds(training: Training, model: Any, rows: Any, classes: np.nd
     """
     model = training.model(calibrate=False) if training.has_delta else model
     seen = take(training.X, training.train[:: -(-len(training.train) // _SCALING_ROWS)])
-    odds, usual = (class_evidence(model, X, classes)[1] for X in (rows, training.prepare(seen)))
+    odds, usual = (class_logits(model, X, classes)[1] for X in (rows, training.prepare(seen)))
     spread = usual.std(axis=0)
     return (odds - usual.mean(axis=0)) / np.where(spread > 0, spread, 1)
 

@@ -21,7 +21,7 @@ from ..errors import Refusal
 from ..estimators.checks import check_number, generator
 from ..numerics.copies import FEW, RARE, find_copies, surplus
 from ..numerics.rows import Matrix, refuse_dask
-from .evening import Split, evened_splits
+from .rebalancing import Split, evened_splits
 
 
 @dataclass(frozen=True)

@@ -16,11 +16,11 @@ from ..data import Preprocessor
 from ..data.wording import counted
 from ..errors import Refusal
 from ..estimators import FDA
-from ..numerics.progress import tracked
 from ..numerics.rows import Matrix
+from ..runtime.progress import tracked
 from .folds import checked_inputs, folds_for
 from .notes import summary
-from .scores import Evaluation, class_evidence
+from .scores import Evaluation, class_logits
 from .training import Training
 
 
@@ -153,7 +153,7 @@ def feature_path(
             pipeline = make_pipeline(_Panel(shared, size), *steps)
             training = Training(pipeline, numbers, y, train, folds.fitting_groups)
             model, rows = training.model(), training.prepare(numbers[test])
-            by_size.append((model.predict(rows), *class_evidence(model, rows, classes)))
+            by_size.append((model.predict(rows), *class_logits(model, rows, classes)))
         outcomes.append(by_size)
         selections.append(shared.learned_on(train)[0])
         if nested:

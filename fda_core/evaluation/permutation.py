@@ -13,8 +13,8 @@ from scipy.special import gammaln
 from sklearn import model_selection
 
 from ..estimators.checks import check_number, generator
-from ..numerics.progress import tracked
 from ..numerics.rows import Matrix, take
+from ..runtime.progress import tracked
 from .folds import Split, are_mostly_single, checked_inputs, folds_for, make_folds, without_copies
 from .notes import once_each, summary
 from .relabelling import label_free_components, predict_relabelled

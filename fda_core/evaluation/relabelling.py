@@ -11,10 +11,10 @@ from ..estimators import BaseFDA
 from ..estimators.factorization import Components
 from ..numerics.axes import WEAK
 from ..numerics.calibration import LEAST_SLACK, Landing
-from ..numerics.parallel import in_parallel, slices
 from ..numerics.rows import take
 from ..numerics.rules import LinearRule
 from ..numerics.tuning import generalized_cv_delta, leave_one_out_delta
+from ..runtime.parallel import in_parallel, slices
 from .training import Training, final_step
 
 _LABEL_FREE = (

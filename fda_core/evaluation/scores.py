@@ -90,7 +90,7 @@ class Evaluation:
         training_y : array, optional
             The training labels, whose largest class then gives the baseline.
         """
-        probabilities, log_odds = class_evidence(model, X, classes)
+        probabilities, log_odds = class_logits(model, X, classes)
         usual = None if training_y is None else pd.Series(training_y).mode()[0]
         held_out = classes, np.asarray(rows), np.asarray(y), model.predict(X), probabilities
         return cls(*held_out, groups, notes_of(model), log_odds, usual_class=usual)
@@ -284,7 +284,7 @@ class Evaluation:
         return count / FOLD_INFLATION if self.is_cross_validated else count
 
 
-def class_evidence(model: Any, X: Any, classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def class_logits(model: Any, X: Any, classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Probabilities and log odds, with a column for each of `classes`, even one that the model never saw."""
     shape, seen = (X.shape[0], len(classes)), np.searchsorted(classes, getattr(model, "classes_", classes))
     probabilities, logs = np.zeros(shape), np.full(shape, _LEAST_LOG)

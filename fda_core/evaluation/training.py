@@ -15,9 +15,9 @@ from ..estimators import BaseFDA, Factorization
 from ..estimators.factorization import is_known, shared_factorizations
 from ..estimators.methods import delta_scale
 from ..numerics.calibration import temperature
-from ..numerics.lazy import lazy
-from ..numerics.progress import tracked
 from ..numerics.rows import Matrix, take
+from ..runtime.lazy import lazy
+from ..runtime.progress import tracked
 from .folds import Split, make_folds
 from .notes import notes_of
 

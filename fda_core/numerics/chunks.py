@@ -12,9 +12,9 @@ from sklearn.utils import check_array
 from sklearn.utils.multiclass import check_classification_targets
 
 from ..errors import Refusal
+from ..runtime.progress import pulse
 from .examples import POOL_ROWS, sampled_places
 from .labels import Labels
-from .progress import pulse
 from .rows import Matrix, Rows, dense, is_dask
 from .scatter import Scatter
 

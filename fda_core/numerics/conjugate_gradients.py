@@ -5,8 +5,8 @@ from typing import TypeAlias
 
 import numpy as np
 
+from ..runtime.progress import tracked
 from .axes import whitening
-from .progress import tracked
 
 Operator: TypeAlias = Callable[[np.ndarray], np.ndarray]
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from .parallel import slices
+from ..runtime.parallel import slices
 
 RARE = 0.02
 """A share of surplus rows that can move an accuracy by two points at the most, as Iris's one pair does."""

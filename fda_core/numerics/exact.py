@@ -12,11 +12,11 @@ from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.sparsefuncs import mean_variance_axis
 
+from ..runtime.lazy import lazy
+from ..runtime.parallel import in_parallel, slices
 from .axes import Span
 from .conjugate_gradients import Operator, conjugate_gradients
 from .labels import Labels, between_factor, centred_means
-from .lazy import lazy
-from .parallel import in_parallel, slices
 from .problems import (
     TUNING_ROWS,
     DirectProblem,

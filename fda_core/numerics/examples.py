@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..runtime.lazy import lazy
 from .copies import FEW, find_copies
 from .labels import Labels, batches
-from .lazy import lazy
 from .rows import Matrix, dense, of_sample
 
 Projection = Callable[[Matrix], np.ndarray]

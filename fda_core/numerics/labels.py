@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import DTypeLike
 from scipy import sparse
 
-from .lazy import lazy
-from .parallel import slices
+from ..runtime.lazy import lazy
+from ..runtime.parallel import slices
 
 
 def batches(length: int) -> list[slice]:
@@ -96,3 +96,17 @@ def centred_means(means: np.ndarray, counts: np.ndarray) -> np.ndarray:
 def between_factor(centred: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """B, p × (c − 1), such that the between-class scatter is B Bᵀ."""
     return centred.T @ (np.sqrt(counts / counts.sum())[:, None] * contrasts(counts))
+
+
+def encoded(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The classes in the order that users see, and each row's place among them.
+
+    Names that are all numbers sort as numbers. A bare estimator keeps `np.unique`'s order instead, since
+    scikit-learn's metrics rely on that.
+    """
+    classes, codes = np.unique(y, return_inverse=True)
+    try:
+        order = np.argsort(classes.astype(float), kind="stable")
+    except (TypeError, ValueError):
+        return classes, codes
+    return classes[order], np.argsort(order)[codes]

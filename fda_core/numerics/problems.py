@@ -9,11 +9,11 @@ from functools import partial
 
 import numpy as np
 
+from ..runtime.lazy import lazy
+from ..runtime.parallel import run_all, slices
 from .axes import FLAT, Axes, Span, best_axes
 from .examples import POOL_ROWS, Examples, Reservoir, sampled_places
 from .labels import Labels, between_factor, centred_means, class_targets
-from .lazy import lazy
-from .parallel import run_all, slices
 from .ridge import EPS, Inverse, RidgeSystem
 from .rows import Rows, distances_from_mean, spread_sample, thin_product
 from .scatter import Scatter

@@ -10,12 +10,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy import linalg
 
-from .blas import all_blas_threads, one_blas_thread
-from .budget import BUDGET
-from .capacity import MAX_EIGEN_ORDER, TooLargeError
-from .lazy import lazy
-from .parallel import run_all, slices
-from .progress import tracked
+from ..runtime.blas import all_blas_threads, one_blas_thread
+from ..runtime.budget import BUDGET
+from ..runtime.capacity import MAX_EIGEN_ORDER, TooLargeError
+from ..runtime.lazy import lazy
+from ..runtime.parallel import run_all, slices
+from ..runtime.progress import tracked
 from .rows import Rows, thin_product
 
 EPS = float(np.finfo(float).eps)

@@ -13,8 +13,8 @@ from scipy import sparse
 from sklearn.utils.extmath import row_norms
 
 from ..errors import Refusal
+from ..runtime.parallel import BLOCK_CELLS, in_parallel, run_all, slices
 from .labels import Labels
-from .parallel import BLOCK_CELLS, in_parallel, run_all, slices
 
 Matrix: TypeAlias = Any
 """A NumPy array or a SciPy CSR matrix."""

@@ -8,10 +8,10 @@ from typing import TypeAlias
 import numpy as np
 from sklearn.neighbors import NearestNeighbors
 
+from ..runtime.capacity import require_memory
+from ..runtime.lazy import lazy
+from ..runtime.parallel import in_parallel, slices
 from .calibration import Landing, spare_votes, temperature
-from .capacity import require_memory
-from .lazy import lazy
-from .parallel import in_parallel, slices
 
 
 def _log(priors: np.ndarray) -> np.ndarray:

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import DTypeLike
 from scipy import sparse
 
+from ..runtime.parallel import T, in_parallel, run_all, slices
+from ..runtime.progress import tracked
 from .labels import Labels
-from .parallel import T, in_parallel, run_all, slices
-from .progress import tracked
 from .rows import Matrix, Rows, dense, far_origin, require_finite, shifted
 
 # Above this order, threads share one result instead of each making its own.

@@ -9,11 +9,11 @@ from typing import Generic, TypeVar
 import numpy as np
 from numpy.typing import DTypeLike
 
+from ..runtime.lazy import lazy
+from ..runtime.parallel import in_parallel, slices
 from .axes import Span
 from .exact import Centred, direct_problem
 from .examples import sampled_places
-from .lazy import lazy
-from .parallel import in_parallel, slices
 from .problems import DirectProblem, Problem, ScatterProblem
 from .ridge import RidgeSystem
 from .rows import Rows, of_sample, product, require_finite

@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import DTypeLike
 from scipy import linalg, sparse
 
+from ..runtime.parallel import in_parallel, run_all, slices
 from .labels import Labels, batches
-from .parallel import in_parallel, run_all, slices
 from .rows import Matrix, Rows, dense, require_finite
 
 _STRIP = 8

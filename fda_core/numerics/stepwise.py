@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from scipy import sparse
 
-from .progress import tracked
+from ..runtime.progress import tracked
 from .rows import Matrix
 
 RIDGE = 0.1

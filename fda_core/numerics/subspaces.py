@@ -7,13 +7,13 @@ from collections.abc import Callable
 import numpy as np
 from scipy.sparse.linalg import LinearOperator, eigsh
 
+from ..runtime.lazy import lazy
+from ..runtime.progress import tracked
 from .axes import Axes, Span
 from .exact import Centred, direct_problem, is_direct
 from .examples import sampled_places
 from .labels import centred_means
-from .lazy import lazy
 from .problems import Problem
-from .progress import tracked
 from .rows import Rows, dense, product
 
 _OVERSAMPLING = 10

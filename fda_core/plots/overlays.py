@@ -6,8 +6,8 @@ from typing import TypeAlias
 import numpy as np
 import plotly.graph_objects as go
 
-from ..numerics.blas import one_blas_thread
 from ..numerics.rules import LinearRule, Rule
+from ..runtime.blas import one_blas_thread
 from .picture import Picture
 from .style import GREY, Look, Trace, chart_text, faded, line
 

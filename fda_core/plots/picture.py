@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..evaluation.ellipses import prediction_ellipse
-from ..numerics.blas import one_blas_thread
-from ..numerics.lazy import lazy
+from ..runtime.blas import one_blas_thread
+from ..runtime.lazy import lazy
 from .style import Look
 
 MOST_POINTS = 200_000

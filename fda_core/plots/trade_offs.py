@@ -8,10 +8,10 @@ import pandas as pd
 import plotly.graph_objects as go
 from scipy.spatial.distance import cdist
 
+from ..comparison.peers import PEERS
+from ..comparison.trials import title
+from ..comparison.verdict import describe, duration
 from ..estimators.methods import METHODS
-from ..evaluation.peers import PEERS
-from ..evaluation.trials import title
-from ..evaluation.verdict import describe, duration
 from .style import GREY, LEGEND_ABOVE, Trace, axis, faded, figure, line, log_axis, looks
 
 _KEYS = [*METHODS, *PEERS]

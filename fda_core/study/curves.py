@@ -9,7 +9,7 @@ import numpy as np
 from ..data.statistics import column_moments
 from ..estimators.methods import delta_scale
 from ..estimators.options import log_steps
-from ..numerics.progress import tracked
+from ..runtime.progress import tracked
 from .fitting import rule_settings, timed_fit, timed_training
 from .study import Study
 

@@ -12,8 +12,8 @@ from ..data.wording import counted, listed
 from ..errors import Refusal
 from ..estimators.methods import Size
 from ..evaluation.folds import Split, fitting_groups, holdout, split_notes, with_duplicates
-from ..numerics.lazy import lazy
 from ..numerics.rows import Matrix
+from ..runtime.lazy import lazy
 
 PER_ROW = ("X", "y", "sample_names", "groups", "is_test")
 

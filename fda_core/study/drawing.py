@@ -16,12 +16,12 @@ from ..errors import Refusal
 from ..evaluation.alignment import matching_rotation
 from ..evaluation.ellipses import FEWEST_FOR_ANY_SHAPE, FEWEST_POINTS
 from ..evaluation.statistics import axis_names
-from ..numerics.blas import one_blas_thread
 from ..numerics.rows import dense
 from ..plots import overlays
 from ..plots.embedding import embedding
 from ..plots.picture import Picture
 from ..plots.style import Look, looks
+from ..runtime.blas import one_blas_thread
 from .design import Partition
 from .study import Study
 

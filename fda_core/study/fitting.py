@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ..comparison.timing import my_turn, timed
 from ..estimators import BaseFDA
 from ..estimators.options import OPTIONS
-from ..evaluation.timing import my_turn, timed
 from ..evaluation.training import Training
 
 if TYPE_CHECKING:

@@ -15,7 +15,7 @@ from ..data.parts import Parts, Roles
 from ..errors import Refusal
 from ..evaluation.intervals import wilson_interval
 from ..numerics.chunks import chunks_of, watched
-from ..numerics.progress import tracked
+from ..runtime.progress import tracked
 from .predictor import Classification, Predictor
 from .study import Study
 

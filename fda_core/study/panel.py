@@ -20,8 +20,8 @@ from ..evaluation import panel_sizes
 from ..evaluation.feature_tests import FeatureTests, entry_table, feature_tests
 from ..evaluation.folds import folds_for
 from ..evaluation.panel_sizes import FeaturePath
-from ..numerics.progress import tracked
 from ..numerics.rows import Matrix
+from ..runtime.progress import tracked
 from .settings import plain
 
 if TYPE_CHECKING:

@@ -16,9 +16,9 @@ from ..data.wording import counted, named
 from ..errors import Refusal
 from ..estimators import BaseFDA
 from ..evaluation.scores import Evaluation
-from ..numerics.blas import one_blas_thread
-from ..numerics.lazy import lazy
 from ..numerics.rows import Matrix
+from ..runtime.blas import one_blas_thread
+from ..runtime.lazy import lazy
 from . import strays
 from .design import rows_of
 
@@ -34,7 +34,7 @@ class Classification:
     evaluation: Evaluation | None
     """Of the samples that came with a label."""
     notes: list[str]
-    """What was assumed. Doubts about the predictions come first, each as a grave `Caution`."""
+    """What was assumed. Doubts about the predictions come first, each as a grave `Diagnostic`."""
     far: np.ndarray = field(repr=False)
     """The rows of the samples that lie far from every class."""
 

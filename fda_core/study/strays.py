@@ -8,9 +8,9 @@ from scipy.spatial.distance import cdist
 
 from ..data.statistics import column_range
 from ..data.wording import named
+from ..diagnostics import Diagnostic
 from ..numerics.copies import RARE, find_copies
 from ..numerics.rows import Matrix
-from .cautions import Caution
 
 _FAR_DEVIATIONS = 8
 _RARE_COLUMNS = 0.01
@@ -26,30 +26,30 @@ def far_rows(scores: np.ndarray, centroids: np.ndarray) -> np.ndarray:
     return np.flatnonzero(cdist(scores, centroids).min(axis=1) > reach)
 
 
-def far_warning(names: np.ndarray | list) -> list[Caution]:
+def far_warning(names: np.ndarray | list) -> list[Diagnostic]:
     text = (
         f"Do not trust the prediction for {named('sample', names)}: far from every class. Look for other "
         "units, a typing error, or a code such as -999."
     )
-    return [Caution(text, "far", True)] if len(names) else []
+    return [Diagnostic(text, "far", "warning")] if len(names) else []
 
 
-def empty_warning(X: Matrix, names: np.ndarray) -> list[Caution]:
+def empty_warning(X: Matrix, names: np.ndarray) -> list[Diagnostic]:
     if not isinstance(X, np.ndarray) or not (is_empty := np.isnan(X).all(axis=1)).any():
         return []
     text = f"Do not trust the prediction for {named('sample', names[is_empty])}: every feature is missing."
-    return [Caution(text, "empty", True)]
+    return [Diagnostic(text, "empty", "warning")]
 
 
-def scale_warning(names: list[str]) -> list[Caution]:
+def scale_warning(names: list[str]) -> list[Diagnostic]:
     text = (
         f"The new values of {named('feature', names)} are far larger or smaller than any in the labelled "
         "rows. Check their units before you trust the predictions."
     )
-    return [Caution(text, "units", True)] if names else []
+    return [Diagnostic(text, "units", "warning")] if names else []
 
 
-def seen_warning(X: Matrix, labelled: Matrix) -> list[Caution]:
+def seen_warning(X: Matrix, labelled: Matrix) -> list[Diagnostic]:
     """For a second cohort that has rows of the first."""
     stack = sparse.vstack if sparse.issparse(X) or sparse.issparse(labelled) else np.vstack
     copies = find_copies(stack([X, labelled]))
@@ -59,7 +59,7 @@ def seen_warning(X: Matrix, labelled: Matrix) -> list[Caution]:
     text = (
         f"The model was fitted on {count:,} of these {n:,} labelled samples, so the accuracy is optimistic."
     )
-    return [Caution(text, "seen", True)]
+    return [Diagnostic(text, "seen", "warning")]
 
 
 def magnitudes(X: Matrix) -> np.ndarray:

@@ -14,6 +14,7 @@ from scipy.special import log_softmax, softmax
 from sklearn.pipeline import make_pipeline
 
 from ..data import SAMPLES, Dataset, Preprocessor, health_report
+from ..diagnostics import Diagnostic
 from ..errors import Refusal
 from ..estimators import BaseFDA
 from ..estimators.checks import check_choice, check_number
@@ -25,13 +26,13 @@ from ..evaluation.permutation import PermutationTest
 from ..evaluation.scores import Evaluation, log_odds
 from ..evaluation.statistics import CanonicalAnalysis
 from ..evaluation.training import Training
-from ..numerics.blas import one_blas_thread
-from ..numerics.lazy import lazy
 from ..numerics.rules import LinearRule
+from ..runtime.blas import one_blas_thread
+from ..runtime.lazy import lazy
 from . import fitting, panel, saved, strays
 from .archive import File
-from .cautions import Caution, cautions
 from .design import Design, Partition
+from .diagnostics import cautions
 from .memory import Memory
 from .predictor import Classification, Predictor, without_rows
 from .script import script
@@ -232,18 +233,18 @@ class Study:
 
     @stage
     @one_blas_thread()
-    def evidence(self) -> np.ndarray:
+    def logits(self) -> np.ndarray:
         """Every row's log posteriors, up to a constant."""
         return self.model.rule_.log_posteriors(self.scores)
 
     @stage
     def predicted(self) -> np.ndarray:
         """Every row's predicted class, as a position in `split.classes`."""
-        return self.evidence.argmax(axis=1)
+        return self.logits.argmax(axis=1)
 
     @stage
     def held_out(self) -> Evaluation:
-        split, evidence = self.split, self.evidence[self.split.test]
+        split, evidence = self.split, self.logits[self.split.test]
         predicted, probabilities = split.classes[evidence.argmax(axis=1)], softmax(evidence, axis=1)
         notes, odds = list(self.fit.model.notes_), log_odds(log_softmax(evidence, axis=1), probabilities)
         return Evaluation(
@@ -267,7 +268,7 @@ class Study:
         return self.held_out.baseline
 
     @property
-    def warnings(self) -> list[Caution]:
+    def warnings(self) -> list[Diagnostic]:
         return cautions(self)
 
     @stage
@@ -363,7 +364,7 @@ class Study:
         result = self.classify(new, **options)
         result.table.attrs["notes"] = list(map(str, result.notes))
         for note in result.notes:
-            if isinstance(note, Caution) and note.kind in ("far", "units"):
+            if isinstance(note, Diagnostic) and note.kind in ("far", "units"):
                 warnings.warn(note, stacklevel=2)
         if result.evaluation and (confusion := result.confusion) is not None:
             result.table.attrs |= {

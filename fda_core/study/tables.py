@@ -46,7 +46,7 @@ def loadings(study: Study) -> pd.DataFrame:
 def predictions(study: Study) -> pd.DataFrame:
     """Of the study's own rows, by the model of the training rows."""
     split = study.split
-    table = prediction_table(split.data.sample_names, split.classes, study.evidence)
+    table = prediction_table(split.data.sample_names, split.classes, study.logits)
     return _labelled(study).join(table.iloc[:, 1:])
 
 

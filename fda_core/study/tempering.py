@@ -11,8 +11,8 @@ from ..errors import Refusal
 from ..estimators import BaseFDA
 from ..evaluation.folds import make_folds
 from ..evaluation.training import Training, softening
-from ..numerics.progress import tracked
 from ..numerics.rows import Matrix
+from ..runtime.progress import tracked
 
 if TYPE_CHECKING:
     from .study import Study

@@ -5,12 +5,12 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING
 
+from ..comparison.verdict import duration
 from ..data.wording import counted, listed
 from ..evaluation.feature_tests import FeatureTests
 from ..evaluation.panel_sizes import FeaturePath
 from ..evaluation.permutation import PermutationTest
 from ..evaluation.scores import Evaluation
-from ..evaluation.verdict import duration
 
 if TYPE_CHECKING:
     from .study import Study

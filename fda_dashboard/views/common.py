@@ -7,9 +7,8 @@ from typing import Any, Literal
 import pandas as pd
 import streamlit as st
 
-from fda_core import Study
+from fda_core import Diagnostic, Study
 from fda_core.data import SAMPLES
-from fda_core.study.cautions import Caution
 from fda_core.study.tables import as_csv
 
 from ..chart import show as show
@@ -37,7 +36,7 @@ def heading(study: Study, subject: str = "") -> None:
 
 def notes(texts: Iterable[str]) -> None:
     for text in texts:
-        if isinstance(text, Caution) and text.is_grave:
+        if isinstance(text, Diagnostic) and text.is_grave:
             st.warning(plain(text))
         else:
             st.caption(f":material/info: {plain(text)}")

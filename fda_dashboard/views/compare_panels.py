@@ -7,20 +7,20 @@ import pandas as pd
 import streamlit as st
 
 from fda_core import Study
-from fda_core.estimators import METHODS
-from fda_core.evaluation import (
+from fda_core.comparison import (
     Arena,
     Measurement,
-    Standings,
+    Significance,
     Trial,
     as_table,
     describe,
     judge,
-    matching_rotation,
     peer_settings,
     remarks,
     title,
 )
+from fda_core.estimators import METHODS
+from fda_core.evaluation import matching_rotation
 from fda_core.plots.embedding import Picture, embedding, without_legend
 from fda_core.plots.trade_offs import against_dimension, heat_map, trade_off
 from fda_core.study.curves import delta_steps
@@ -37,7 +37,7 @@ _MEASURES = {"accuracy": "Accuracy", "fit_seconds": "Fit time", "subspace_distan
 
 
 def preview(fits: list[Measurement]) -> None:
-    standings = Standings(fits)
+    standings = Significance(fits)
     show(trade_off(standings.table), f"preview {len(fits)}")
 
 
@@ -87,7 +87,7 @@ def _dimension(row: pd.Series) -> int | None:
     return None if pd.isna(row.dimension) else int(row.dimension)
 
 
-def dimension_panel(standings: Standings) -> None:
+def dimension_panel(standings: Significance) -> None:
     summary = standings.table
     if summary["dimension"].isna().all():
         st.info("No method with a dimension to vary has run.")

@@ -11,9 +11,9 @@ from typing import Any
 import streamlit as st
 
 from fda_core import Study
+from fda_core.comparison import PEERS, Arena, HeldOut, Measurement, Trial, title, trials_of, wait_until_quiet
 from fda_core.data import counted
 from fda_core.estimators import LADDER, METHODS, Size
-from fda_core.evaluation import PEERS, Arena, HeldOut, Measurement, Trial, title, trials_of, wait_until_quiet
 
 from ..controls import several, slider
 from ..work import forget, remembered, working

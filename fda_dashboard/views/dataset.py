@@ -4,8 +4,7 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from fda_core import Dataset
-from fda_core.data import Finding
+from fda_core import Dataset, Diagnostic
 from fda_core.numerics import dense
 
 from ..text import plain
@@ -52,7 +51,7 @@ def overview(data: Dataset) -> None:
         st.dataframe(counts, column_config={"rows": bar}, height=table_height(len(counts)))
 
 
-def health(findings: list[Finding], notes: list[str]) -> None:
+def health(findings: list[Diagnostic], notes: list[str]) -> None:
     st.markdown("**Health**")
     for finding in findings:
         (st.warning if finding.is_grave else st.info)(plain(finding.text))

@@ -9,9 +9,9 @@ import pandas as pd
 import streamlit as st
 
 from fda_core import Preprocessor, Study, compare, comparison_table, load_sample
+from fda_core.comparison import peer_settings
 from fda_core.data import SAMPLES
-from fda_core.evaluation import peer_settings
-from fda_core.numerics import tracked
+from fda_core.runtime import tracked
 
 from ..controls import segments, several, slider
 from ..text import in_dashboard_terms, plain

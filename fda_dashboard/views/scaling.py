@@ -8,8 +8,8 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from fda_core.comparison import SHAPES, growth, overtaking_size, title, wait_until_quiet
 from fda_core.estimators import METHODS
-from fda_core.evaluation import SHAPES, growth, overtaking_size, title, wait_until_quiet
 from fda_core.plots.trade_offs import growth_curves
 
 from ..controls import segments, slider

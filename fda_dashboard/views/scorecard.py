@@ -5,11 +5,10 @@ import math
 import streamlit as st
 
 from fda_core import Refusal, Study
-from fda_core.evaluation import duration, speed_up, wait_until_quiet
+from fda_core.comparison import duration, speed_up, wait_until_quiet
 from fda_core.study.curves import Outcome, has_outcome, outcome
 from fda_core.study.fitting import AFFORDABLE_SECONDS, factorization_key
 
-from ..requests import request_study
 from ..text import in_dashboard_terms, plain
 from ..work import working
 from .common import interval, metric, notes
@@ -49,9 +48,6 @@ def scorecard(study: Study) -> None:
         for caution in cautions:
             if caution.is_grave:
                 st.warning(plain(caution))
-            if caution.remedy:
-                remedy = study.replace(**caution.remedy)
-                st.button(f"Apply {caution.kind}", type="primary", on_click=request_study, args=(remedy,))
     _against_exact(study)
     notes(caution for caution in cautions if not caution.is_grave)
 

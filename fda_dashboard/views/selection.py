@@ -99,7 +99,7 @@ def selection_panel(study: Study, offers_embedding: bool = False) -> None:
     if len(rows):
         columns = {
             "predicted": split.classes[study.predicted[rows]],
-            "posterior": softmax(study.evidence[rows], axis=1).max(axis=1),
+            "posterior": softmax(study.logits[rows], axis=1).max(axis=1),
             "held out": split.is_held_out[rows],
         }
         _samples(study, rows, columns)

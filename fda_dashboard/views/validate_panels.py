@@ -13,8 +13,8 @@ from sklearn.model_selection import LeaveOneGroupOut, LeaveOneOut
 from fda_core import Study, delta_path
 from fda_core.evaluation import Estimate, Evaluation, usual_repeats
 from fda_core.plots import scores as figures
-from fda_core.study.cautions import picked_size
 from fda_core.study.curves import delta_steps
+from fda_core.study.diagnostics import picked_size
 from fda_core.study.drawing import class_looks
 
 from ..controls import choice, segments, slider, switch

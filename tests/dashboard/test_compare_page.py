@@ -1,6 +1,6 @@
 from fda_core import compare, comparison_table, load_sample
+from fda_core.comparison import scaling, trials
 from fda_core.estimators.methods import Method
-from fda_core.evaluation import scaling, trials
 
 
 def test_compare_opens_with_a_verdict_and_fills_every_tab(app, monkeypatch):

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from fda_core.data import DataError, read_dataset, read_table
 from fda_core.data.reading.layout import splitting
-from fda_core.numerics.progress import reporting
+from fda_core.runtime.progress import reporting
 
 
 def csv(frame, **options):

@@ -16,7 +16,7 @@ from typing import IO, TypeAlias
 import charset_normalizer
 import pandas as pd
 
-from ...numerics.progress import pulse
+from ...runtime.progress import pulse
 from .. import limits
 from ..limits import DataError
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ...numerics.progress import pulse
+from ...runtime.progress import pulse
 from ..limits import DataError, check_shape, check_unpacked
 
 SIGNATURE = b"\x89HDF\r\n\x1a\n"

@@ -9,7 +9,7 @@ import zipfile
 from collections.abc import Iterator
 from xml.etree import ElementTree
 
-from ...numerics.progress import pulse
+from ...runtime.progress import pulse
 from .. import limits
 from ..limits import DataError
 from .files import members

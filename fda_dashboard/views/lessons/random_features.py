@@ -6,9 +6,10 @@ import numpy as np
 import streamlit as st
 
 from fda_core import Study
-from fda_core.numerics import Fourier, Kernel, KernelColumns, tracked
+from fda_core.numerics import Fourier, Kernel, KernelColumns
 from fda_core.plots import lessons as figures
 from fda_core.plots.style import COLOURS, GREY
+from fda_core.runtime import tracked
 
 from ...controls import chosen, request, segments, slider
 from .common import POINTS, Lesson, accuracy, case, fitted, input_plane

@@ -4,9 +4,9 @@ from functools import partial
 from typing import NamedTuple
 
 from fda_core import Study
-from fda_core.evaluation import duration, timed, wait_until_quiet
-from fda_core.numerics import tracked
+from fda_core.comparison import duration, timed, wait_until_quiet
 from fda_core.plots import lessons as figures
+from fda_core.runtime import tracked
 
 from ...controls import slider
 from ...work import remembered

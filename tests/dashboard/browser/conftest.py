@@ -13,7 +13,7 @@ expect.set_options(timeout=30_000)
 # No test reads a time, so the server neither waits for a quiet machine nor repeats a short fit.
 HASTY_SERVER = """
 import psutil
-from fda_core.evaluation import timing
+from fda_core.comparison import timing
 from fda_dashboard.command import main
 
 psutil.cpu_percent, timing._LONG_SECONDS = lambda interval: 0, 0

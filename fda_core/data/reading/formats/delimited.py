@@ -12,7 +12,7 @@ from itertools import chain, islice
 import numpy as np
 import pyarrow as pa
 
-from ....numerics.progress import share
+from ....runtime.progress import share
 from ...limits import DataError
 from ...wording import named
 from ..layout.cells import BLANK, NUMBER, TEXT, WORD, matches, number_pattern, pick

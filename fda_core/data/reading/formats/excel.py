@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ....numerics.progress import share, tracked
+from ....runtime.progress import share, tracked
 from ... import limits
 from ...limits import DataError
 from ...wording import listed

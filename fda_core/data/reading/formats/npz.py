@@ -10,7 +10,7 @@ from typing import IO
 import numpy as np
 from scipy import sparse
 
-from ....numerics.progress import tracked
+from ....runtime.progress import tracked
 from ...limits import DataError, check_unpacked
 from ..arrays import check_array, from_arrays
 from ..files import members

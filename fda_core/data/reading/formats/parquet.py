@@ -6,7 +6,7 @@ import io
 
 import pyarrow as pa
 
-from ....numerics.progress import tracked
+from ....runtime.progress import tracked
 from ...limits import check_shape, check_unpacked
 from ...wording import named
 from ..options import Options

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ....numerics.progress import pulse
+from ....runtime.progress import pulse
 from ...limits import DataError, check_shape, check_unpacked
 from ...wording import listed
 from ..arrays import from_arrays

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ....numerics.parallel import run_all, slices
+from ....runtime.parallel import run_all, slices
 from ...wording import counted
 
 BLANK, MISSING, CENSORED, NUMBER, WORD = range(5)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from ....numerics.parallel import run_all, slices
+from ....runtime.parallel import run_all, slices
 from ...wording import named
 from .cells import NUMBER, WORD, Cells, floats, interpret, matches, number_pattern, pick, trimmed
 

@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from ....numerics.parallel import in_parallel
+from ....runtime.parallel import in_parallel
 from ... import limits
 from ...limits import DataError
 from .cells import BLANK, TEXT

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ....numerics.parallel import run_all, slices
-from ....numerics.progress import share
+from ....runtime.parallel import run_all, slices
+from ....runtime.progress import share
 from ... import limits
 from ...dataset import Matrix
 from ...limits import DataError

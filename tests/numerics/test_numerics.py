@@ -7,17 +7,17 @@ from sklearn.metrics.pairwise import pairwise_kernels
 from threadpoolctl import threadpool_info
 
 from fda_core import FDA, SketchedFDA
+from fda_core.comparison.timing import timed
 from fda_core.data.generators import wide
-from fda_core.evaluation.timing import timed
 from fda_core.numerics import sketched, tuning
 from fda_core.numerics.exact import Centred
 from fda_core.numerics.feature_maps import FEATURE_MAPS
 from fda_core.numerics.kernels import Kernel
 from fda_core.numerics.labels import Labels, between_factor
-from fda_core.numerics.progress import reporting
 from fda_core.numerics.rows import Rows
 from fda_core.numerics.scatter import gram
 from fda_core.numerics.sketches import SKETCHES, hadamard_transform
+from fda_core.runtime.progress import reporting
 from tests.cases import blobs
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from ..data import load_sample
 from ..estimators.methods import METHODS
-from ..numerics.progress import tracked
+from ..runtime.progress import tracked
 from .trials import Arena, HeldOut, Measurement, Trial
 
 SHAPES = {

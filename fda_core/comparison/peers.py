@@ -21,11 +21,11 @@ from sklearn.svm import SVC
 
 from ..errors import Refusal
 from ..estimators.methods import Size
-from ..numerics.capacity import require_memory, require_order
-from ..numerics.progress import tracked
+from ..evaluation.folds import Split, make_folds
+from ..evaluation.training import Training
 from ..numerics.rows import Matrix
-from .folds import Split, make_folds
-from .training import Training
+from ..runtime.capacity import require_memory, require_order
+from ..runtime.progress import tracked
 
 TUNING_ROWS = 1000
 Candidates = dict[str, Any]

@@ -10,11 +10,11 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 
 from fda_core import FDA, Refusal, SketchedFDA, compare, comparison_table, holdout, load_sample
-from fda_core.evaluation import scaling, trials
-from fda_core.evaluation.peers import PEERS
-from fda_core.evaluation.scaling import growth, overtaking_size
-from fda_core.evaluation.timing import my_turn, timed
-from fda_core.evaluation.trials import Arena, HeldOut, Trial, subspace_distance
+from fda_core.comparison import scaling, trials
+from fda_core.comparison.peers import PEERS
+from fda_core.comparison.scaling import growth, overtaking_size
+from fda_core.comparison.timing import my_turn, timed
+from fda_core.comparison.trials import Arena, HeldOut, Trial, subspace_distance
 from tests.cases import blobs
 
 pytestmark = pytest.mark.usefixtures("timed_once")

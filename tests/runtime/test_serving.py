@@ -10,11 +10,11 @@ import pytest
 from threadpoolctl import threadpool_info
 
 from fda_core import FDA, KernelFDA, Refusal, Study, load_sample
-from fda_core.numerics import blas
-from fda_core.numerics.budget import BUDGET
-from fda_core.numerics.capacity import memory_limit, require_memory
-from fda_core.numerics.progress import reporting, status, tracked
-from fda_core.study.sharing import Cache, Visitor
+from fda_core.runtime import blas
+from fda_core.runtime.budget import BUDGET
+from fda_core.runtime.capacity import memory_limit, require_memory
+from fda_core.runtime.progress import reporting, status, tracked
+from fda_dashboard.cache import Cache, Visitor
 
 
 class Left(BaseException):

@@ -12,10 +12,10 @@ from weakref import WeakSet
 
 import numpy as np
 
-from ..data import Dataset
-from ..numerics.progress import pulse, shielded
-from .design import Design
-from .memory import Memory
+from fda_core.data import Dataset
+from fda_core.runtime.progress import pulse, shielded
+from fda_core.study.design import Design
+from fda_core.study.memory import Memory
 
 T = TypeVar("T")
 

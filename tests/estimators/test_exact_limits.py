@@ -9,9 +9,10 @@ from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.metrics.pairwise import pairwise_kernels
 
 from fda_core import FDA, KernelFDA, RandomFeatureFDA, SketchedFDA, TwoStageFDA, load_sample
-from fda_core.evaluation.trials import subspace_distance
-from fda_core.numerics import exact, parallel, ridge, scatter
+from fda_core.comparison.trials import subspace_distance
+from fda_core.numerics import exact, ridge, scatter
 from fda_core.numerics.sketches import SKETCHES
+from fda_core.runtime import parallel
 from tests.cases import (
     assert_same_model,
     blobs,

@@ -17,7 +17,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from fda_core import FDA, KernelFDA, RandomFeatureFDA, SketchedFDA, TwoStageFDA, load_sample
 from fda_core.estimators import Factorization
-from fda_core.numerics import capacity
+from fda_core.runtime import capacity
 from tests.cases import assert_same_model, blobs, build, every_linear_method, every_method, tall_and_wide
 
 

@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from ..estimators.methods import METHODS
-from .standings import Standings
+from .significance import Significance
 from .trials import Measurement, Trial, reference, title
 
 _NOTICEABLE_SECONDS = 0.05
@@ -22,7 +22,7 @@ _NO_GAIN = "No approximation that ran is clearly faster than"
 class Verdict:
     sentences: list[str]
     choice: pd.Series | None = None
-    """The row of `Standings.table` that is recommended, if any is."""
+    """The row of `Significance.table` that is recommended, if any is."""
     winning_peer: str = ""
     """The sentence that says so, if another classifier beats all of ours. It comes first."""
     extrapolated: Trial | None = None
@@ -34,7 +34,7 @@ class Verdict:
 
 def judge(fits: Sequence[Measurement], tolerance: float = 0.01) -> Verdict:
     """Of one data set's fits. `tolerance` is the accuracy that one would give up for speed."""
-    standings = Standings(fits)
+    standings = Significance(fits)
     table = standings.table
     if table.empty:
         return Verdict(
@@ -93,7 +93,7 @@ def _is_faster(seconds: Any, than: Any) -> Any:
 
 
 def _like_with_like(
-    standings: Standings, kin: list[Measurement], key: str, choice: pd.Series, tolerance: float
+    standings: Significance, kin: list[Measurement], key: str, choice: pd.Series, tolerance: float
 ) -> tuple[str, Trial | None]:
     """How the approximations of one exact method did against it, and that method if it was not measured."""
     table, name = standings.table, title(key)
@@ -136,7 +136,7 @@ def _like_with_like(
     return f"{subject} is {gain} than {name}, and {gap}.", None
 
 
-def _kernel_against_linear(standings: Standings, ours: pd.DataFrame, choice: pd.Series) -> Iterator[str]:
+def _kernel_against_linear(standings: Significance, ours: pd.DataFrame, choice: pd.Series) -> Iterator[str]:
     """They solve different problems, so only their accuracies are compared."""
     curved, linear = ours[ours["method"].map(reference) == "kernel"], ours[ours["method"] == "exact"]
     if len(curved) and len(linear):
@@ -146,7 +146,7 @@ def _kernel_against_linear(standings: Standings, ours: pd.DataFrame, choice: pd.
 
 
 def _against_peers(
-    standings: Standings, ours: pd.DataFrame, peers: pd.DataFrame, choice: pd.Series, tolerance: float
+    standings: Significance, ours: pd.DataFrame, peers: pd.DataFrame, choice: pd.Series, tolerance: float
 ) -> tuple[str, list[str]]:
     """A peer's win, or else how the best one fared."""
     if peers.empty:
@@ -171,7 +171,7 @@ def _against_peers(
     return "", [f"The best peer, {describe(peer)}, is {_gap(standings, peer, best)} the best FDA method."]
 
 
-def _gap(standings: Standings, one: pd.Series, other: pd.Series) -> str:
+def _gap(standings: Significance, one: pd.Series, other: pd.Series) -> str:
     gap = one.accuracy - other.accuracy
     if abs(gap) < 0.0005:
         return "as accurate as"
@@ -183,7 +183,7 @@ def _best(rows: pd.DataFrame) -> pd.Series:
     return rows.loc[rows["accuracy"].idxmax()]
 
 
-def _rows(standings: Standings) -> str:
+def _rows(standings: Significance) -> str:
     count = len(standings.splits)
     return f"{count} splits with " * (count > 1) + f"{len(standings.splits[0].y):,} held-out rows"
 

@@ -11,8 +11,8 @@ from typing import Generic, NamedTuple, TypeVar
 
 import psutil
 
-from ..numerics.budget import BUDGET
-from ..numerics.progress import pulse
+from ..runtime.budget import BUDGET
+from ..runtime.progress import pulse
 
 R = TypeVar("R")
 

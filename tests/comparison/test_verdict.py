@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from fda_core.evaluation.standings import Standings
-from fda_core.evaluation.trials import HeldOut, Measurement, Trial
-from fda_core.evaluation.verdict import judge
+from fda_core.comparison.significance import Significance
+from fda_core.comparison.trials import HeldOut, Measurement, Trial
+from fda_core.comparison.verdict import judge
 
 ROWS = HeldOut(np.arange(2000) % 2, 0.3)
 
@@ -30,7 +30,7 @@ def sketches(exact_seconds):
 
 
 def test_frontier_and_verdict():
-    assert Standings(sketches(1.0)).table["frontier"].tolist() == [True, True, False, True]
+    assert Significance(sketches(1.0)).table["frontier"].tolist() == [True, True, False, True]
     verdict = judge(sketches(1.0))
     assert verdict.choice[["method", "dimension"]].tolist() == ["sketched", 1000]
     assert "89.5% (the mean of 2 seeds)" in str(verdict)
@@ -95,7 +95,7 @@ def test_equal_methods_are_seldom_told_from_chance_or_from_each_other(subjects, 
             rows = HeldOut(groups % 2, 1 / 3, groups if replicates > 1 else None, split=split)
             held_out = rng.permutation(3 * subjects)[groups]
             fits += [Measurement(Trial("pca", d), rows, luck[d, held_out], 1, 1) for d in range(6)]
-        return Standings(fits)
+        return Significance(fits)
 
     def claims(result):
         order = result.table["accuracy"].argsort().tolist()

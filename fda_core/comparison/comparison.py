@@ -18,11 +18,11 @@ from ..data.wording import counted
 from ..errors import Refusal
 from ..estimators.checks import check_number
 from ..estimators.methods import METHODS
-from ..numerics.progress import tracked
-from .folds import Split, checked_inputs, fitting_groups, holdout, with_duplicates
-from .notes import has_unlike_units, once_each
+from ..evaluation.folds import Split, checked_inputs, fitting_groups, holdout, with_duplicates
+from ..evaluation.notes import has_unlike_units, once_each
+from ..evaluation.training import final_step
+from ..runtime.progress import tracked
 from .peers import PEERS, Peer
-from .training import final_step
 from .trials import Arena, HeldOut, Measurement, distances_from_exact, title, trials_of
 from .verdict import judge
 

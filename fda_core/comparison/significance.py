@@ -9,14 +9,14 @@ import pandas as pd
 from scipy.special import betainc
 from scipy.stats import norm
 
-from .intervals import independent_count
-from .scores import FOLD_INFLATION
+from ..evaluation.intervals import independent_count
+from ..evaluation.scores import FOLD_INFLATION
 from .trials import Measurement, distances_from_exact
 
 _RISK = 0.05
 
 
-class Standings:
+class Significance:
     """The settings that ran on every split of one data set.
 
     Attributes

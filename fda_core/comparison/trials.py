@@ -17,14 +17,14 @@ from sklearn.base import clone
 from ..errors import Refusal
 from ..estimators.checks import check_choice, check_number
 from ..estimators.methods import METHODS, Size
-from ..numerics.budget import BUDGET
-from ..numerics.capacity import TooLargeError
-from ..numerics.progress import tracked
+from ..evaluation.notes import notes_of
+from ..evaluation.training import Training
 from ..numerics.rows import Matrix
-from .notes import notes_of
+from ..runtime.budget import BUDGET
+from ..runtime.capacity import TooLargeError
+from ..runtime.progress import tracked
 from .peers import PEERS, TUNING_ROWS, Peer
 from .timing import my_turn, once, timed
-from .training import Training
 
 _EMBEDDED_ROWS = 1000
 _PROBE_SECONDS = 0.7

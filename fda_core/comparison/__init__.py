@@ -1,0 +1,35 @@
+"""Accuracy against time: peers, timing, the frontier and its verdict."""
+
+from .comparison import as_table, compare, remarks
+from .peers import PEERS, peer_settings
+from .publishing import comparison_table
+from .scaling import SHAPES, growth, overtaking_size
+from .significance import Significance
+from .timing import timed, wait_until_quiet
+from .trials import Arena, HeldOut, Measurement, Trial, title, trials_of
+from .verdict import describe, duration, judge, speed_up
+
+__all__ = [
+    "PEERS",
+    "SHAPES",
+    "Arena",
+    "HeldOut",
+    "Measurement",
+    "Significance",
+    "Trial",
+    "as_table",
+    "compare",
+    "comparison_table",
+    "describe",
+    "duration",
+    "growth",
+    "judge",
+    "overtaking_size",
+    "peer_settings",
+    "remarks",
+    "speed_up",
+    "timed",
+    "title",
+    "trials_of",
+    "wait_until_quiet",
+]
