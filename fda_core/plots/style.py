@@ -18,6 +18,8 @@ COLOURS = [
 # Seven shapes and twenty colours pair up in 140 ways before one repeats.
 SHAPES = ["circle", "square", "diamond", "triangle-up", "cross", "triangle-down", "x"]
 GREY = "#808A94"
+_UNDER_TITLE = 64
+"""Pixels above the plot, for a title and a legend."""
 CONFIG = {"displaylogo": False, "showSendToCloud": False, "toImageButtonOptions": {"format": "svg"}}
 SAVING_SCRIPT = resources.files(__package__).joinpath("saving.js").read_text("utf-8")
 """JavaScript that defines `save(figure, format, filename)`, whose SVG is all vector."""
@@ -97,12 +99,31 @@ def log_axis(title: str, **more: Any) -> dict[str, Any]:
 
 
 def figure(
-    traces: Sequence[Trace], x: dict[str, Any], y: dict[str, Any], height: int = 420, **layout: Any
+    traces: Sequence[Trace],
+    x: dict[str, Any],
+    y: dict[str, Any],
+    height: int = 420,
+    title: str = "",
+    **layout: Any,
 ) -> go.Figure:
+    """`title` is plain text that says what to see."""
     margin = {"l": 10, "r": 10, "t": 10, "b": 10}
     layout = {"xaxis": x, "yaxis": y, "height": height, "margin": margin, "hovermode": "closest"} | layout
     # Plotly's checks take longer than most fits. The tests run them on every figure instead.
-    return go.Figure(traces, layout, _validate=False)
+    chart = go.Figure(traces, layout, _validate=False)
+    return titled(chart, title) if title else chart
+
+
+def titled(chart: go.Figure, title: str) -> go.Figure:
+    """The same figure, under a title in plain text. It is escaped here."""
+    place = {"x": 0, "xref": "container", "y": 1, "yref": "container", "yanchor": "top"}
+    chart.layout.title = {
+        "text": chart_text(title, 200),
+        "font": {"size": 15},
+        "pad": {"l": 10, "t": 12},
+    } | place
+    chart.layout.margin.t = _UNDER_TITLE
+    return chart
 
 
 LEGEND_ABOVE = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"}

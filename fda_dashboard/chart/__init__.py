@@ -34,7 +34,7 @@ def show(
     on_select: Callable[[list[Any]], object] | Literal["rerun"] | None = None,
     has_buttons: bool = False,
 ) -> list[Any]:
-    """Draw a figure, and return the `customdata` of the points last picked in it.
+    """Draw a figure with its title and buttons for SVG and PNG. Return the `customdata` last picked in it.
 
     Parameters
     ----------
@@ -46,8 +46,6 @@ def show(
     on_select
         Lets points be picked by a click, and by dragging if the figure's `dragmode` is "select". A function
         is called with each new pick, before the page runs again.
-    has_buttons
-        Offer SVG and PNG downloads below the chart.
     """
     name = (key or f"chart {next(st.session_state.chart_numbers)}").replace("_", "-")
 
@@ -58,15 +56,13 @@ def show(
         if callable(on_select):
             on_select(picked(st.session_state[name]))
 
-    message = (
-        chart if isinstance(chart, bytes) else encoded(chart, picks=bool(on_select), hasButtons=has_buttons)
-    )
+    message = chart if isinstance(chart, bytes) else encoded(chart, picks=bool(on_select))
     return picked(_component(key=name, data=message, on_picked_change=report))
 
 
 def show_for_saving(chart: go.Figure, key: str) -> go.Figure:
-    """Draw a figure with buttons for SVG and PNG. Return it with the visitor's zoom and hidden traces."""
-    message = encoded(chart, hasButtons=True, reportsView=True)
+    """Draw a figure, and return it with the visitor's zoom and hidden traces."""
+    message = encoded(chart, reportsView=True)
     state = _component(key=key, data=message, on_view_change=lambda: None)
     view = state.get("view") or {"zoom": {}, "hidden": []}
     chart.update_traces(visible="legendonly", selector=lambda trace: trace.legendgroup in view["hidden"])

@@ -40,13 +40,14 @@ class Chart {
 
   constructor(parent) {
     this.root = add(parent, "div", { className: "chart" });
+    const header = add(this.root, "header");
+    this.title = add(header, "p", { className: "chart-title" });
+    for (const format of ["SVG", "PNG"]) {
+      add(header, "button", { textContent: format, ariaLabel: `Download ${format}`, title: `Download ${format}`, onclick: () => this.save(format.toLowerCase()) });
+    }
     this.frame = add(this.root, "div", { className: "chart-frame" });
     this.plot = add(this.frame, "div");
     this.note = add(this.root, "p", { className: "chart-note" });
-    this.buttons = add(this.root, "nav");
-    for (const format of ["svg", "png"]) {
-      add(this.buttons, "button", { textContent: `Download ${format.toUpperCase()}`, onclick: () => this.save(format) });
-    }
     this.page = parent.closest("[data-testid=stMain]");
     this.watcher = new ResizeObserver(() => (this.root.clientWidth !== this.width || this.excess() !== this.cut) && this.redraw());
     // The page's content too, as what comes and goes above the chart moves it.
@@ -64,10 +65,10 @@ class Chart {
     const [ink, paper, font] = ["text-color", "background-color", "font"].map((name) => style.getPropertyValue(`--st-${name}`));
     if (text === this.text && ink === this.theme.ink) return;
     Object.assign(this, { text, theme: { ink, paper, font }, given: JSON.parse(text) });
-    const { layout, hasButtons } = this.given;
+    const { layout } = this.given;
     this.zoom = memory("zoom", layout.uirevision);
     this.hidden = memory("hidden", layout.legend?.uirevision ?? layout.uirevision);
-    this.buttons.hidden = !hasButtons;
+    this.title.textContent = new DOMParser().parseFromString(layout.title?.text ?? "", "text/html").body.textContent;
     this.reportView();
     if (!this.plot.data) this.frame.style.minHeight = `${layout.height - this.excess()}px`;
     this.redraw();
@@ -106,6 +107,9 @@ class Chart {
     if (this.width !== this.root.clientWidth) [this.width, this.extraWidth] = [this.root.clientWidth, 0];
     const [figure, note] = drawable(followingLegend(this.figure(this.width, this.theme)));
     const { layout } = figure;
+    // The header has the title, since Plotly would not wrap it.
+    if (layout.title) Object.assign(layout, { title: undefined, margin: { ...layout.margin, t: layout.margin?.l } });
+    this.root.classList.toggle("chart-narrow", this.width < NARROW);
     layout.height -= this.cut = this.excess();
     if (this.width < NARROW) makeNarrow(figure);
     placeLegend(figure);
@@ -130,7 +134,6 @@ class Chart {
   }
 
   configuration() {
-    const button = (name, icon, click) => ({ name, title: name, icon: Plotly.Icons[icon], click });
     return {
       ...this.given.config,
       doubleClick: false,
@@ -142,10 +145,7 @@ class Chart {
         "toImage", "autoScale2d", "resetScale2d", "resetCameraDefault3d", "resetCameraLastSave3d",
         ...(this.given.picks && this.given.layout.dragmode === "select" ? [] : ["select2d", "lasso2d"]),
       ],
-      modeBarButtonsToAdd: [
-        button("Reset the view", "home", () => this.reset()),
-        button("Save as SVG", "camera", () => this.save("svg")),
-      ],
+      modeBarButtonsToAdd: [{ name: "Reset the view", title: "Reset the view", icon: Plotly.Icons.home, click: () => this.reset() }],
     };
   }
 

@@ -36,7 +36,7 @@ def picture_panel(study: Study) -> None:
     def draw() -> tuple[bytes, str, str]:
         drawing = Drawing(study, view)
         chart = lasting_figure(drawing).update_layout(dragmode="turntable" if is_3d else "select")
-        return encoded(chart, picks=not is_3d, hasButtons=False), drawing.caption(), landmarks(drawing)
+        return encoded(chart, picks=not is_3d), drawing.caption(), landmarks(drawing)
 
     # A class on one link all ask for the same picture.
     chart, caption, images = (
