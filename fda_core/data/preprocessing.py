@@ -23,7 +23,7 @@ from .dataset import Matrix
 from .statistics import between_share, column_medians, column_moments, column_range
 from .wording import counted
 
-IMPUTATIONS = ("median", "mean", "zero", "half-minimum")
+IMPUTATIONS = ("conditional", "median", "mean", "zero", "half-minimum")
 SCALINGS = (None, "standard", "pareto")
 NORMALIZATIONS = (None, "sum", "pqn", "snv")
 SELECTIONS = ("anova", "stepwise")
@@ -76,6 +76,8 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         top_k: int | None = None,
         normalize: str | None = None,
         selection: str = "anova",
+        categories: tuple[tuple[int, int], ...] = (),
+        words: tuple[tuple[int, int], ...] = (),
     ) -> None:
         self.impute = impute
         self.log = log
@@ -84,6 +86,8 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         self.top_k = top_k
         self.normalize = normalize
         self.selection = selection
+        self.categories = categories
+        self.words = words
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Preprocessor:
         self.fit_transform(X, y)
@@ -123,6 +127,13 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         if len(names) != self.n_features_in_:
             raise Refusal(f"input_features should have length {self.n_features_in_}, not {len(names)}.")
         return names[self.kept_]
+
+    def scale_of_output(self) -> tuple[np.ndarray, np.ndarray]:
+        """The centre and scale of each output feature, which is (value - centre) / scale."""
+        check_is_fitted(self)
+        if not self.scaling:
+            return np.zeros(len(self.kept_)), np.ones(len(self.kept_))
+        return self.centre_[self.kept_], self.scale_[self.kept_]
 
     def steps(self, has_gaps: bool) -> list[str]:
         """The steps in words, for data with or without gaps. Needs no fit."""
@@ -242,6 +253,8 @@ class Preprocessor(TransformerMixin, BaseEstimator):
                 power = 0.5 if self.scaling == "standard" else 0.25
                 self.centre_ = np.zeros_like(mean) if sparse.issparse(X) else mean
                 self.scale_ = np.where(variance > 0, variance, 1) ** power
+                for start, stop in (*self.categories, *self.words):
+                    self.centre_[start:stop], self.scale_[start:stop] = 0, 1
             if self.centre_.any():
                 X = (X.toarray() if isinstance(X, sparse.csr_matrix) else X) - self.centre_[columns]
             X = _by_column(X, np.divide, self.scale_[columns])

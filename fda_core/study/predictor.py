@@ -20,7 +20,6 @@ from ..numerics.rows import Matrix
 from ..runtime.blas import one_blas_thread
 from ..runtime.lazy import lazy
 from . import strays
-from .design import rows_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +57,8 @@ def prediction_table(names: np.ndarray, classes: np.ndarray, evidence: np.ndarra
 
 def without_rows(data: Dataset) -> Dataset:
     """Only the description of the columns. The reader's notes go too, as they may quote cells."""
-    empty = rows_of(data, np.zeros(0, int))
+    none = np.zeros(0, int)  # A slice would keep all the rows alive.
+    empty = replace(data, X=data.X[none], y=data.y[none], sample_names=data.sample_names[none])
     return replace(empty, groups=None, is_test=None, unknown_X=None, unknown_names=None, notes=[])
 
 
@@ -71,6 +71,14 @@ class Predictor:
     n_samples: int
     magnitudes: np.ndarray | None = None
     """Of the needed columns in the labelled rows, where they are known and the units matter."""
+
+    @classmethod
+    def of(
+        cls, data: Dataset, preprocessor: Preprocessor, model: BaseFDA, groups: np.ndarray | None = None
+    ) -> Predictor:
+        """From the labelled rows, and the preprocessor and model that were fitted to them."""
+        usual = None if preprocessor.whole_row_step() else strays.magnitudes(data.X)[:, preprocessor.kept_]
+        return cls(without_rows(data), preprocessor, model, len(data.y), usual)
 
     def __repr__(self) -> str:
         return f"Predictor({type(self.model).__name__} on all {self.n_samples:,} labelled rows)"
