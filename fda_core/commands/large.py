@@ -9,9 +9,9 @@ from typing import Any
 import click
 
 from ..data.parts import Parts, is_many
+from ..data.writing import replacing
 from ..errors import Refusal
 from ..study import Study
-from ..study.archive import replacing
 from ..study.strays import far_warning
 from ..study.tables import as_csv
 from .flags import PARSING, PREPROCESSING, ROLES, SETTINGS, Flags, flag

@@ -1,5 +1,7 @@
 """How every command behaves: progress on long work, and one line for bad input."""
 
+import io
+import re
 import sys
 import warnings
 from collections.abc import Iterable, Iterator
@@ -18,12 +20,21 @@ from ..study import Study
 
 _QUIET_SECONDS = 1
 _FORMATS = {".csv", ".fisher", ".html", ".json", ".parquet", ".pdf", ".tsv", ".xls", ".xlsx"}
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+"""What can move a terminal's cursor, or reverse its text."""
 
 
 class Commands(click.Group):
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):  # Its encoding may lack letters of a name, or of ours.
+            sys.stdout.reconfigure(errors="backslashreplace")
+        # A pattern of files is ours to expand, so that it stays one argument.
+        return super().main(*arguments, **options | {"windows_expand_args": False})
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # The notes say it.
+                warnings.showwarning = lambda message, *_, **__: tell([message])
                 return super().invoke(ctx)
         except click.UsageError as error:
             raise click.UsageError(_one_line(error.format_message())) from None  # Without the usage text.
@@ -68,7 +79,7 @@ def progress(text: str) -> Iterator[None]:
     def draw(fraction: float) -> None:
         nonlocal due
         if (now := perf_counter()) > due:
-            line = f"{text}: {fraction:.0%} of this step, {now - start:.0f} s"
+            line = f"{_one_line(text)}: {fraction:.0%} of this step, {now - start:.0f} s"
             click.echo(f"\r{line}\033[K" if is_terminal else line, nl=not is_terminal, err=True)
             due = now + (0.2 if is_terminal else 5)
 
@@ -85,14 +96,24 @@ def save(study: Study, out: Path, data: bool) -> None:
         warnings.simplefilter("always", UserWarning)
         study.save(out, data)
     tell(warning.message for warning in caught)
-    click.echo(f"Saved {out}")
+    echo(f"Saved {out}")
+
+
+def printable(text: object) -> str:
+    """With control characters spelled out, as in `\\x1b`, so that no file can rewrite the terminal."""
+    return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], str(text))
+
+
+def echo(*lines: object, err: bool = False) -> None:
+    """The one way that a command prints."""
+    click.echo(printable("\n".join(map(str, lines))), err=err)
 
 
 def tell(notes: Iterable[object]) -> None:
     for note in notes:
         is_grave = isinstance(note, Diagnostic) and note.is_grave
-        click.echo(f"{'Warning' if is_grave else 'Note'}: {_one_line(note)}", err=True)
+        echo(f"{'Warning' if is_grave else 'Note'}: {_one_line(note)}", err=True)
 
 
 def _one_line(text: object) -> str:
-    return " ".join(str(text).split())
+    return printable(" ".join(str(text).split()))

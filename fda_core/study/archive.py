@@ -7,16 +7,14 @@ import json
 import math
 import os
 import zipfile
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
-from pathlib import Path
+from contextlib import nullcontext
 from typing import IO, Any, TypeAlias
-from uuid import uuid4
 
 import numpy as np
 from scipy import sparse
 
 from ..data import limits
+from ..data.writing import replacing
 from ..errors import Refusal
 
 File: TypeAlias = str | os.PathLike | IO[bytes]
@@ -34,25 +32,6 @@ def is_archive(content: bytes) -> bool:
 def write(tree: dict[str, Any], file: File) -> None:
     with replacing(file) if isinstance(file, str | os.PathLike) else nullcontext(file) as stream:
         _write(tree, stream)
-
-
-@contextmanager
-def replacing(file: str | os.PathLike) -> Iterator[IO[bytes]]:
-    """The path gets all that is written, or stays as it was."""
-    path = Path(file).resolve()
-    draft = path.with_name(f".{uuid4().hex}.part")
-    try:
-        with draft.open("xb") as stream:
-            if path.exists():
-                draft.chmod(path.stat().st_mode)
-            yield stream
-            stream.flush()
-            os.fsync(stream.fileno())
-        draft.replace(path)
-    except OSError as error:
-        raise Refusal(f"{os.fspath(file)!r} cannot be written: {error.strerror or error}.") from error
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def _write(tree: dict[str, Any], stream: IO[bytes]) -> None:

@@ -1,31 +1,12 @@
-"""Scores, loadings and predictions as tables, and any table as CSV."""
-
-import re
+"""Scores, loadings and predictions as tables."""
 
 import numpy as np
 import pandas as pd
 
+from ..data.writing import as_csv as as_csv
 from ..evaluation.statistics import axis_names
 from .predictor import prediction_table
 from .study import Study
-
-
-def cell_text(value: object) -> object:
-    """For spreadsheets, which run a cell that starts like a formula."""
-    is_formula = isinstance(value, str) and re.match(r"[\t\r]|\s*[=+@-]", value)
-    return f"'{value}" if is_formula and not re.fullmatch(r"[+-]?\d*\.?\d+", str(value)) else value
-
-
-def as_csv(table: pd.DataFrame, is_first: bool = True) -> bytes:
-    """With a byte-order mark, without which Excel garbles accents. Later parts have no header."""
-    safe = table.assign(
-        **{name: table[name].map(cell_text) for name in table.select_dtypes(exclude=["number", "bool"])}
-    )
-    return (
-        safe.rename(columns=cell_text)
-        .to_csv(index=False, header=is_first)
-        .encode("utf-8-sig" if is_first else "utf-8")
-    )
 
 
 def scores(study: Study) -> pd.DataFrame:

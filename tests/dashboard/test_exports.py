@@ -5,8 +5,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from fda_core.data.writing import as_csv, escaped
 from fda_core.study import tables
-from fda_core.study.tables import cell_text
 
 
 def assert_script_reproduces(page, capsys):
@@ -66,11 +66,11 @@ def test_no_exported_cell_is_a_formula(app, flowers):
     result = app().upload("flowers.csv", flowers).remembered("study")
     for make in (tables.scores, tables.loadings, tables.predictions):
         cells = (
-            pd.read_csv(io.BytesIO(tables.as_csv(make(result))), header=None, dtype=str).to_numpy().ravel()
+            pd.read_csv(io.BytesIO(as_csv(make(result))), header=None, dtype=str).to_numpy().ravel()
         )
         assert not [cell for cell in cells if re.match(r"[=+@]|-\D", str(cell))]
         assert {"'=1+1", "'@a"} & set(cells)
-    assert [cell_text(text) for text in ("-1", "-1+A1", " =x", "a=b")] == ["-1", "'-1+A1", "' =x", "a=b"]
+    assert [escaped(text) for text in ("-1", "-1+A1", " =x", "a=b")] == ["-1", "'-1+A1", "' =x", "a=b"]
 
 
 def test_the_report_is_one_file_with_methods_and_inert_names(app, flowers):
