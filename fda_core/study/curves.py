@@ -10,8 +10,8 @@ from ..data.statistics import column_moments
 from ..estimators.methods import delta_scale
 from ..estimators.options import log_steps
 from ..runtime.progress import tracked
-from .fitting import rule_settings, timed_fit, timed_training
-from .study import Study
+from .analysis import Analysis
+from .fitting import reusing, rule_settings
 
 
 class Outcome(NamedTuple):
@@ -19,7 +19,7 @@ class Outcome(NamedTuple):
     seconds: float
 
 
-def delta_steps(study: Study) -> list[float]:
+def delta_steps(study: Analysis) -> list[float]:
     """From too small to matter for the narrowest feature, to large enough to swamp a typical one."""
     estimator, X = study.estimator(), study.split.X
     is_linear = getattr(estimator, "kernel", "linear") == "linear"
@@ -35,47 +35,46 @@ def delta_steps(study: Study) -> list[float]:
     return study.memory.get("delta steps", (study.design, is_linear), steps)
 
 
-def delta_grid(study: Study) -> tuple[list[float], float]:
+def delta_grid(study: Analysis) -> tuple[list[float], float]:
     """Some of the slider's steps, and roughly the seconds that trying them takes."""
     steps, size = delta_steps(study), study.split.size
     seconds = study.method.seconds(size, study.dimension)
     steps = steps[:: max(len(steps) // (20 if seconds < 1 else 8), 1)]
-    return steps, seconds * (1 + len(steps) / 3) + (study.model.classifier == "neighbors") * len(
-        steps
-    ) * size.n / 2e4
+    voting = size.n / 2e4 if study.model.classifier == "neighbors" else 0
+    return steps, seconds + len(steps) * (seconds / 3 + voting)
 
 
-def accuracies(study: Study, deltas: list[float]) -> list[float]:
+def accuracies(study: Analysis, deltas: list[float]) -> list[float]:
     """Held-out accuracy at each δ, from the factorization that the study has already."""
 
     def compute() -> list[float]:
-        split, shared = study.split, timed_training(study)[0].factorization
-        predicted = shared.predictions(deltas, split.X_test, **rule_settings(study))
+        split, shared = study.split, study.training()[0].factorization
+        predicted = shared.predictions(deltas, split.X_test, **rule_settings(study.estimator()))
         return np.mean(predicted == split.y_test, axis=1).tolist()
 
     return study.memory.get("delta curves", (study.replace(delta=None).key, *deltas), compute, keep=8)
 
 
-def dimension_steps(study: Study) -> tuple[list[int], float]:
+def dimension_steps(study: Analysis) -> tuple[list[int], float]:
     """The slider's steps up to a few times the usual size, and roughly the seconds that they take."""
     dimension, size = study.method.dimension, study.split.size
     steps = [d for d in dimension.choices(size) if d <= 4 * dimension.default(size)][-8:] if dimension else []
     return steps, sum(study.method.seconds(size, step) for step in steps)
 
 
-def outcomes(study: Study, dimensions: list[int]) -> list[Outcome]:
+def outcomes(study: Analysis, dimensions: list[int]) -> list[Outcome]:
     return [outcome(study.replace(dimension=dimension)) for dimension in tracked(dimensions)]
 
 
-def outcome(study: Study) -> Outcome:
+def outcome(study: Analysis) -> Outcome:
     """Of a study that is only compared with, whose fit must not push the main one out of memory."""
 
     def compute() -> Outcome:
-        fit, split = timed_fit(study, "other training"), study.split
+        fit, split = reusing(*study.training("other training"), study.estimator()), study.split
         return Outcome(float(fit.model.score(split.X_test, split.y_test)), fit.seconds)
 
     return study.memory.get("outcomes", study.key, compute, keep=50)
 
 
-def has_outcome(study: Study) -> bool:
+def has_outcome(study: Analysis) -> bool:
     return study.memory.has("outcomes", study.key)

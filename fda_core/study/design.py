@@ -12,8 +12,9 @@ from ..data.wording import counted, listed
 from ..errors import Refusal
 from ..estimators.methods import Size
 from ..evaluation.folds import Split, fitting_groups, holdout, split_notes, with_duplicates
-from ..numerics.rows import Matrix
+from ..numerics.labels import encoded
 from ..runtime.lazy import lazy
+from .settings import default_steps
 
 PER_ROW = ("X", "y", "sample_names", "groups", "is_test")
 
@@ -54,7 +55,18 @@ class Design:
         return data if self.keep_groups else replace(data, groups=None)
 
     def preprocessor(self) -> Preprocessor:
-        return Preprocessor(**dict(self.preprocessing))
+        """Unfitted."""
+        steps = dict(self.preprocessing)
+        spans = {
+            "categories": self.data.spans(self.data.categories),
+            "words": self.data.spans(self.data.vocabularies),
+        }
+        return Preprocessor(**default_steps(self.data, steps) | steps | spans)
+
+    @property
+    def n_selectable(self) -> int:
+        """How many things a panel can be chosen from. A column of categories is one, and so is a word."""
+        return self.data.X.shape[1] - sum(len(levels) - 1 for levels in self.data.categories.values())
 
     def _shuffled(self, data: Dataset) -> np.ndarray:
         """Each side of a published split keeps its class sizes, as those of a stratified split do."""
@@ -77,7 +89,7 @@ class Partition:
     ) -> None:
         self.design = design
         self.data = data = design.dataset()
-        self.classes, self.codes = np.unique(data.y, return_inverse=True)
+        self.classes, self.codes = encoded(data.y)
         self.has_gaps = has_gaps(data)
         self.units, copied = with_duplicates(data.X, data.groups)
         """What is held out together: a group, or the copies of a row."""
@@ -88,18 +100,18 @@ class Partition:
         )
         if design.test_size is not None and data.is_test is not None:
             self.notes.append("The data has a published split, but a random one was used.")
-        self.X, self.y, self.feature_names = data.X[self.train], data.y[self.train], data.feature_names
+        self.X, self.y = data.X[self.train], data.y[self.train]
         self.groups = None if self.groups_of_all is None else self.groups_of_all[self.train]
         """Of the training rows, where δ must be chosen on held-out groups."""
-        self.preprocessor = preprocessor
-        if preprocessor is not None:
-            self.X = preprocessor.transform(self.X)
-        elif design.preprocessing or self.has_gaps:
-            self.preprocessor = design.preprocessor()
-            self.X = self.preprocessor.fit_transform(self.X, self.y)
-        if self.preprocessor is not None:
-            self.feature_names = self.preprocessor.get_feature_names_out(data.feature_names).tolist()
-        self.X_test, self.y_test = self.prepare(data.X[self.test]), data.y[self.test]
+        self.preprocessor = preprocessor or design.preprocessor()
+        self.X = (
+            preprocessor.transform(self.X)
+            if preprocessor
+            else self.preprocessor.fit_transform(self.X, self.y)
+        )
+        self.notes += self.preprocessor.notes_
+        self.feature_names = self.preprocessor.get_feature_names_out(data.feature_names).tolist()
+        self.X_test, self.y_test = self.preprocessor.transform(data.X[self.test]), data.y[self.test]
         self.size = Size.of(self.X, self.y)
 
     def __repr__(self) -> str:
@@ -126,11 +138,6 @@ class Partition:
             f"The published split holds out {counted(count, 'row')} with a duplicate or a member of the same "
             "group in training, which flatters the accuracy. A random split keeps them on one side."
         ]
-
-    def prepare(self, X: Matrix) -> Matrix:
-        if self.preprocessor is None and np.isnan(X.sum()):  # Only the new samples have gaps.
-            return Preprocessor().fit(self.X, self.y).transform(X)
-        return X if self.preprocessor is None else self.preprocessor.transform(X)
 
     def in_row_order(self, of_train: np.ndarray, of_test: np.ndarray) -> np.ndarray:
         merged = np.empty((len(self.data.y), *of_train.shape[1:]), of_train.dtype)

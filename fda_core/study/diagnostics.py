@@ -2,53 +2,38 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 from ..diagnostics import Diagnostic
-
-if TYPE_CHECKING:
-    from .study import Study
+from ..evaluation import Evaluation
 
 
-def cautions(study: Study) -> list[Diagnostic]:
-    """The grave ones first."""
-    found = {str(caution): caution for caution in _cautions(study)}
-    return sorted(found.values(), key=lambda caution: not caution.is_grave)
-
-
-def _cautions(study: Study) -> Iterator[Diagnostic]:
-    held_out, split = study.held_out, study.split
-    high = held_out.accuracy_interval[1]
-    # A row is its own nearest neighbour, so that classifier's training accuracy says little.
-    own = 0 if study.model.classifier == "neighbors" else study.training_accuracy
-    if (seeming := max(own, study.apparent_accuracy)) > max(held_out.accuracy + 0.1, high):
-        yield Diagnostic(
-            f"Overfitted: {seeming:.0%} of the training rows lie with their class, but new rows score only "
-            f"{held_out.accuracy:.0%}. Believe the held-out rows.",
-            "overfitted",
-            "warning",
+def of_accuracy(held_out: Evaluation, apparent: float) -> Iterator[Diagnostic]:
+    """`apparent` is how well the training rows seem to separate."""
+    if apparent > max(held_out.accuracy + 0.1, held_out.accuracy_interval[1]):
+        text = (
+            f"Overfitted: {apparent:.0%} of the training rows lie with their class, but new rows score only "
+            f"{held_out.accuracy:.0%}. Believe the held-out rows."
         )
+        yield Diagnostic(text, "overfitted", "warning")
     if not held_out.beats_chance:
-        yield Diagnostic(
-            "The interval reaches the baseline, so this may be no better than guessing.", "chance"
-        )
-    yield from study.findings
-    yield from picked_size(study)
-    checked = [note for check in study.checks.values() for note in check.notes]
-    for note in [*study.fit.model.notes_, *split.notes, *getattr(split.preprocessor, "notes_", ()), *checked]:
-        is_unconverged = "converge" in note
-        yield Diagnostic(
-            note, "convergence" if is_unconverged else "note", "warning" if is_unconverged else "note"
-        )
+        yield Diagnostic("On the held-out rows, this may be no better than guessing.", "chance")
 
 
-def picked_size(study: Study) -> Iterator[Diagnostic]:
+def of_panel(nested: Evaluation | None) -> Diagnostic:
     """A link or a script does not say where a panel's size came from, so the doubt goes with every panel."""
-    steps, path = study.design.preprocessor(), study.checks.get("feature_path")
-    if not steps.top_k or not (path or steps.selection == "stepwise"):
-        return
     text = "If the panel's size was picked from the curve, which saw every row, this accuracy is optimistic."
-    if path and path.nested and steps.top_k == path.suggested_size:
-        text += f" Nested cross-validation allows for that, and gives {path.nested.accuracy:.1%}."
-    yield Diagnostic(text, "picked size")
+    if nested:
+        text += f" Nested cross-validation allows for that, and gives {nested.accuracy:.1%}."
+    return Diagnostic(text, "picked size")
+
+
+def gravest_first(notes: Iterable[str]) -> list[Diagnostic]:
+    """Each sentence once."""
+    typed = (note if isinstance(note, Diagnostic) else Diagnostic(note) for note in notes)
+    return sorted(dict.fromkeys(typed), key=lambda note: not note.is_grave)
+
+
+def picked_size(study: Any) -> Any:
+    return [note for note in study.warnings if note.kind == "picked size"]

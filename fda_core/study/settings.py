@@ -1,22 +1,25 @@
-"""A study's arguments, checked and brought into one form, so that equal choices key the same cache."""
+"""A study's arguments, checked and brought into one form, so that equal choices share their results."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from numbers import Real
 from typing import Any, TypeAlias
 
 import numpy as np
+from scipy import sparse
 
-from ..data import Preprocessor
+from ..data import Dataset, Preprocessor
 from ..errors import Refusal
 from ..estimators.checks import check_number
 from ..estimators.methods import METHODS, Method
 
-Arguments: TypeAlias = tuple[tuple[str, Any], ...]
+Steps: TypeAlias = tuple[tuple[str, Any], ...]
+_FROM_THE_DATA = ("categories", "words")
 
 
-def method_settings(method: Method, settings: Mapping[str, Any]) -> Arguments:
+def method_settings(method: Method, settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Those that differ from the estimator's defaults."""
     for name in settings:
         if name == "random_state":
             raise Refusal("A study has one source of randomness. Give seed instead of random_state.")
@@ -28,12 +31,19 @@ def method_settings(method: Method, settings: Mapping[str, Any]) -> Arguments:
     return _changed(settings, method.build().get_params())
 
 
-def preprocessing_settings(steps: Mapping[str, Any] | Preprocessor | None) -> Arguments:
-    steps = steps.get_params() if isinstance(steps, Preprocessor) else steps or {}
-    defaults = Preprocessor().get_params()
-    if not isinstance(steps, Mapping) or not set(steps) <= set(defaults):
-        raise Refusal(f"preprocessing must be a dict with some of {', '.join(defaults)}, not {steps!r}.")
-    return _changed(steps, defaults)
+def default_steps(data: Dataset, steps: Mapping[str, Any]) -> dict[str, Any]:
+    """What a study does unasked. Counts are not standardized, since that would blow up the rare ones."""
+    is_counts = steps.get("tfidf") or (sparse.issparse(data.X) and not data.vocabularies)
+    return {"scaling": None if is_counts else "standard", "impute": "conditional"}
+
+
+def preprocessing_settings(data: Dataset, steps: Mapping[str, Any] | Preprocessor | None) -> Steps:
+    """Those that differ from a study's defaults."""
+    bare = {name: value for name, value in Preprocessor().get_params().items() if name not in _FROM_THE_DATA}
+    steps = {name: getattr(steps, name) for name in bare} if isinstance(steps, Preprocessor) else steps or {}
+    if not isinstance(steps, Mapping) or not set(steps) <= set(bare):
+        raise Refusal(f"preprocessing must be a dict with some of {', '.join(bare)}, not {steps!r}.")
+    return tuple(_changed(steps, bare | default_steps(data, steps)).items())
 
 
 def check_split(test_size: float | None, seed: int) -> None:
@@ -45,13 +55,17 @@ def check_split(test_size: float | None, seed: int) -> None:
 
 
 def plain(value: Any) -> Any:
-    """Python's own numbers and tuples, which can be hashed, saved and written into a script."""
+    """Python's own numbers, tuples and dicts, which can be saved and written into a script."""
     if isinstance(value, np.generic):
         return value.item()
+    if isinstance(value, Mapping):
+        return {str(name): plain(part) for name, part in value.items()}
     return tuple(map(plain, value)) if np.ndim(value) else value
 
 
-def _changed(values: Mapping[str, Any], defaults: Mapping[str, Any]) -> Arguments:
-    return tuple(
-        (name, plain(values[name])) for name in sorted(values) if plain(values[name]) != defaults[name]
-    )
+def frozen(settings: Mapping[str, Any]) -> Hashable:
+    return frozenset((k, frozen(v) if isinstance(v, Mapping) else v) for k, v in settings.items())
+
+
+def _changed(values: Mapping[str, Any], defaults: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: plain(values[name]) for name in sorted(values) if plain(values[name]) != defaults[name]}

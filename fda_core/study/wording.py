@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING
 
 from ..comparison.verdict import duration
 from ..data.wording import counted, listed
@@ -11,9 +10,7 @@ from ..evaluation.feature_tests import FeatureTests
 from ..evaluation.panel_sizes import FeaturePath
 from ..evaluation.permutation import PermutationTest
 from ..evaluation.scores import Evaluation
-
-if TYPE_CHECKING:
-    from .study import Study
+from .analysis import Analysis
 
 PANEL = (
     "Chosen from all labelled rows, in this order, as in a saved model. Stability is the share of the folds "
@@ -23,7 +20,22 @@ PANEL = (
 STEPS = "These describe the rows that made the choice, so they are not tests and have no p-values."
 
 
-def results(study: Study) -> list[str]:
+def summary(study: Analysis) -> str:
+    low, high = study.held_out.accuracy_interval
+    shares = " ".join(f"{share:.1%}" for share in study.model.explained_variance_ratio_[:10])
+    lines = [
+        f"Held-out accuracy: {study.held_out.accuracy:.1%} (95% interval {low:.1%} to {high:.1%})",
+        f"Training accuracy: {study.training_accuracy:.1%}",
+        f"Baseline: {study.baseline:.1%}",
+        f"delta: {float(f'{study.model.delta_:.2g}'):g}",
+        f"Axis shares: {shares}",
+    ]
+    if study.panel_size:
+        lines.append(describe_panel(study))
+    return "\n".join(lines + [f"{note.severity.capitalize()}: {note}" for note in study.warnings])
+
+
+def results(study: Analysis) -> list[str]:
     held_out, seconds = study.held_out, study.fit.seconds
     first = (
         f"Held-out accuracy was {_accuracy(held_out)}, against {study.training_accuracy:.1%} on the training "
@@ -60,7 +72,7 @@ def _describe_path(path: FeaturePath) -> str:
     return text + f" That is not clearly above the baseline of {path.chance:.1%}." * (not path.beats_chance)
 
 
-def describe_panel(study: Study) -> str:
+def describe_panel(study: Analysis) -> str:
     names = [study.data.feature_names[j] for j in study.predictor.preprocessor.selected_]
     return f"Panel, chosen from all labelled rows: {listed(names, 20)}"
 
@@ -80,7 +92,7 @@ def _accuracy(result: Evaluation) -> str:
     return f"{result.accuracy:.1%} (95% interval {low:.1%} to {high:.1%})"
 
 
-def methods(study: Study) -> str:
+def methods(study: Analysis) -> str:
     design, split, model = study.design, study.split, study.model
     n, p = split.data.X.shape
     is_grouped = split.data.groups is not None
