@@ -33,7 +33,7 @@ from ..runtime.lazy import lazy
 from . import diagnostics, fitting, panel, strays
 from .design import Design, Partition
 from .memory import Memory
-from .predictor import Classification, Predictor, without_rows
+from .predictor import Classification, Predictor
 from .settings import check_split, frozen, method_settings, plain, preprocessing_settings
 
 T = TypeVar("T")
@@ -248,7 +248,7 @@ class Analysis:
 
     @stage
     def reference_centroids(self) -> np.ndarray:
-        """Those of this method with every slider at rest. Axes face the same way, so the picture is steady."""
+        """Of this method with every slider at rest. Axes are made to face that way, to steady the picture."""
         named = [o.name for o in self.method.options if o.moves_axes and isinstance(o.choices, dict)]
         at_rest = self.replace(dimension=None, **{name: None for name in self.settings if name not in named})
 
@@ -328,8 +328,7 @@ class Analysis:
         data, preprocessor = self.split.data, self.design.preprocessor()
         X, rows = preprocessor.fit_transform(data.X, data.y), np.arange(len(data.y))
         model = Training(self.estimator(), X, data.y, rows, self.split.groups_of_all).model()
-        usual = None if preprocessor.whole_row_step() else strays.magnitudes(data.X)[:, preprocessor.kept_]
-        return Predictor(without_rows(data), preprocessor, model, len(rows), usual)
+        return Predictor.of(data, preprocessor, model, self.split.units)
 
     @stage
     def statistics(self) -> CanonicalAnalysis:

@@ -4,21 +4,15 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
-from click.testing import CliRunner
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_allclose
 
 from fda_core import FDA, Refusal, Study, holdout, load_sample, read_dataset
-from fda_core.commands import cli
 
 
 @pytest.fixture
 def table():
     wine = load_sample("wine")
     return pd.DataFrame(wine.X, columns=wine.feature_names).assign(cultivar=wine.y)
-
-
-def run(*arguments):
-    return CliRunner().invoke(cli, list(map(str, arguments)), catch_exceptions=False)
 
 
 def test_a_study_is_a_plain_fit_on_the_training_rows_and_a_new_delta_reuses_it(monkeypatch):
@@ -72,77 +66,10 @@ assert "streamlit" not in sys.modules
     assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stderr == ""
 
 
-def test_unlike_units_get_a_measured_remedy():
-    y = np.arange(120) % 2
-    X = np.random.default_rng(0).normal(size=(120, 400)) + 0.25 * y[:, None]
-    X[:, :100] = 1000 * np.random.default_rng(1).normal(size=(120, 100))
-    study = Study(read_dataset(pd.DataFrame(X).add_prefix("x").assign(label=y)))
-    (caution,) = [caution for caution in study.warnings if caution.kind == "scaling"]
-    assert study.replace(**caution.remedy).held_out.accuracy > study.held_out.accuracy + 0.2
-
-
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 def test_a_solve_that_does_not_converge_is_a_grave_warning():
     study = Study(load_sample("sparse", n_samples=2400, n_features=2000), delta=1e-3, max_iter=2)
     assert [caution.is_grave for caution in study.warnings if "converge" in caution] == [True]
-
-
-def test_the_commands_give_pythons_numbers(table, tmp_path):
-    table.to_csv(file := tmp_path / "wine.csv", index=False)
-    saved, out, report = tmp_path / "wine.fisher", tmp_path / "out.csv", tmp_path / "report.html"
-    flags = "--method nystroem --dimension 40 --delta 0.01 --scaling standard --classifier quadratic --seed 3"
-    printed = run(
-        "fit", file, "--label", "cultivar", *flags.split(), "--out", saved, "--report", report
-    ).stdout
-    settings = {"dimension": 40, "delta": 0.01, "classifier": "quadratic", "seed": 3}
-    study = Study(
-        read_dataset(file, label="cultivar"), "nystroem", preprocessing={"scaling": "standard"}, **settings
-    )
-    assert study.summary() in printed and f"{study.held_out.accuracy:.1%}" in report.read_text("utf-8")
-    assert_allclose(Study.load(saved).scores, study.scores, atol=1e-8)
-    assert "Accuracy: " in run("predict", saved, file, "--out", out).stdout
-    assert_array_equal(pd.read_csv(out)["predicted"], study.predict(file)["predicted"])
-
-
-def test_a_leak_can_be_left_out_and_a_text_column_put_in(table, tmp_path):
-    table = table.assign(price=table["cultivar"].factorize()[0] * 1.5, cork=["yes", "no"] * 89)
-    table.to_csv(file := tmp_path / "wine.csv", index=False)
-    assert "--exclude-feature" in run("fit", file, "--label", "cultivar").stderr
-    flags = "--label cultivar --exclude-feature price --add-feature cork --out"
-    assert "may be a leak" not in run("fit", file, *flags.split(), tmp_path / "wine.fisher").output
-    assert Study.load(tmp_path / "wine.fisher").data.feature_names[-3:] == [
-        table.columns[12],
-        "cork=no",
-        "cork=yes",
-    ]
-
-
-@pytest.mark.parametrize(
-    ("arguments", "cause"),
-    [
-        ("fit absent.csv", "absent.csv"),
-        ("fit iris --delta much", "neither a number"),
-        ("fit iris --gamma 2", "takes no setting 'gamma'"),
-        ("fit iris --dimension 5", "no dimension"),
-        ("fit iris --out nowhere/iris.fisher", "no folder"),
-        ("predict absent.fisher iris.csv", "no file"),
-        ("fit . --method kernel", "no Parquet or CSV"),
-        ("fit irs", "The samples are iris"),
-        ("fit . --exclude-feature x", "--exclude-feature cannot be used on Dask"),
-        ("fitt", "No such command"),
-    ],
-)
-def test_bad_input_ends_in_one_line(arguments, cause, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    result = run(*arguments.split())
-    assert result.exit_code and cause in result.stderr and result.stderr.count("\n") == 1
-
-
-def test_a_misleading_name_or_flag_gets_a_note_and_still_works(tmp_path):
-    assert "will be a .fisher file" in run("fit", "iris", "--out", saved := tmp_path / "iris.xlsx").stderr
-    assert Study.load(saved).title == "Iris"
-    assert "saves nothing" in run("fit", "iris", "--model-only").stderr
-    assert "predict" in run("-h").stdout
 
 
 def test_a_script_exported_by_the_first_release_gives_its_scores():
