@@ -4,7 +4,7 @@ from .dataset import Dataset
 from .health import health_report
 from .limits import MAX_UNPACKED_MB as MAX_UNPACKED_MB
 from .limits import MB as MB
-from .limits import DataError
+from .limits import DataError, Question
 from .preprocessing import IMPUTATIONS as IMPUTATIONS
 from .preprocessing import SCALINGS as SCALINGS
 from .preprocessing import Preprocessor
@@ -30,6 +30,7 @@ __all__ = [
     "DataError",
     "Dataset",
     "Preprocessor",
+    "Question",
     "Sample",
     "Table",
     "Unknowns",

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -12,6 +12,7 @@ from scipy import sparse
 from .wording import counted
 
 Matrix: TypeAlias = np.ndarray | sparse.csr_matrix
+_PER_ROW = ("X", "y", "sample_names", "groups", "is_test", "texts")
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +43,7 @@ class Dataset:
     """The subject or batch of each row."""
     is_test: np.ndarray | None = None
     """The published train/test split, where there is one."""
-    image_shape: tuple[int, int] | None = None
+    image_shape: tuple[int, ...] | None = None
     unknown_X: Matrix | None = None
     """Rows that came without a label, to be classified."""
     unknown_names: np.ndarray | None = None
@@ -52,13 +53,32 @@ class Dataset:
     id_column: str | None = None
     group_column: str | None = None
     feature_columns: list[str] | None = None
-    """The columns of the file that the features came from, before one-hot coding."""
+    """The columns of the file that the features came from."""
     categories: dict[str, list[str]] = field(default_factory=dict)
-    """The levels of each one-hot column."""
+    """The levels of each column of categories, whose features are their indicators."""
     vocabularies: dict[str, list[str]] = field(default_factory=dict)
     """The words of each column of free text, whose features are their counts."""
     reading: dict[str, Any] = field(default_factory=dict)
     """The options that the reader was given, as JSON holds them. A file of labels appears by its name."""
+    codes: dict[str, dict[str, str]] = field(default_factory=dict)
+    """For a column, the cells that stand for others: "4+" for "4", "-999" for "", "1" for its value label."""
+    genotypes: list[str] = field(default_factory=list)
+    """The columns of `categories` whose levels are alleles, of which a sample has each one's share."""
+    descriptions: dict[str, str] = field(default_factory=dict)
+    """What the file says that a column is, such as the gene of a probe."""
+    texts: np.ndarray | None = None
+    """The free text of each row, as objects."""
+    unknown_texts: np.ndarray | None = None
+
+    def take(self, rows: np.ndarray) -> Dataset:
+        """These labelled rows, and everything else as it is."""
+        present = {name: values for name in _PER_ROW if (values := getattr(self, name)) is not None}
+        return replace(self, **{name: values[rows] for name, values in present.items()})
+
+    def without_rows(self) -> Dataset:
+        """Only the description of the columns. The notes go too, as they may quote cells."""
+        emptied = dict.fromkeys(("groups", "is_test", "texts", "unknown_X", "unknown_names", "unknown_texts"))
+        return replace(self.take(np.zeros(0, int)), notes=[], **emptied)  # type: ignore[arg-type]
 
     @property
     def columns(self) -> list[str]:

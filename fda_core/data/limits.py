@@ -30,6 +30,10 @@ class DataError(Refusal):
         """Columns that could be the label, likeliest first, when the remedy is to choose one."""
 
 
+class Question(DataError):
+    """Nothing is wrong with the data, but the user must choose its label or give a file of labels."""
+
+
 def check_shape(rows: int, columns: int, stored: int | None = None) -> None:
     """Refuse a table before it is built. Sparse data counts only its `stored` values as cells."""
     cells = rows * columns if stored is None else stored

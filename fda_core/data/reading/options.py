@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -26,6 +26,9 @@ class Options:
     expected_columns: Collection[str] = ()
     expected_samples: Collection[str] = ()
     n_labels: int | None = None
+    image_size: int | Sequence[int] | None = None
+    colour: bool | None = None
+    expected_image: tuple[int, ...] | None = None
 
     def __post_init__(self) -> None:
         separator, header = self.separator, self.header
@@ -41,7 +44,8 @@ class Options:
             raise DataError(f"The orientation must be 'rows' or 'columns', not {self.orientation!r}.")
 
     def given(self) -> dict[str, Any]:
-        return {name: value for name in PARSING if (value := getattr(self, name)) is not None}
+        names = (*PARSING, "image_size", "colour")
+        return {name: value for name in names if (value := getattr(self, name)) is not None}
 
     def chosen_sheet(self, sheets: list[str]) -> str | None:
         if self.sheet is None or self.sheet in sheets:

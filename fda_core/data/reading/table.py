@@ -36,9 +36,18 @@ class Declared:
     """Facts about the samples, which can be label or group, and are features only on request."""
     is_complete: bool = False
     """Whether every other column of numbers is a measurement."""
+    is_independent: bool = False
+    """Whether ids that look alike, as the names of files do, say nothing about replicates."""
     coded: frozenset[int] = frozenset()
-    """Columns of numbers that have value labels."""
-    image_shape: tuple[int, int] | None = None
+    """Columns of numbers in which every value has a label."""
+    value_labels: Mapping[int, Mapping[str, str]] = field(default_factory=dict)
+    """For each column that has them, from a code as it is spelled to its label."""
+    dates: frozenset[int] = frozenset()
+    free_text: frozenset[int] = frozenset()
+    genotypes: frozenset[int] = frozenset()
+    """One column a locus, with the alleles of a cell joined by "/"."""
+    descriptions: Mapping[int, str] = field(default_factory=dict)
+    image_shape: tuple[int, ...] | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +92,7 @@ class Table:
         return None if self.declared.label is None else self.columns[self.declared.label]
 
     @property
-    def image_shape(self) -> tuple[int, int] | None:
+    def image_shape(self) -> tuple[int, ...] | None:
         return self.declared.image_shape
 
     def values(self, j: int) -> np.ndarray:

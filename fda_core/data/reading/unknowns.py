@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -33,6 +33,10 @@ class Unknowns:
     """Where the file has the data set's label column: each sample's class, or "" for none."""
     table: Table | None = None
     """The file as it was parsed."""
+    unseen: dict[str, np.ndarray] = field(default_factory=dict)
+    """For each column that has any, which rows have a category that the data set does not."""
+    texts: np.ndarray | None = None
+    """The free text of each row, as objects."""
 
     def __repr__(self) -> str:
         return f"<Unknowns: {counted(self.X.shape[0], 'sample')}, {counted(self.X.shape[1], 'feature')}>"

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ... import limits
-from ...limits import DataError
+from ...limits import Question
 from ...wording import listed
 from ..names import (
     ends_like_an_id,
@@ -32,7 +32,7 @@ _RECENT_DAYS = 40_000, 48_000  # 2009 to 2031.
 
 
 def guess_label(table: Table, taken: Collection[int | None]) -> int:
-    """The one obvious label, or a DataError that names the candidates."""
+    """The one obvious label, or a Question that names the candidates."""
     if table.declared.label is not None and table.declared.label not in taken:
         return table.declared.label
     columns = [j for j in searched(table) if j not in taken and j != table.declared.is_test]
@@ -49,14 +49,14 @@ def guess_label(table: Table, taken: Collection[int | None]) -> int:
         return best[0]
     if candidates:
         names = [table.columns[j] for j in candidates]
-        raise DataError(f"Which column is the label? Choose among {listed(names)}.", names)
+        raise Question(f"Which column is the label? Choose among {listed(names)}.", names)
 
     # Choosing a column that cannot be a label leads to an error that says why not.
     constant = [j for j in columns if table.kinds[j] == "text" and len(set(table.text(j))) == 1]
     if len(flawed := [j for j in columns if ranks[j]] or constant) == 1:
         return flawed[0]
     advice = "Check the separator" if len(table.columns) == 1 else "Choose the label, check the orientation"
-    raise DataError(
+    raise Question(
         f"No column of {table.name} looks like a label, with a few classes that repeat: "
         f"it has {listed(table.columns)}. {advice}, or give the labels in a second file."
     )
