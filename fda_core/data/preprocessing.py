@@ -19,7 +19,7 @@ from ..errors import Refusal
 from ..numerics.rows import refuse_dask
 from ..numerics.stepwise import forward_selection
 from . import normalization
-from .dataset import Matrix
+from .dataset import Dataset, Matrix
 from .statistics import between_share, column_medians, column_moments, column_range
 from .wording import counted
 
@@ -88,6 +88,14 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         self.selection = selection
         self.categories = categories
         self.words = words
+
+    @classmethod
+    def for_data(cls, data: Dataset, **steps: Any) -> Preprocessor:
+        """Unfitted, with the defaults of a `Study` of this data, except for the given `steps`."""
+        is_counts = steps.get("tfidf") or (sparse.issparse(data.X) and not data.vocabularies)
+        defaults: dict[str, Any] = {"impute": "conditional", "scaling": None if is_counts else "standard"}
+        spans = {"categories": data.spans(data.categories), "words": data.spans(data.vocabularies)}
+        return cls(**defaults | steps | spans)
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Preprocessor:
         self.fit_transform(X, y)
@@ -162,7 +170,7 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         check_is_fitted(self)
         names = getattr(self, "feature_names_in_", None)
         return {
-            **self.get_params(),
+            **{key: value for key, value in self.get_params().items() if key not in ("categories", "words")},
             "log": bool(self.log),
             "tfidf": bool(self.tfidf),
             "top_k": None if self.top_k is None else int(self.top_k),
