@@ -8,20 +8,13 @@ from typing import Any
 import numpy as np
 
 from ..data import Dataset, Preprocessor
+from ..data.dependence import with_groups
 from ..data.wording import counted, listed
 from ..errors import Refusal
 from ..estimators.methods import Size
 from ..evaluation.folds import Split, fitting_groups, holdout, split_notes, with_duplicates
 from ..numerics.labels import encoded
 from ..runtime.lazy import lazy
-from .settings import default_steps
-
-PER_ROW = ("X", "y", "sample_names", "groups", "is_test")
-
-
-def rows_of(data: Dataset, rows: np.ndarray) -> Dataset:
-    present = {name: getattr(data, name) for name in PER_ROW if getattr(data, name) is not None}
-    return replace(data, **{name: values[rows] for name, values in present.items()})
 
 
 def has_gaps(data: Dataset) -> bool:
@@ -41,34 +34,28 @@ class Design:
     shuffle: bool = False
 
     def dataset(self) -> Dataset:
+        """Without the classes that are left out."""
         data = self.data
         if not len(data.y):
             raise Refusal("This study was saved without its data, so it can only classify new samples.")
         if self.leave_out:
             if len(absent := [name for name in self.leave_out if name not in data.y]):
                 raise Refusal(f"There is no class {listed(absent)} to leave out.")
-            data = rows_of(data, np.flatnonzero(~np.isin(data.y, self.leave_out)))
+            data = data.take(np.flatnonzero(~np.isin(data.y, self.leave_out)))
             if len(np.unique(data.y)) < 2:
                 raise Refusal("At least two classes must remain. Leave out fewer.")
-        if self.shuffle:
-            data = replace(data, y=self._shuffled(data))
-        return data if self.keep_groups else replace(data, groups=None)
+        return data
 
     def preprocessor(self) -> Preprocessor:
         """Unfitted."""
-        steps = dict(self.preprocessing)
-        spans = {
-            "categories": self.data.spans(self.data.categories),
-            "words": self.data.spans(self.data.vocabularies),
-        }
-        return Preprocessor(**default_steps(self.data, steps) | steps | spans)
+        return Preprocessor.for_data(self.data, **dict(self.preprocessing))
 
     @property
     def n_selectable(self) -> int:
         """How many things a panel can be chosen from. A column of categories is one, and so is a word."""
         return self.data.X.shape[1] - sum(len(levels) - 1 for levels in self.data.categories.values())
 
-    def _shuffled(self, data: Dataset) -> np.ndarray:
+    def shuffled(self, data: Dataset) -> np.ndarray:
         """Each side of a published split keeps its class sizes, as those of a stratified split do."""
         rng, y = np.random.default_rng(self.seed), data.y.copy()
         if self.test_size is not None or data.is_test is None:
@@ -88,15 +75,19 @@ class Partition:
         self, design: Design, rows: Split | None = None, preprocessor: Preprocessor | None = None
     ) -> None:
         self.design = design
-        self.data = data = design.dataset()
+        data = design.dataset()
+        data, found = with_groups(data) if design.keep_groups else (replace(data, groups=None), [])
+        self.data = data = replace(data, y=design.shuffled(data)) if design.shuffle else data
         self.classes, self.codes = encoded(data.y)
         self.has_gaps = has_gaps(data)
         self.units, copied = with_duplicates(data.X, data.groups)
         """What is held out together: a group, or the copies of a row."""
         self.groups_of_all = fitting_groups(data.groups, self.units)
         self.train, self.test = rows or self._split()
-        self.notes = split_notes(data.y, self.test) + (
-            self._published_notes() if design.test_size is None else copied
+        self.notes = (
+            found
+            + split_notes(data.y, self.test)
+            + (self._published_notes() if design.test_size is None else copied)
         )
         if design.test_size is not None and data.is_test is not None:
             self.notes.append("The data has a published split, but a random one was used.")

@@ -7,7 +7,6 @@ from numbers import Real
 from typing import Any, TypeAlias
 
 import numpy as np
-from scipy import sparse
 
 from ..data import Dataset, Preprocessor
 from ..errors import Refusal
@@ -31,19 +30,14 @@ def method_settings(method: Method, settings: Mapping[str, Any]) -> dict[str, An
     return _changed(settings, method.build().get_params())
 
 
-def default_steps(data: Dataset, steps: Mapping[str, Any]) -> dict[str, Any]:
-    """What a study does unasked. Counts are not standardized, since that would blow up the rare ones."""
-    is_counts = steps.get("tfidf") or (sparse.issparse(data.X) and not data.vocabularies)
-    return {"scaling": None if is_counts else "standard", "impute": "conditional"}
-
-
 def preprocessing_settings(data: Dataset, steps: Mapping[str, Any] | Preprocessor | None) -> Steps:
     """Those that differ from a study's defaults."""
     bare = {name: value for name, value in Preprocessor().get_params().items() if name not in _FROM_THE_DATA}
     steps = {name: getattr(steps, name) for name in bare} if isinstance(steps, Preprocessor) else steps or {}
     if not isinstance(steps, Mapping) or not set(steps) <= set(bare):
         raise Refusal(f"preprocessing must be a dict with some of {', '.join(bare)}, not {steps!r}.")
-    return tuple(_changed(steps, bare | default_steps(data, steps)).items())
+    defaults = Preprocessor.for_data(data, tfidf=steps.get("tfidf", False)).get_params() | {"tfidf": False}
+    return tuple(_changed(steps, defaults).items())
 
 
 def check_split(test_size: float | None, seed: int) -> None:

@@ -1,0 +1,150 @@
+"""Rows that are not independent, found from the data and turned into groups.
+
+A model that has seen a row's replicate, or the moment before it, predicts that row without having learned
+anything about the classes. Keeping such rows on one side of every split is what makes accuracy honest.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from scipy import linalg, sparse
+from scipy.sparse.csgraph import connected_components
+
+from ..diagnostics import Diagnostic
+from ..runtime.blas import one_blas_thread
+from ..runtime.parallel import in_parallel, slices
+from .dataset import Dataset
+from .statistics import means_by
+
+_FEWEST_ROWS, _CELLS, _FEWEST_COLUMNS, _MOST_COLUMNS = 12, 1_000_000, 12, 500
+_PROBES, _NEIGHBOURS, _JUMP, _COMMON_JUMP, _SHARE, _PURITY = 48, 40, 6.0, 2.5, 0.4, 0.95
+_DIRECTIONS, _RECORDED_ROWS, _STRETCHES = 20, 5000, 12
+
+
+@one_blas_thread()
+def with_groups(data: Dataset) -> tuple[Dataset, list[Diagnostic]]:
+    """The data with any near copies or stretches of time as its groups, and a sentence if there are any.
+
+    Data that has groups already is returned as it is.
+    """
+    if data.groups is not None or len(data.y) < _FEWEST_ROWS or sparse.issparse(data.X):
+        return data, []
+    Z, codes = _measurements(data.X), pd.factorize(data.y)[0]
+    for find in _near_copies, _time_order:
+        if Z.shape[1] > 1 and (found := find(Z, codes)):
+            return replace(data, groups=found[0]), [found[1]]
+    return data, []
+
+
+def _measurements(X: np.ndarray) -> np.ndarray:
+    """Some of the columns with many values, on one scale and with their tails drawn in. Gaps are central.
+
+    Coarse columns are left out, as they bunch and tie independent rows too.
+    """
+    most = int(np.clip(_CELLS // len(X), _FEWEST_COLUMNS, _MOST_COLUMNS))
+    columns = np.random.default_rng(0).permutation(X.shape[1])[: 2 * most]
+    sample = np.sort(X[:: len(X) // 200 + 1, columns], axis=0)  # NaN comes last.
+    counts = np.count_nonzero(~np.isnan(sample), axis=0)
+    is_fine = np.count_nonzero(np.diff(sample, axis=0) > 0, axis=0) >= min(10, len(sample) / 2)
+    low, high = sample[np.outer([0.1, 0.9], counts - 1).astype(int), np.arange(len(columns))]
+    kept = np.flatnonzero(is_fine & (high > low))[:most]
+    Z = (X[:, columns[kept]] - (low + high)[kept] / 2) / (high - low)[kept]
+    return np.nan_to_num(np.arcsinh(Z, dtype=np.float32), copy=False)
+
+
+def _near_copies(Z: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, Diagnostic] | None:
+    """Small clumps of rows of one class, each far from all other rows, if much of the data lies in them."""
+    n, largest = len(Z), np.bincount(codes)[codes] // 3  # A class is a clump too, but of no replicates.
+
+    def links(rows: np.ndarray) -> sparse.csr_matrix:
+        parts = in_parallel(lambda part: _neighbours(Z, rows[part]), slices(len(rows), 4 * n))
+        nearest, distances = (np.vstack(side) for side in zip(*parts, strict=True))
+        sizes = _clump_sizes(distances)
+        row, place = np.nonzero(np.arange(nearest.shape[1]) < (sizes * (sizes < largest[rows]))[:, None])
+        return sparse.csr_matrix((np.ones(len(row), bool), (rows[row], nearest[row, place])), (n, n))
+
+    def are_clumped(rows: np.ndarray, links: sparse.csr_matrix) -> bool:
+        first, second = links[rows].nonzero()
+        is_much = len(np.unique(first)) >= _SHARE * len(rows)
+        return is_much and bool(np.mean(codes[rows[first]] == codes[second]) >= _PURITY)
+
+    probes = np.random.default_rng(0).permutation(n)[:_PROBES]  # They spare most data the full search.
+    if not are_clumped(probes, links(probes)):
+        return None
+    found = links(np.arange(n))
+    if not are_clumped(np.arange(n), mutual := found.multiply(found.T)):
+        return None
+    count, groups = connected_components(mutual, directed=False)
+    text = (
+        f"The {n:,} rows are near copies of {count:,} samples, as technical replicates are, so each "
+        "sample's rows are held out together."
+    )
+    return groups, Diagnostic(text, "groups")
+
+
+def _neighbours(Z: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Of each of these rows, nearest first, and their distances."""
+    count = min(_NEIGHBOURS, 2 * len(Z) // 3)
+    squares = np.einsum("ij,ij->i", Z, Z) - 2 * Z[rows] @ Z.T
+    squares[np.arange(len(rows)), rows] = np.inf
+    nearest = np.argpartition(squares, count - 1, axis=1)[:, :count]
+    distances = np.linalg.norm(Z[nearest] - Z[rows, None], axis=2)
+    order = np.argsort(distances, axis=1)
+    return np.take_along_axis(nearest, order, 1), np.take_along_axis(distances, order, 1)
+
+
+def _clump_sizes(distances: np.ndarray) -> np.ndarray:
+    """How many of each row's neighbours come before a jump in their distances, or 0 if there is no jump.
+
+    Among independent rows in d dimensions, the steps k·log(r_{k+1} / r_k) from the k-th distance to the next
+    are exponential with mean 1/d, whatever the density. So a step many times the mean of the others is the
+    edge of a clump, and so is a lesser one that most rows have in the same place.
+    """
+    k = np.arange(1, distances.shape[1])
+    with np.errstate(divide="ignore", invalid="ignore"):
+        # An exact tie says nothing here: coarse data has many, and true copies are found apart from this.
+        steps = np.nan_to_num(k * np.diff(np.log(distances), axis=1), nan=0, posinf=0)
+        jumps = np.nan_to_num(steps * (len(k) - 1) / (steps.sum(axis=1, keepdims=True) - steps))
+    is_edge = (jumps > _JUMP) | (np.median(jumps, axis=0) > _COMMON_JUMP)
+    return np.where(is_edge.any(axis=1), is_edge.argmax(axis=1) + 1, 0)
+
+
+def _time_order(Z: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, Diagnostic] | None:
+    """Long stretches of rows, if the class persists from row to row while the measurements drift."""
+    n, shares = len(codes), np.bincount(codes) / len(codes)
+    starts = np.flatnonzero(np.diff(codes, prepend=-1))
+    if len(starts) > n * (1 - shares @ shares) / 4:  # Shuffled rows change class four times as often.
+        return None
+    slowness = _autocorrelations(Z[:_RECORDED_ROWS], pd.factorize(codes[:_RECORDED_ROWS])[0])
+    # A table that is merely sorted has a few runs of each class, and drifts in what it was sorted by.
+    has_episodes = np.median(np.bincount(codes[starts])) >= 4
+    if len(slowness) < 2 or not (slowness[1] > 0.5 if has_episodes else np.median(slowness) > 0.8):
+        return None
+    if np.bincount(codes[starts]).min() > 1:  # Cut only where the class changes, so that no run is parted.
+        stretches = np.repeat(starts * _STRETCHES // n, np.diff(starts, append=n))
+        doubt = ""
+    elif len(slowness) > 2:
+        stretches = np.arange(n) * max(_STRETCHES, 4 * len(shares)) // n
+        doubt = (
+            " Some class was recorded only once, so drift may still pass for a difference between classes."
+        )
+    else:  # Points that were listed along a curve.
+        return None
+    groups = pd.factorize(stretches)[0]
+    text = (
+        f"The rows are in time order, and each resembles the last, so they are held out in {groups.max() + 1} "
+        f"long stretches.{doubt}"
+    )
+    return groups, Diagnostic(text, "groups", "warning" if doubt else "note")
+
+
+def _autocorrelations(Z: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    """At lag 1, of the uncorrelated mixtures of the columns that change most slowly. The greatest first."""
+    residuals = (Z - means_by(Z, codes)[codes])[:, : 5 * _DIRECTIONS]
+    U, lengths, _ = linalg.svd(residuals, full_matrices=False, check_finite=False)
+    # With few rows for each direction, some mixture is slow by chance.
+    changes = np.diff(U[:, lengths > 1e-4 * lengths[0]][:, : min(_DIRECTIONS, len(Z) // 30)], axis=0)
+    return 1 - np.linalg.eigvalsh(changes.T @ changes) / 2
