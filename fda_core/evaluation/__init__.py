@@ -2,6 +2,7 @@
 
 from .alignment import matching_rotation
 from .cross_validation import evaluate, usual_repeats
+from .engine import CrossValidation
 from .feature_tests import FeatureTests
 from .folds import holdout
 from .intervals import Estimate
@@ -13,6 +14,7 @@ from .statistics import CanonicalAnalysis, axis_names
 
 __all__ = [
     "CanonicalAnalysis",
+    "CrossValidation",
     "Estimate",
     "Evaluation",
     "FeaturePath",

@@ -2,37 +2,33 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
 from numbers import Integral
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
-from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold, check_cv
+from sklearn.model_selection import check_cv
 from sklearn.utils import check_consistent_length, check_random_state, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
+from ..diagnostics import Diagnostic
 from ..errors import Refusal
 from ..estimators.checks import check_number, generator
 from ..numerics.copies import FEW, RARE, find_copies, surplus
+from ..numerics.labels import encoded
 from ..numerics.rows import Matrix, refuse_dask
-from .rebalancing import Split, evened_splits
+
+Split = tuple[np.ndarray, np.ndarray]
+_WEIGHED_GROUPS = 200
+"""So many of the largest groups are placed one by one, where they balance the folds best."""
 
 
-@dataclass(frozen=True)
-class Folds:
+class Folds(NamedTuple):
     splits: list[Split]
-    notes: list[str]
-    groups: np.ndarray | None = None
-    """The given groups, merged where they share copies of a row."""
-    fitting_groups: np.ndarray | None = None
-    """The groups to give to `Training`."""
-    copies: np.ndarray | None = None
+    notes: list[Diagnostic]
 
 
 def checked_inputs(
@@ -45,128 +41,122 @@ def checked_inputs(
     if pd.isna(labels).any():
         raise Refusal("y has missing labels (NaN). Leave those rows out.")
     check_classification_targets(labels)
-    if len(np.unique(labels)) < 2:
+    if len(pd.unique(labels)) < 2:
         raise Refusal("y has only one class. Discriminant analysis needs at least two.")
     if not isinstance(X, pd.DataFrame):
         X = sparse.csr_matrix(X) if sparse.issparse(X) else np.asarray(X)
         X = X.astype(float) if X.dtype.kind in "biu" else X
-    return X, labels, None if groups is None else pd.factorize(np.asarray(groups), use_na_sentinel=False)[0]
+    return X, labels, None if groups is None else numbered(groups)
 
 
-def with_duplicates(X: Any, groups: ArrayLike | None) -> tuple[np.ndarray | None, list[str]]:
-    """Groups for splitting, in which identical rows stay together, and a note if there are such rows.
-
-    Split with these, and fit with `fitting_groups`::
-
-        merged, notes = with_duplicates(X, groups)
-        train, test = holdout(y, 0.3, merged)
-        Training(estimator, X, y, train, fitting_groups(groups, merged))
-    """
-    return _merged(None if groups is None else np.asarray(groups), find_copies(X))
+def numbered(groups: ArrayLike) -> np.ndarray:
+    """The same groups, as 0, 1, 2 and so on."""
+    return pd.factorize(np.asarray(groups), use_na_sentinel=False)[0]
 
 
-def fitting_groups(given: np.ndarray | None, merged: np.ndarray | None) -> np.ndarray | None:
-    """The groups for `Training`, given those of `with_duplicates`. The fit itself sees to mere copies."""
-    return None if given is None else merged
-
-
-def _merged(groups: np.ndarray | None, copies: np.ndarray | None) -> tuple[np.ndarray | None, list[str]]:
-    if copies is None:
+def groups_or_copies(X: Any, groups: np.ndarray | None) -> tuple[np.ndarray | None, list[Diagnostic]]:
+    """The groups as they are. Without any, the copies of each row form one, and a note says so."""
+    if groups is not None or (copies := find_copies(X)) is None:
         return groups, []
-    kept = [f"{_copied(copies)} Identical rows were kept on one side of each split."]
-    if groups is None:
-        return copies, kept
-    codes, n = pd.factorize(groups, use_na_sentinel=False)[0], len(groups)
-    links = sparse.coo_matrix((np.ones(n), (codes, n + copies)), shape=(2 * n, 2 * n))
-    merged = pd.factorize(connected_components(links, directed=False)[1][codes])[0]
-    if merged.max() == codes.max():
-        return groups, kept
-    if np.bincount(merged).max() > max(n / 2, np.bincount(codes).max()):
-        return groups, [
-            f"{_copied(copies)} They link most of the groups, so they could not be kept on one side of each "
-            "split, and the accuracy may be optimistic."
-        ]
-    return merged, kept
-
-
-def _copied(copies: np.ndarray) -> str:
     count = len(copies) - copies.max() - 1
-    return "1 row is a duplicate of another." if count == 1 else f"{count:,} rows are duplicates of others."
-
-
-def folds_for(
-    X: Any,
-    y: np.ndarray,
-    cv: Any,
-    groups: np.ndarray | None,
-    random_state: Any,
-    repeats: int = 1,
-    rebalance: bool = False,
-) -> Folds:
-    """The folds of `make_folds`, in which no row trains a model that is tested on its copy."""
-    copies = find_copies(X)
-    merged, notes = _merged(groups, copies)
-    folds = make_folds(y, cv, merged if isinstance(cv, Integral) else groups, random_state, repeats)
-    if copies is not None and not isinstance(cv, Integral):
-        if surplus(copies) > RARE:
-            folds = replace(folds, splits=without_copies(folds.splits, copies))
-            notes = [f"{_copied(copies)} Copies of held-out rows were left out of training."]
-        else:  # A splitter of one's own is followed to the letter, so that published results are matched.
-            notes = [f"{_copied(copies)} That is too few to matter."]
-            merged, copies = groups, None
-    if rebalance and (evened := evened_splits(folds.splits, y, merged)):
-        notes.append(
-            f"Each fold was rebalanced to the same class sizes, with {len(evened[0][0]):,} training rows."
-        )
-        folds = replace(folds, splits=evened)
-    return Folds(folds.splits, folds.notes + notes, merged, fitting_groups(groups, merged), copies)
-
-
-def without_copies(splits: list[Split], copies: np.ndarray) -> list[Split]:
-    purged = [(train[~np.isin(copies[train], copies[test])], test) for train, test in splits]
-    if not all(len(train) for train, _ in purged):
-        raise Refusal("Every training row of a fold is a copy of a held-out row. Give cv as a number.")
-    return purged
+    text = "1 row is a duplicate of another." if count == 1 else f"{count:,} rows are duplicates of others."
+    return copies, [Diagnostic(f"{text} Identical rows count as one group.", "duplicates")]
 
 
 def make_folds(
     y: np.ndarray, cv: Any, groups: np.ndarray | None, random_state: Any, repeats: int = 1
 ) -> Folds:
-    """`cv` is a number of shuffled, stratified folds that keep groups whole, or a scikit-learn splitter."""
+    """Folds in which no row trains a model that is tested on its group.
+
+    Parameters
+    ----------
+    y : array of shape (n,)
+    cv : int or scikit-learn splitter
+        A number gives shuffled, stratified folds.
+    groups : array of shape (n,) or None
+    random_state : int, RandomState or None
+    repeats : int
+        How often numbered folds are shuffled.
+    """
     check_number("repeats", repeats, whole=True)
-    notes = _lonely_classes(y, groups)
-    if isinstance(cv, Integral):
-        count = _fold_count(y, int(cv), groups, notes)
-        state = check_random_state(random_state)
-        by_row = are_mostly_single(groups)
-        splitter = (StratifiedKFold if by_row else StratifiedGroupKFold)(
-            count, shuffle=True, random_state=state
-        )
-        if count > np.unique(y, return_counts=True)[1].max():
-            raise Refusal("Every class has only one row, so there is nothing to validate on.")
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "The least populated class")  # The notes say it better.
-            splits = [
-                split for _ in range(repeats) for split in splitter.split(y, y, None if by_row else groups)
-            ]
-        if by_row and groups is not None:
-            splits = [_following_first_rows(test, groups) for _, test in splits]
+    (classes, codes), groups = encoded(y), None if groups is None else numbered(groups)
+    notes = _lonely_classes(classes, codes, groups)
+    if not isinstance(cv, Integral):
+        splits, remarks = _own_splits(y, cv, groups)
     else:
-        splits = [(np.asarray(a), np.asarray(b)) for a, b in check_cv(cv).split(y, y, groups)]
-        if groups is not None and any(np.isin(groups[test], groups[train]).any() for train, test in splits):
-            notes.append("This splitter puts rows of one group on both sides, so the accuracy is optimistic.")
-    return Folds([(train, test) for train, test in splits if len(train) and len(test)], notes)
+        count, remarks = _fold_count(classes, np.bincount(codes), int(cv), groups)
+        state = check_random_state(random_state)
+        shuffles = [_fold_of_rows(codes, groups, count, state) for _ in range(repeats)]
+        splits = [_sides(folds == fold) for folds in shuffles for fold in range(count)]
+    return Folds([(train, test) for train, test in splits if len(train) and len(test)], notes + remarks)
 
 
 def are_mostly_single(groups: np.ndarray | None) -> bool:
-    """Whether to split by row, and then reunite the few groups. That is faster, and as well stratified."""
+    """Whether to split by row, and then reunite the few groups. That is as well stratified."""
     return surplus(groups) <= FEW
 
 
-def _following_first_rows(test: np.ndarray, groups: np.ndarray) -> Split:
-    _, first, codes = np.unique(groups, return_index=True, return_inverse=True)
-    is_test = np.isin(first[codes], test)
+def _fold_of_rows(
+    codes: np.ndarray, groups: np.ndarray | None, count: int, state: np.random.RandomState
+) -> np.ndarray:
+    if groups is not None and not are_mostly_single(groups):
+        return _fold_of_groups(codes, groups, count, state)[groups]
+    # The folds of StratifiedKFold, whose warning about small classes cannot be silenced for one thread.
+    appearing, folds = numbered(codes), np.empty(len(codes), int)
+    dealt = np.split(np.arange(len(codes)) % count, np.bincount(appearing).cumsum()[:-1])
+    folds[np.argsort(appearing, kind="stable")] = np.concatenate(
+        [state.permutation(np.sort(own)) for own in dealt]
+    )
+    return folds if groups is None else folds[_first_rows(groups)][groups]
+
+
+def _fold_of_groups(
+    codes: np.ndarray, groups: np.ndarray, count: int, state: np.random.RandomState
+) -> np.ndarray:
+    """Deal the small groups out class by class, then put each large one where its classes are scarcest."""
+    shares = sparse.csr_matrix((1 / np.bincount(codes)[codes], (groups, codes)))
+    weights = np.asarray(shares.sum(axis=1)).ravel()
+    order = np.argsort(-weights * state.uniform(1, 2, len(weights)))  # Roughly, so that shuffles differ.
+    large, small = order[:_WEIGHED_GROUPS], order[_WEIGHED_GROUPS:]
+    small = small[np.argsort(codes[_first_rows(groups)][small], kind="stable")]
+    folds, held = np.empty(len(weights), int), np.zeros((count, shares.shape[1]))
+    folds[small] = np.arange(len(small)) % count
+    cells = shares[small].tocoo()
+    np.add.at(held, (folds[small][cells.row], cells.col), cells.data)
+    for group, own in zip(large, shares[large].toarray(), strict=True):
+        folds[group] = np.lexsort([held.sum(axis=1), np.round(held @ own / own.sum(), 12)])[0]
+        held[folds[group]] += own
+    return folds
+
+
+def _first_rows(groups: np.ndarray) -> np.ndarray:
+    return np.unique(groups, return_index=True)[1]
+
+
+def _sides(is_test: np.ndarray) -> Split:
     return np.flatnonzero(~is_test), np.flatnonzero(is_test)
+
+
+def _own_splits(y: np.ndarray, cv: Any, groups: np.ndarray | None) -> Folds:
+    """A splitter's folds, less the training rows that share a group with a held-out one."""
+    splitter = check_cv(cv)
+    # scikit-learn's splitters that have no use for groups warn if they are given any.
+    is_built_in = type(splitter).__module__.startswith("sklearn.")
+    ignores_groups = is_built_in and "Group" not in type(splitter).__name__
+    splits = [
+        (np.asarray(a), np.asarray(b)) for a, b in splitter.split(y, y, None if ignores_groups else groups)
+    ]
+    # A few pairs cannot matter, and published results are matched only if they are left alone.
+    if groups is None or surplus(groups) <= RARE:
+        return Folds(splits, [])
+    purged = [(train[~np.isin(groups[train], groups[test])], test) for train, test in splits]
+    if not all(len(train) for train, _ in purged):
+        text = "This splitter puts every group on both sides, so the accuracy is optimistic."
+        return Folds(splits, [Diagnostic(f"{text} Give cv as a number.", "parted groups", "warning")])
+    if all(len(after) == len(before) for (after, _), (before, _) in zip(purged, splits, strict=True)):
+        return Folds(splits, [])
+    text = "Rows of the same group as a held-out row were left out of training."
+    return Folds(purged, [Diagnostic(text, "parted groups")])
 
 
 def holdout(
@@ -176,11 +166,11 @@ def holdout(
 
     Parameters
     ----------
-    y : array
+    y : array of shape (n,)
         The class of each row.
     test_size : float
         The share of each class that is held out, as near as its rows or groups allow.
-    groups : array, optional
+    groups : array of shape (n,), optional
         The subject or batch of each row. Unlike a `Study`, this does not look for duplicate rows.
     random_state : int, generator or None
 
@@ -191,31 +181,28 @@ def holdout(
     """
     if not 0 < test_size < 1:
         raise Refusal(f"test_size must lie between 0 and 1, not {test_size!r}.")
-    codes = np.unique(y, return_inverse=True)[1]
-    rng, sizes = generator(random_state), np.bincount(codes)
-    units = None if groups is None else pd.factorize(np.asarray(groups), use_na_sentinel=False)[0]
-    if are_mostly_single(units):
-        wanted = np.clip(np.round(test_size * sizes), 1, None).clip(max=sizes - 1)
-        order = rng.permutation(len(codes))
-        is_test = np.empty(len(codes), bool)
-        is_test[order] = pd.Series(order).groupby(codes[order]).cumcount().to_numpy() < wanted[codes[order]]
-        if units is None:
-            return _sides(is_test, "row")
-        train, test = _following_first_rows(np.flatnonzero(is_test), units)
-        if len(np.unique(codes[train])) == len(sizes) and np.isin(codes[is_test], codes[test]).all():
-            return _sides(np.isin(np.arange(len(codes)), test), "group")
-    return _sides(_held_out_groups(codes, np.asarray(units), test_size * sizes, rng), "group")
-
-
-def _sides(is_test: np.ndarray, unit: str) -> Split:
+    codes, rng = encoded(np.asarray(y))[1], generator(random_state)
+    units = np.arange(len(codes)) if groups is None else numbered(groups)
+    is_test = _held_out_rows(codes, units, test_size, rng) if are_mostly_single(units) else None
+    if is_test is None:
+        is_test = _held_out_groups(codes, units, test_size * np.bincount(codes), rng)
     if not is_test.any():
+        unit = "row" if groups is None else "group"
         raise Refusal(f"Nothing can be held out: each {unit} is the only one of some class.")
-    return np.flatnonzero(~is_test), np.flatnonzero(is_test)
+    return _sides(is_test)
 
 
-def split_notes(y: np.ndarray, test: np.ndarray) -> list[str]:
-    untested = np.setdiff1d(np.unique(y), y[test])
-    return [f"No held-out rows for {_named(untested)}: too few rows or groups."] if len(untested) else []
+def _held_out_rows(
+    codes: np.ndarray, groups: np.ndarray, share: float, rng: np.random.Generator
+) -> np.ndarray | None:
+    """Each group follows its first row. None if that leaves either side without one of its classes."""
+    sizes, order = np.bincount(codes), rng.permutation(len(codes))
+    wanted = np.clip(np.round(share * sizes), 1, None).clip(max=sizes - 1)
+    is_drawn = np.empty(len(codes), bool)
+    is_drawn[order] = pd.Series(order).groupby(codes[order]).cumcount().to_numpy() < wanted[codes[order]]
+    is_test = is_drawn[_first_rows(groups)][groups]
+    held = np.bincount(codes[is_test], minlength=len(sizes))
+    return is_test if np.all((held < sizes) & ((held > 0) | (wanted == 0))) else None
 
 
 def _held_out_groups(
@@ -223,45 +210,72 @@ def _held_out_groups(
 ) -> np.ndarray:
     """Take groups in random order, each if it brings the held-out class sizes nearer to those wanted."""
     table = sparse.csr_matrix((np.ones(len(codes)), (groups, codes)))
-    sizes, held = np.bincount(codes), np.zeros(len(wanted))
+    # Plain lists: a group has a class or two, on which NumPy's calls would cost ten times the sums.
+    ends, cells = table.indptr.tolist(), list(zip(table.indices.tolist(), table.data.tolist(), strict=True))
+    sizes, aims, held = np.bincount(codes).tolist(), wanted.tolist(), [0.0] * len(wanted)
     chosen = np.zeros(table.shape[0], bool)
-    for group in rng.permutation(len(chosen)):
-        cells = slice(*table.indptr[group : group + 2])
-        classes, after = table.indices[cells], held[table.indices[cells]] + table.data[cells]
-        is_nearer = np.abs(after - wanted[classes]).sum() <= np.abs(held - wanted)[classes].sum()
-        if (is_nearer or not held[classes].any()) and np.all(after < sizes[classes]):
-            chosen[group], held[classes] = True, after
+    for group in rng.permutation(len(chosen)).tolist():
+        after = {k: held[k] + rows for k, rows in cells[ends[group] : ends[group + 1]]}
+        is_nearer = sum(abs(after[k] - aims[k]) - abs(held[k] - aims[k]) for k in after) <= 0
+        if (is_nearer or not any(held[k] for k in after)) and all(after[k] < sizes[k] for k in after):
+            chosen[group] = True
+            for k in after:
+                held[k] = after[k]
     return chosen[groups]
 
 
-def _fold_count(y: np.ndarray, asked: int, groups: np.ndarray | None, notes: list[str]) -> int:
+def split_notes(y: np.ndarray, test: np.ndarray) -> list[Diagnostic]:
+    classes, codes = encoded(y)
+    if not len(untested := np.delete(classes, codes[test])):
+        return []
+    text = f"No held-out rows for {named_classes(untested)}: too few rows or groups."
+    return [Diagnostic(text, "untested classes", names=map(str, untested))]
+
+
+def _fold_count(
+    classes: np.ndarray, sizes: np.ndarray, asked: int, groups: np.ndarray | None
+) -> tuple[int, list[Diagnostic]]:
     if asked < 2:
         raise Refusal(f"cv must be at least 2 folds, not {asked}.")
-    classes, sizes = np.unique(y, return_counts=True)
-    count, reason = max(int(sizes.max()), 2), f"the largest class has only {sizes.max()} rows"
-    if groups is not None and (n_groups := len(np.unique(groups))) < count:
+    if sizes.max() < 2:
+        raise Refusal("Every class has only one row, so there is nothing to validate on.")
+    count, reason, notes = int(sizes.max()), f"the largest class has only {sizes.max()} rows", []
+    if groups is not None and (n_groups := int(groups.max()) + 1) < count:
         count, reason = n_groups, f"there are only {n_groups} groups"
     if count < 2:
         raise Refusal("All rows are in one group, so no group can be held out.")
     if count < asked:
-        notes.append(f"Used {count} folds instead of {asked}, because {reason}.")
+        notes.append(Diagnostic(f"Used {count} folds instead of {asked}, because {reason}.", "fewer folds"))
     count = min(count, asked)
     if len(small := classes[(sizes > 1) & (sizes < count)]):
-        notes.append(f"There are fewer rows than folds in {_named(small)}, so some folds hold out none.")
-    return count
+        text = f"There are fewer rows than folds in {named_classes(small)}, so some folds hold out none."
+        notes.append(Diagnostic(text, "fewer rows than folds", names=map(str, small)))
+    return count, notes
 
 
-def _lonely_classes(y: np.ndarray, groups: np.ndarray | None) -> list[str]:
-    units = pd.Series(np.arange(len(y)) if groups is None else groups).groupby(y).nunique()
-    if len(lonely := units.index[units == 1]) == 0:
+def _lonely_classes(classes: np.ndarray, codes: np.ndarray, groups: np.ndarray | None) -> list[Diagnostic]:
+    cells = codes if groups is None else pd.unique(groups * len(classes) + codes) % len(classes)
+    if not len(lonely := classes[np.bincount(cells) == 1]):
         return []
-    return [
-        f"There is a single {'row' if groups is None else 'group'} in {_named(lonely)}. When it is held out "
-        "the class is unknown to the model, so it counts as misclassified."
-    ]
+    text = (
+        f"There is a single {'row' if groups is None else 'group'} in {named_classes(lonely)}. When it is "
+        "held out the class is unknown to the model, so it counts as misclassified."
+    )
+    return [Diagnostic(text, "lonely classes", names=map(str, lonely))]
 
 
-def _named(classes: Iterable[object]) -> str:
+def named_classes(classes: Iterable[object]) -> str:
     names = [f"“{name}”" for name in classes]
     shown = ", ".join(names[:5]) + (f" and {len(names) - 5} more" if len(names) > 5 else "")
     return f"class {shown}" if len(names) == 1 else f"classes {shown}"
+
+
+with_duplicates = groups_or_copies
+
+
+def fitting_groups(given: np.ndarray | None, merged: np.ndarray | None) -> np.ndarray | None:
+    return given
+
+
+def folds_for(X: Any, y: np.ndarray, cv: Any, groups: Any, random_state: Any, repeats: int = 1) -> Folds:
+    return make_folds(y, cv, groups_or_copies(X, groups)[0], random_state, repeats)

@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.optimize import brentq
+from scipy.special import stdtrit
 
 Z = 1.959963984540054
 
@@ -46,14 +46,21 @@ def auc_interval(area: float, positives: float, negatives: float) -> tuple[float
 
 
 def independent_count(outcomes: np.ndarray, rows: np.ndarray, groups: np.ndarray | None) -> float:
-    """Repeats of a row add no evidence, and rows of a group add less the more their outcomes agree."""
-    n_rows = len(np.unique(rows))
+    """How many independent rows would tell as much about the mean outcome.
+
+    Repeats of a row add no evidence, and rows of a group add less the more their outcomes agree. That
+    agreement is itself estimated from the groups, so Student's t stands in for Z.
+    """
+    distinct, which = np.unique(rows, return_inverse=True)
     if groups is None:
-        return n_rows
+        return len(distinct)
     # The repeats' own scatter would hide how well the rows of a group agree.
-    means = pd.Series(outcomes, dtype=float).groupby(rows).mean()
-    excess = (means - means.mean()).groupby(groups[means.index]).sum()
-    if (spread := float(means.var(ddof=0))) < 1e-12 or len(excess) == 1:
-        return len(excess)
-    variance = np.sum(excess**2) / n_rows**2 * len(excess) / (len(excess) - 1)
-    return float(np.clip(spread / max(variance, 1e-300), len(excess), n_rows))
+    means = np.bincount(which, outcomes) / np.bincount(which)
+    members = np.unique(groups[distinct], return_inverse=True)[1]
+    sizes, excess = np.bincount(members), np.bincount(members, means - means.mean())
+    least = len(means) ** 2 / np.sum(sizes**2)  # If the rows of each group always agree.
+    if means.var() < 1e-12 or len(sizes) == 1:
+        return float(least)
+    variance = np.sum(excess**2) / len(means) ** 2 * len(sizes) / (len(sizes) - 1)
+    count = means.var() / max(variance, 1e-300) * (Z / stdtrit(len(sizes) - 1, 0.975)) ** 2
+    return float(np.clip(count, least, len(means)))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -10,11 +9,12 @@ import numpy as np
 from sklearn.pipeline import Pipeline
 
 from ..data.statistics import column_moments
+from ..diagnostics import Diagnostic
 
 _UNLIKE_VARIANCES = 30
 
 
-def notes_of(model: Any) -> list[str]:
+def notes_of(model: Any) -> list[Diagnostic]:
     """Those of a fitted model, or of each step of a pipeline. Other solvers tell only by their count."""
     if isinstance(model, Pipeline):
         return [note for _, step in model.steps for note in notes_of(step)]
@@ -22,7 +22,8 @@ def notes_of(model: Any) -> list[str]:
         return list(model.notes_)
     limit, steps = getattr(model, "max_iter", None), getattr(model, "n_iter_", None)
     if limit is not None and steps is not None and 1 < limit <= np.max(steps):
-        return [f"{type(model).__name__} did not converge in {limit:,} steps."]
+        text = f"{type(model).__name__} did not converge in {limit:,} steps."
+        return [Diagnostic(text, "convergence", "warning")]
     return []
 
 
@@ -35,14 +36,18 @@ def has_unlike_units(X: Any) -> bool:
     return bool(len(varying) and varying.max() >= _UNLIKE_VARIANCES * np.percentile(varying, 25))
 
 
-def once_each(notes: Iterable[str]) -> list[str]:
-    """The first of the notes that differ only in their numbers, as those of several folds do."""
-    kinds: dict[str, str] = {}
-    for note in notes:
-        kinds.setdefault(re.sub(r"\d[\d.,e+-]*", "", note), note)
+def once_each(notes: Iterable[str]) -> list[Diagnostic]:
+    """The first note of each kind, since every fold says the same with other numbers."""
+    kinds: dict[str, Diagnostic] = {}
+    for note in as_diagnostics(notes):
+        kinds.setdefault(note if note.kind == "note" else note.kind, note)
     return list(kinds.values())
 
 
-def summary(name: str, text: str, notes: list[str]) -> str:
+def as_diagnostics(notes: Iterable[str]) -> list[Diagnostic]:
+    return [note if isinstance(note, Diagnostic) else Diagnostic(note) for note in notes]
+
+
+def summary(name: str, text: str, notes: Iterable[str]) -> str:
     """A result's repr. It shows the notes, since nobody would think to ask for them."""
     return "\n  ".join([f"{name}({text})", *notes])

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
 
@@ -14,13 +14,13 @@ from sklearn.pipeline import Pipeline, make_pipeline
 
 from ..data import Preprocessor
 from ..data.wording import counted
+from ..diagnostics import Diagnostic
 from ..errors import Refusal
 from ..estimators import FDA
 from ..numerics.rows import Matrix
-from ..runtime.progress import tracked
-from .folds import checked_inputs, folds_for
+from .engine import CrossValidation, Predictions
 from .notes import summary
-from .scores import Evaluation, class_logits
+from .scores import Evaluation
 from .training import Training
 
 
@@ -38,14 +38,14 @@ class FeaturePath:
     n_features : int
     nested : Evaluation or None
         Of the whole procedure: each fold takes the size that its own training rows suggest.
-    notes : list of str
+    notes : list of Diagnostic
     """
 
     sizes: np.ndarray
     evaluations: list[Evaluation]
     selections: np.ndarray
     n_features: int
-    notes: list[str]
+    notes: list[Diagnostic]
     nested: Evaluation | None = None
 
     @property
@@ -92,15 +92,19 @@ class FeaturePath:
 
     @property
     def beats_chance(self) -> bool:
-        """Whether the suggested panel's accuracy, plain or balanced, is clearly above a guess's."""
-        result = self.nested or self.suggested
-        return result.beats_chance or result.balanced_accuracy_interval[0] > 1 / len(np.unique(result.truth))
+        """Whether the suggested panel's result is clearly above a guess's."""
+        return self.honest.beats_chance
+
+    @property
+    def honest(self) -> Evaluation:
+        """What to report: the nested evaluation, or failing that the one at the suggested size."""
+        return self.nested or self.suggested
 
     def __repr__(self) -> str:
-        text = f"suggested size {self.suggested_size}, accuracy {self.suggested.accuracy:.1%} (optimistic)"
-        text += f", nested {self.nested.accuracy:.1%}" if self.nested else ""
+        kind = "nested" if self.nested else "optimistic"
+        text = f"suggested size {self.suggested_size}, {kind} accuracy {self.honest.headline}"
         return summary(
-            "FeaturePath", text + ", not clearly above chance" * (not self.beats_chance), self.notes
+            "FeaturePath", text if self.beats_chance else f"{text}, not clearly above chance", self.notes
         )
 
 
@@ -134,51 +138,49 @@ def feature_path(
     -------
     FeaturePath
     """
-    X, y, groups = checked_inputs(X, y, groups)
-    X = X.to_numpy() if isinstance(X, pd.DataFrame) else X
-    asked, p, classes = np.atleast_1d(sizes), X.shape[1], np.unique(y)
+    folds = CrossValidation.of(X, y, cv, groups, random_state, repeats)
+    X, y = folds.X.to_numpy() if isinstance(folds.X, pd.DataFrame) else folds.X, folds.y
+    asked, p = np.atleast_1d(sizes), X.shape[1]
     if asked.ndim != 1 or asked.dtype.kind not in "iu" or len(asked) == 0 or asked.min() < 1:
         raise Refusal(f"sizes must be a list of positive whole numbers, not {sizes!r}.")
     counts = np.minimum(asked, p).astype(int)
     selector, steps = _parts(estimator, int(counts.max()))
-    folds = folds_for(X, y, cv, groups, random_state, repeats)
-    notes = folds.notes + [f"Sizes were cut to the {counted(p, 'feature')} of X."] * bool(asked.max() > p)
-
     # Training may fold again, to choose δ on groups. Given row numbers for X, it shares those selections too.
     numbers = np.arange(len(y))[:, None]
-    outcomes, selections, inner_choices = [], [], []
-    for train, test in tracked(folds.splits):
+
+    def own_choice(train: np.ndarray) -> int | None:
+        part = X[train], y[train], counts, cv if isinstance(cv, Integral) else 5
+        try:
+            inner = feature_path(
+                *part,
+                None if folds.groups is None else folds.groups[train],
+                random_state,
+                estimator=estimator,
+            )
+        except Refusal:  # The same rows were just fitted, so it is the folding that fails.
+            return None
+        return counts.tolist().index(inner.suggested_size)
+
+    def work(fold: Training, test: np.ndarray) -> tuple[list[Predictions], np.ndarray, int | None]:
         shared, by_size = _Selections(selector, X, y), []
         for size in counts:
-            pipeline = make_pipeline(_Panel(shared, size), *steps)
-            training = Training(pipeline, numbers, y, train, folds.fitting_groups)
-            model, rows = training.model(), training.prepare(numbers[test])
-            by_size.append((model.predict(rows), *class_logits(model, rows, classes)))
-        outcomes.append(by_size)
-        selections.append(shared.learned_on(train)[0])
-        if nested:
-            part = X[train], y[train], counts, cv if isinstance(cv, Integral) else 5
-            own_groups = None if groups is None else groups[train]
-            try:
-                inner = feature_path(*part, own_groups, random_state, estimator=estimator)
-                inner_choices.append(counts.tolist().index(inner.suggested_size))
-            except Refusal:  # The same rows were just fitted, so it is the folding that fails.
-                nested = False
-                notes.append("There are too few rows or groups to nest the choice of the size.")
+            training = Training(
+                make_pipeline(_Panel(shared, size), *steps), numbers, y, fold.train, fold.groups
+            )
+            by_size.append(folds.predictions(training, training.model(), training.prepare(numbers[test])))
+        return by_size, shared.learned_on(fold.train)[0], own_choice(fold.train) if nested else None
 
-    held_out = np.concatenate([test for _, test in folds.splits])
-    order = np.lexsort([held_out, pd.Series(held_out).groupby(held_out).cumcount()])
-
-    def pooled(choices: list[int]) -> Evaluation:
-        """With each fold's predictions at the size in that position."""
-        chosen = [by_size[i] for by_size, i in zip(outcomes, choices, strict=True)]
-        predicted, probabilities, odds = (np.concatenate(part)[order] for part in zip(*chosen, strict=True))
-        rows = held_out[order]
-        result = Evaluation(classes, rows, y[rows], predicted, probabilities, folds.groups, log_odds=odds)
-        return replace(result, is_cross_validated=len(outcomes) > 1)
-
-    evaluations = [pooled([i] * len(outcomes)) for i in range(len(counts))]
-    honest = pooled(inner_choices) if nested else None
+    outcomes, selections, choices = zip(*folds.each_fold(make_pipeline(selector, *steps), work), strict=True)
+    evaluations = [folds.pooled(at_size) for at_size in zip(*outcomes, strict=True)]
+    notes, honest = list(evaluations[0].notes), None
+    if asked.max() > p:
+        notes.append(Diagnostic(f"Sizes were cut to the {counted(p, 'feature')} of X.", "sizes cut"))
+    if None not in choices:
+        honest = folds.pooled([by_size[i] for by_size, i in zip(outcomes, choices, strict=True)])
+    elif nested:
+        notes.append(
+            Diagnostic("There are too few rows or groups to nest the choice of the size.", "not nested")
+        )
     return FeaturePath(counts, evaluations, np.array(selections), p, notes, honest)
 
 

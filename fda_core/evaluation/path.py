@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import clone
 
+from ..diagnostics import Diagnostic
 from ..errors import Refusal
 from ..estimators import FDA, BaseFDA
-from .folds import checked_inputs, folds_for
+from .engine import CrossValidation
 from .notes import once_each, summary
-from .training import final_step, trainings
+from .training import Training, final_step
 
 _TRAINING_ROWS = 2000
 
@@ -27,7 +29,7 @@ class DeltaPath:
     """Held-out accuracy at each δ, as `evaluate` would give it."""
     training_accuracy: np.ndarray
     """Measured on up to 2,000 training rows of each fold."""
-    notes: list[str]
+    notes: list[Diagnostic]
     baseline: float
     """The accuracy of always naming the largest class."""
 
@@ -53,7 +55,7 @@ def delta_path(
     *,
     estimator: Any = None,
     repeats: int = 1,
-    rebalance: bool = False,
+    rebalance: bool | str = "auto",
 ) -> DeltaPath:
     """Cross-validate every δ with one factorization a fold.
 
@@ -71,25 +73,29 @@ def delta_path(
     DeltaPath
         With `accuracy` and `training_accuracy` at each of `deltas`, and `best_delta`.
     """
-    X, y, groups = checked_inputs(X, y, groups)
     grid = np.asarray(deltas, dtype=float)
     if grid.ndim != 1 or len(grid) == 0 or not np.all((grid >= 0) & np.isfinite(grid)):
         raise Refusal(f"deltas must be a list of non-negative finite numbers, not {deltas!r}.")
-    estimator = FDA() if estimator is None else clone(estimator)
+    estimator = FDA() if estimator is None else estimator
     if not isinstance(final_step(estimator), BaseFDA):
         raise Refusal(f"estimator must end in one of the FDA estimators, not {final_step(estimator)!r}.")
-    final_step(estimator).delta = float(grid.min())  # The most demanding, for the checks of size.
+    folds = CrossValidation.of(X, y, cv, groups, random_state, repeats)
+    folds = folds.rebalanced(rebalance, _at(estimator, grid.max()))
 
-    folds = folds_for(X, y, cv, groups, random_state, repeats, rebalance)
-    hits, counts = np.zeros((2, len(grid))), np.zeros((2, 1))
-    notes: list[str] = []
-    for training, test in trainings(estimator, X, y, folds.splits):
+    def work(training: Training, test: np.ndarray) -> tuple[np.ndarray, np.ndarray, list[Diagnostic]]:
         seen = training.train[:: -(-len(training.train) // _TRAINING_ROWS)]
         rows = np.concatenate([test, seen])
-        is_correct = training.predictions(grid.tolist(), rows) == y[rows]
-        hits += [part.sum(axis=1) for part in np.split(is_correct, [len(test)], axis=1)]
-        counts += [[len(test)], [len(seen)]]
-        notes += training.notes(training.predicting_model())  # At the least δ, where a solve is the hardest.
-    accuracy, training_accuracy = hits / counts
-    baseline = float(np.unique(y, return_counts=True)[1].max() / len(y))
-    return DeltaPath(grid, accuracy, training_accuracy, folds.notes + once_each(notes), baseline)
+        is_correct = training.predictions(grid.tolist(), rows) == folds.y[rows]
+        return is_correct[:, : len(test)], is_correct[:, len(test) :], training.notes(training.model())
+
+    # The least δ is the most demanding: it decides the checks of size, and has the most to note.
+    held_out, seen, notes = zip(*folds.each_fold(_at(estimator, grid.min()), work), strict=True)
+    accuracy, training_accuracy = (np.hstack(is_correct).mean(axis=1) for is_correct in (held_out, seen))
+    baseline = float(np.unique(folds.y, return_counts=True)[1].max() / len(folds.y))
+    return DeltaPath(grid, accuracy, training_accuracy, folds.notes + once_each(chain(*notes)), baseline)
+
+
+def _at(estimator: Any, delta: float) -> Any:
+    estimator = clone(estimator)
+    final_step(estimator).delta = float(delta)
+    return estimator

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain
 from numbers import Integral
 from typing import Any
 
@@ -12,12 +13,15 @@ from numpy.typing import ArrayLike
 from scipy.special import gammaln
 from sklearn import model_selection
 
+from ..diagnostics import Diagnostic
 from ..estimators.checks import check_number, generator
-from ..numerics.rows import Matrix, take
+from ..numerics.rows import take
 from ..runtime.progress import tracked
-from .folds import Split, are_mostly_single, checked_inputs, folds_for, make_folds, without_copies
+from .engine import CrossValidation
+from .folds import are_mostly_single, make_folds
 from .notes import once_each, summary
 from .relabelling import label_free_components, predict_relabelled
+from .scores import positions
 from .training import Training, final_step
 
 _MANY_SHUFFLES = 1000
@@ -35,7 +39,7 @@ class PermutationTest:
 
     accuracy: float
     permuted_accuracies: np.ndarray
-    notes: list[str]
+    notes: list[Diagnostic]
 
     @property
     def p_value(self) -> float:
@@ -60,7 +64,6 @@ def permutation_test(
     """Compare the cross-validated accuracy with that of shuffled labels, each fitted just as the real ones.
 
     Groups that have one class swap labels whole, and the other groups are shuffled within themselves.
-    Copies of a row keep a common label.
 
     Parameters
     ----------
@@ -74,59 +77,76 @@ def permutation_test(
     PermutationTest
     """
     check_number("n_permutations", n_permutations, whole=True)
-    X, y, groups = checked_inputs(X, y, groups)
-    folds, rng = folds_for(X, y, cv, groups, random_state), generator(random_state)
-    classes, codes = np.unique(y, return_inverse=True)
-    codes = codes.astype(np.min_scalar_type(len(classes)))
-    units, strata, is_swapped = _exchangeable(codes, folds.groups, folds.copies)
-
-    # Shuffling within stratified folds keeps them stratified, so they can stay as they are.
-    is_numbered, needs_new_folds = isinstance(cv, Integral), isinstance(cv, (Integral, *_STRATIFYING))
-    if (is_numbered or isinstance(cv, model_selection.StratifiedKFold)) and are_mostly_single(folds.groups):
-        needs_new_folds = False
-        for fold, (_, test) in enumerate(folds.splits):
-            strata[test[is_swapped[test]]] = -1 - fold
-    elif is_numbered and not is_swapped.any():
-        needs_new_folds = False
-
+    folds = CrossValidation.of(X, y, cv, groups, random_state)
+    codes = positions(folds.classes, folds.y).astype(np.min_scalar_type(len(folds.classes)))
+    units, strata, is_swapped = _exchangeable(codes, folds.groups)
     first = np.unique(units, return_index=True)[1]
-    labellings = np.vstack([codes, _shuffles(codes[first], strata[first], n_permutations, rng)[:, units]])
-    notes = folds.notes + ([] if groups is None else [_how_shuffled(is_swapped)])
+    within_folds = _within_folds(folds, cv, strata, is_swapped, first)
+    strata = strata if within_folds is None else within_folds
+    shuffles = _shuffles(codes[first], strata[first], n_permutations, generator(random_state))
+    labellings = np.vstack([codes, shuffles[:, units]])
+
+    notes = list(folds.notes)
+    if groups is not None:
+        notes.append(Diagnostic(_how_shuffled(is_swapped), "shuffled groups"))
     if (count := _distinct_shuffles(codes[first], strata[first])) < _MANY_SHUFFLES:
-        notes.append(
+        text = (
             f"Only {count:,} distinct shuffle{' exists' if count == 1 else 's exist'}, so even a perfect "
             f"result could not give a p-value much below {1 / count:.2g}."
         )
+        notes.append(Diagnostic(text, "few shuffles"))
 
-    def accuracies_of(some: np.ndarray, splits: list[Split]) -> np.ndarray:
-        return relabelled_accuracies(estimator, X, classes, some, splits, folds.fitting_groups, fit_notes)
+    def refolded(i: int) -> CrossValidation:
+        y = folds.classes[labellings[i]]
+        return (
+            replace(folds, y=y, splits=make_folds(y, cv, folds.groups, random_state).splits) if i else folds
+        )
 
-    def new_folds(labels: np.ndarray) -> list[Split]:
-        splits = make_folds(labels, cv, folds.groups if is_numbered else groups, random_state).splits
-        return splits if is_numbered or folds.copies is None else without_copies(splits, folds.copies)
-
-    fit_notes: list[str] = []
-    if needs_new_folds:
-        accuracies = np.zeros(len(labellings))
-        for i in tracked(range(len(labellings))):
-            accuracies[i] = accuracies_of(labellings[[i]], new_folds(labellings[i]) if i else folds.splits)[0]
+    if within_folds is not None:
+        results = [relabelled_accuracies(estimator, folds, labellings)]
     else:
-        accuracies = accuracies_of(labellings, folds.splits)
-    return PermutationTest(float(accuracies[0]), accuracies[1:], notes + once_each(fit_notes))
+        results = [
+            relabelled_accuracies(estimator, refolded(i), labellings[[i]])
+            for i in tracked(range(len(labellings)))
+        ]
+    accuracies = np.concatenate([some for some, _ in results])
+    return PermutationTest(float(accuracies[0]), accuracies[1:], notes + results[0][1])
 
 
-def _exchangeable(
-    codes: np.ndarray, groups: np.ndarray | None, copies: np.ndarray | None
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _exchangeable(codes: np.ndarray, groups: np.ndarray | None) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """For each row: the unit whose label it shares, the stratum in which units swap labels, and whether
     its group has one class. All such groups form one stratum, and each other group forms its own.
     """
     rows = np.arange(len(codes))
     groups = rows if groups is None else groups
     is_pure = pd.Series(codes).groupby(groups).transform("nunique").to_numpy() == 1
-    parts = pd.DataFrame({"group": groups, "class": codes, "copy": rows if copies is None else copies})
-    parts.loc[is_pure, "copy"] = -1
-    return parts.groupby(list(parts), sort=False).ngroup().to_numpy(), np.where(is_pure, -1, groups), is_pure
+    return pd.factorize(np.where(is_pure, -1 - groups, rows))[0], np.where(is_pure, -1, groups), is_pure
+
+
+def _within_folds(
+    folds: CrossValidation, cv: Any, strata: np.ndarray, is_swapped: np.ndarray, first: np.ndarray
+) -> np.ndarray | None:
+    """Strata under which the folds stay as they are, and stratified. None if each shuffle needs its own.
+
+    Rows, or groups of one size, that swap labels within a fold leave its class sizes alone.
+    """
+    if not isinstance(cv, (Integral, *_STRATIFYING)):
+        return strata
+    if not isinstance(cv, Integral | model_selection.StratifiedKFold):
+        return None
+    fold_of = np.zeros(len(strata), int)
+    for fold, (_, test) in enumerate(folds.splits):
+        fold_of[test] = fold
+    if folds.groups is None or are_mostly_single(folds.groups) or not is_swapped.any():
+        return np.where(is_swapped, -1 - fold_of, strata)
+    sizes = np.bincount(folds.groups)[folds.groups]
+    strata = np.where(is_swapped, -1 - fold_of - len(folds.splits) * sizes, strata)
+    codes = positions(folds.classes, folds.y)
+    can_change = pd.Series(codes).groupby(strata).transform("nunique") > 1
+    has_enough = (
+        can_change.mean() >= 0.9 and _distinct_shuffles(codes[first], strata[first]) >= _MANY_SHUFFLES
+    )
+    return strata if has_enough and isinstance(cv, Integral) else None
 
 
 def _how_shuffled(is_swapped: np.ndarray) -> str:
@@ -152,29 +172,28 @@ def _distinct_shuffles(codes: np.ndarray, strata: np.ndarray) -> int:
 
 
 def relabelled_accuracies(
-    estimator: Any,
-    X: Matrix,
-    classes: np.ndarray,
-    labellings: np.ndarray,
-    splits: list[Split],
-    groups: np.ndarray | None = None,
-    notes: list[str] | None = None,
-) -> np.ndarray:
-    """The held-out accuracy under each row of `labellings`, which index `classes`. Fits add to `notes`."""
-    hits = np.zeros(len(labellings))
-    for train, test in tracked(splits):
-        refit = np.ones(len(labellings), bool)
-        first = Training(estimator, X, classes[labellings[0]], train, groups)
+    estimator: Any, folds: CrossValidation, labellings: np.ndarray
+) -> tuple[np.ndarray, list[Diagnostic]]:
+    """The held-out accuracy under each row of `labellings`, and the notes of the fits.
+
+    The rows are positions in `folds.classes`, and the first is that of `folds.y`.
+    """
+    classes = folds.classes
+
+    def work(first: Training, test: np.ndarray) -> tuple[np.ndarray, list[Diagnostic]]:
+        hits, refit, notes = np.zeros(len(labellings)), np.ones(len(labellings), bool), []
         if len(labellings) > 1 and (components := label_free_components(first, test)):
             predicted, refit = predict_relabelled(
-                final_step(estimator), components, labellings[:, train], len(classes)
+                final_step(estimator), components, labellings[:, first.train], len(classes)
             )
-            hits += np.sum(predicted == labellings[:, test], axis=1) * ~refit
+            hits += np.sum(predicted == labellings[:, test], axis=1)
         for i in tracked(np.flatnonzero(refit).tolist()):
             y = classes[labellings[i]]
-            training = Training(estimator, X, y, train, groups)
+            training = Training(estimator, folds.X, y, first.train, folds.groups) if i else first
             model = training.predicting_model()
-            hits[i] += np.sum(model.predict(training.prepare(take(X, test))) == y[test])
-            if notes is not None:
-                notes += training.notes(model)
-    return hits / sum(len(test) for _, test in splits)
+            hits[i] = np.sum(model.predict(training.prepare(take(folds.X, test))) == y[test])
+            notes += training.notes(model)
+        return hits, notes
+
+    hits, notes = zip(*folds.each_fold(estimator, work), strict=True)
+    return np.sum(hits, axis=0) / sum(len(test) for _, test in folds.splits), once_each(chain(*notes))

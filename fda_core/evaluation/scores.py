@@ -2,52 +2,58 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy.special import logsumexp
 from scipy.stats import rankdata
-from sklearn.metrics import auc, roc_curve
+from sklearn import metrics
 
+from ..diagnostics import Diagnostic
 from ..errors import Refusal
+from ..numerics.labels import encoded
+from ..runtime.lazy import lazy
+from .folds import named_classes
 from .intervals import Estimate, auc_interval, independent_count, wilson_interval
-from .notes import notes_of, summary
+from .notes import as_diagnostics, summary
 
 FOLD_INFLATION = 2.0
 """How many times the binomial variance a cross-validated share has, since folds share training rows."""
 _POOLING_INFLATION = 2.0
 """A further factor for the upper limit of an AUC. Ranking the scores of different fits together lowers it."""
-_LEAST_LOG = -1e12
+UNEVEN = 1.5
+"""Classes are uneven when the largest has this many times the rows of the smallest."""
 
 
-@dataclass(frozen=True, repr=False)
+def positions(classes: np.ndarray, names: ArrayLike) -> np.ndarray:
+    """The place of each name among the classes, in whatever order those are."""
+    return pd.Index(classes).get_indexer(pd.Index(names))
+
+
+@dataclass(frozen=True, repr=False, eq=False)
 class Evaluation:
-    """Held-out predictions and their measures. With folds that hold out each row once, they line up with y.
+    """Held-out predictions, and the measures that follow from them. Build it with `from_predictions`.
+
+    With folds that hold out each row once, the m predictions line up with y.
 
     Attributes
     ----------
-    classes : array
-    rows : array
+    classes : array of shape (c,)
+    rows : array of shape (m,)
         Which row of X each prediction is for.
-    truth, predictions : array
-    probabilities, log_odds : array
-        A column for each class. ROC curves rank the rows by log odds, which do not saturate. Where folds
-        were evened, the log odds are standardized within each.
-    groups : array or None
+    truth, predictions : arrays of shape (m,)
+    probabilities : array of shape (m, c)
+    groups : array of shape (n,) or None
         The group of every row of X.
-    notes : list of str
+    notes : list of Diagnostic
     is_cross_validated : bool
         Whether the predictions come from several fits that shared rows, which widens every interval.
     repeat_accuracies : array
         The accuracy under each shuffle of the folds. Empty if they were not repeated.
-    usual_class : optional
-        The class that `baseline` always names. By default, the largest among the held-out rows.
-    evened_predictions : array or None
-        From the same folds trained on equal class sizes, where that matters. Intervals reach up to theirs.
     """
 
     classes: np.ndarray
@@ -56,56 +62,94 @@ class Evaluation:
     predictions: np.ndarray
     probabilities: np.ndarray
     groups: np.ndarray | None = None
-    notes: list[str] = field(default_factory=list)
-    log_odds: np.ndarray | None = None
+    notes: list[Diagnostic] = field(default_factory=list)
+    log_odds: Any = None
     is_cross_validated: bool = False
     repeat_accuracies: np.ndarray = field(default_factory=lambda: np.zeros(0))
     usual_class: Any = None
-    evened_predictions: np.ndarray | None = None
+    evened_predictions: Any = None
 
     @classmethod
-    def of(
+    def from_predictions(
         cls,
-        model: Any,
-        X: Any,
-        y: np.ndarray,
-        rows: np.ndarray,
-        classes: np.ndarray,
+        classes: ArrayLike,
+        rows: ArrayLike,
+        truth: ArrayLike,
+        predicted: ArrayLike,
+        probabilities: ArrayLike,
         groups: np.ndarray | None = None,
-        training_y: np.ndarray | None = None,
+        notes: Iterable[str] = (),
+        *,
+        is_cross_validated: bool = False,
+        repeat_accuracies: ArrayLike = (),
     ) -> Evaluation:
-        """Score a fitted model on one held-out split.
-
-        Parameters
-        ----------
-        model : classifier
-        X, y
-            The held-out rows, prepared for the model, and their labels.
-        rows : array
-            Their numbers in the whole data.
-        classes : array
-            All classes, sorted.
-        groups : array, optional
-            The group of every row of the whole data.
-        training_y : array, optional
-            The training labels, whose largest class then gives the baseline.
-        """
-        probabilities, log_odds = class_logits(model, X, classes)
-        usual = None if training_y is None else pd.Series(training_y).mode()[0]
-        held_out = classes, np.asarray(rows), np.asarray(y), model.predict(X), probabilities
-        return cls(*held_out, groups, notes_of(model), log_odds, usual_class=usual)
+        """The arguments are the attributes. `classes` names the columns of `probabilities`, in any order."""
+        ordered, places = encoded(np.asarray(classes))
+        return cls(
+            ordered,
+            np.asarray(rows),
+            np.asarray(truth),
+            np.asarray(predicted),
+            np.asarray(probabilities, float)[:, np.argsort(places)],
+            groups,
+            as_diagnostics(notes),
+            is_cross_validated=is_cross_validated,
+            repeat_accuracies=np.asarray(repeat_accuracies, float),
+        )
 
     def __repr__(self) -> str:
-        low, high = self.accuracy_interval
-        text = (
-            f"accuracy {self.accuracy:.1%}, 95% interval {low:.1%} to {high:.1%}, "
-            f"baseline {self.baseline:.1%}, {len(np.unique(self.rows)):,} rows"
-        )
+        text = f"accuracy {self.headline}; baseline {self.baseline:.1%}, {len(np.unique(self.rows)):,} rows"
         if len(repeats := self.repeat_accuracies):
             text += f"; {repeats.mean():.1%} ± {self.spread:.1%} over {len(repeats)} repeats"
         return summary("Evaluation", text, self.notes)
 
-    @cached_property
+    @property
+    def headline(self) -> str:
+        """The main figures, to follow the word "accuracy": "83.9% (95% interval 80.2% to 87.0%)".
+
+        Accuracy flatters where classes are uneven, so there it goes on with the measures that do not.
+        """
+        low, high = self.accuracy_interval
+        text = f"{self.accuracy:.1%} (95% interval {low:.1%} to {high:.1%})"
+        if self.is_uneven:
+            text += f", balanced accuracy {self.balanced_accuracy:.1%}, AUC {self.auc().value:.3f}"
+        if self.never_predicted:
+            text += f", {named_classes(self.never_predicted)} never predicted"
+        return text
+
+    @property
+    def is_uneven(self) -> bool:
+        sizes = self._sizes[self._present]
+        return bool(sizes.max() >= UNEVEN * sizes.min())
+
+    @property
+    def never_predicted(self) -> list[Any]:
+        """The classes that have held-out rows, and that no row was taken for."""
+        return self.classes[(self._sizes > 0) & (self.confusion.sum(axis=0) == 0)].tolist()
+
+    @lazy
+    def beats_chance(self) -> bool:
+        """Whether the interval of the balanced accuracy or of the AUC lies above what any guess gets.
+
+        No guess can raise either by favouring a large class.
+        """
+        return self.balanced_accuracy_interval[0] > 1 / max(len(self._present), 2) or self.auc().low > 0.5
+
+    @property
+    def diagnostics(self) -> list[Diagnostic]:
+        """What the figures themselves give reason to say, as against the `notes` on how they were found."""
+        if not self.beats_chance:
+            text = "The intervals reach the level of chance, so this may be no better than guessing."
+            return [Diagnostic(text, "chance")]
+        if missed := self.never_predicted:
+            text = (
+                f"The model does better than chance, but never predicts {named_classes(missed)}. Equal "
+                "priors give small classes their turn."
+            )
+            return [Diagnostic(text, "never predicted", "warning", map(str, missed))]
+        return []
+
+    @lazy
     def is_correct(self) -> np.ndarray:
         return self.predictions == self.truth
 
@@ -113,9 +157,9 @@ class Evaluation:
     def accuracy(self) -> float:
         return float(self.is_correct.mean())
 
-    @cached_property
+    @lazy
     def accuracy_interval(self) -> tuple[float, float]:
-        return self._fairly(lambda e: e._share(e.is_correct, np.ones(len(e.rows), bool)))[1:]
+        return self._share(self.is_correct, np.ones(len(self.rows), bool))[1:]
 
     @property
     def standard_error(self) -> float:
@@ -131,53 +175,47 @@ class Evaluation:
     @property
     def baseline(self) -> float:
         """The accuracy of always naming the largest class."""
-        if self.usual_class is None:
-            return self._largest_share
-        return float(np.mean(self.truth == self.usual_class))
-
-    @property
-    def beats_chance(self) -> bool:
-        """Whether the interval of the accuracy lies above what any guess that ignores X could expect."""
-        return self.accuracy_interval[0] > self._largest_share
+        return float(self._sizes.max() / len(self.rows))
 
     @property
     def balanced_accuracy(self) -> float:
-        return float(self.per_class["recall"].mean())
+        """The mean recall of the classes that have held-out rows."""
+        return float(self._recalls.mean())
 
-    @property
+    @lazy
     def balanced_accuracy_interval(self) -> tuple[float, float]:
-        """The classes' Wilson intervals, combined as independent errors."""
+        """The wider of two: the classes' Wilson intervals combined, and Wilson's interval of the mean.
 
-        def measure(e: Evaluation) -> Estimate:
-            recall, *limits = np.transpose(
-                [e._share(e.is_correct, e._codes == k) for k in np.unique(e._codes)]
-            )
-            below, above = (float(np.linalg.norm(limit - recall)) / len(recall) for limit in limits)
-            return Estimate(e.balanced_accuracy, e.balanced_accuracy - below, e.balanced_accuracy + above)
-
-        return self._fairly(measure)[1:]
+        The first is too narrow for many small classes, and the second when a small class is the hard one.
+        """
+        counts = np.array([self._count(self.is_correct, self._codes == k) for k in self._present])
+        mean, c = self.balanced_accuracy, len(counts)
+        below, above = np.linalg.norm(wilson_interval(self._recalls, counts) - self._recalls, axis=1) / c
+        low, high = wilson_interval(mean, c**2 / np.sum(1 / counts))
+        return float(min(mean - below, low)), float(max(mean + above, high))
 
     @property
     def log_loss(self) -> float:
-        """The mean of −ln P(own class). As in scikit-learn, no row counts for more than 36."""
-        return float(-np.log(np.maximum(self._own, np.finfo(float).eps)).mean())
+        """The mean of −ln P(own class). No row counts for more than 36."""
+        return float(metrics.log_loss(self._codes, self.probabilities, labels=range(len(self.classes))))
 
     @property
     def brier(self) -> float:
         """The mean squared error of the probabilities: summed over the classes, or of one class of two."""
-        errors = np.sum(self.probabilities**2, axis=1) - 2 * self._own + 1
-        return max(float(errors.mean()), 0.0) / (2 if len(self.classes) == 2 else 1)
+        c = len(self.classes)
+        error = metrics.mean_squared_error(self._codes[:, None] == np.arange(c), self.probabilities)
+        return float(error if c == 2 else error * c)
 
     @property
     def baseline_losses(self) -> tuple[float, float]:
         """The log loss and Brier score of giving every row the classes' shares."""
-        shares = np.unique(self._codes, return_counts=True)[1] / len(self.rows)
+        shares = self._sizes[self._present] / len(self.rows)
         brier = (1 - shares @ shares) / (2 if len(self.classes) == 2 else 1)
         return float(-shares @ np.log(shares)), float(brier)
 
     def reliability(self, bins: int = 10) -> pd.DataFrame:
         """How often predictions were right, in equal bins of the probability that they were given."""
-        sure = self.probabilities[np.arange(len(self.rows)), np.searchsorted(self.classes, self.predictions)]
+        sure = self.probabilities[np.arange(len(self.rows)), self._predicted_codes]
         places = np.minimum((sure * bins).astype(int), bins - 1)
         table = [
             (sure[chosen].mean(), *self._share(self.is_correct, chosen), int(chosen.sum()))
@@ -185,36 +223,109 @@ class Evaluation:
         ]
         return pd.DataFrame(table, columns=["confidence", "accuracy", "low", "high", "predictions"])
 
-    @cached_property
+    @lazy
     def confusion(self) -> np.ndarray:
         """True classes down, predicted classes across."""
-        c = len(self.classes)
-        cells = self._codes * c + np.searchsorted(self.classes, self.predictions)
-        return np.bincount(cells, minlength=c * c).reshape(c, c)
+        return metrics.confusion_matrix(self._codes, self._predicted_codes, labels=range(len(self.classes)))
 
-    @cached_property
+    @property
     def per_class(self) -> pd.DataFrame:
         hits = pd.Series(self.confusion.diagonal(), pd.Index(self.classes, name="class"))
-        held_out, predicted = self.confusion.sum(axis=1), self.confusion.sum(axis=0)
+        held_out, predicted = self._sizes, self.confusion.sum(axis=0)
         return pd.DataFrame({"precision": hits / predicted, "recall": hits / held_out, "held out": held_out})
 
     def sensitivity(self, positive: Any = None) -> Estimate:
         """The share of the `positive` class that was found. Of two classes, the default is the second."""
-        k = self._positive(positive)
-        return self._fairly(lambda e: e._share(e.is_correct, e._codes == k))
+        return self._share(self.is_correct, self._codes == self._positive(positive))
 
     def specificity(self, positive: Any = None) -> Estimate:
         """The share of the other rows that were not taken for the `positive` class."""
         k = self._positive(positive)
-        return self._fairly(lambda e: e._share(e.predictions != e.classes[k], e._codes != k))
+        return self._share(self._predicted_codes != k, self._codes != k)
+
+    def predictive_values(self, positive: Any = None) -> tuple[Estimate, Estimate]:
+        """How often a prediction of the `positive` class was right, and how often one of "not that" was."""
+        k = self._positive(positive)
+        is_named, is_positive = self._predicted_codes == k, self._codes == k
+        return self._share(is_positive, is_named), self._share(~is_positive, ~is_named)
 
     def auc(self, positive: Any = None) -> Estimate:
         """The area under the ROC curve of `positive` against the rest. The default averages the classes."""
         if positive is None and len(self.classes) > 2:
-            each = [self.auc(name) for name in np.unique(self.truth)]
-            return Estimate(*np.mean(each, axis=0).tolist())
+            return self._mean_auc
+        return self._auc(self._positive(positive))
+
+    def roc_curves(self) -> dict[object, tuple[np.ndarray, np.ndarray, float]]:
+        """False and true positive rates and the area under them, for each class against the rest."""
+        curves = {}
+        for k in self._present if len(self._present) > 1 else ():
+            false, true, _ = metrics.roc_curve(self._codes == k, self._ranking(k))
+            curves[self.classes[k]] = false, true, float(metrics.auc(false, true))
+        return curves
+
+    def threshold_for(self, sensitivity: float, positive: Any = None) -> float:
+        """The highest probability of `positive` that at least this share of its rows reach."""
+        if not 0 < sensitivity <= 1:
+            raise Refusal(f"sensitivity must lie above 0 and at most at 1, not {sensitivity!r}.")
         k = self._positive(positive)
-        is_positive, ranks = self._codes == k, rankdata(self._ranking[:, k])
+        if not len(own := np.sort(self.probabilities[self._codes == k, k])):
+            raise Refusal(f"No row of {named_classes([self.classes[k]])} was held out.")
+        return float(own[-int(np.ceil(round(sensitivity * len(own), 9)))])
+
+    def at_threshold(self, threshold: float, positive: Any = None) -> Evaluation:
+        """Of two classes, with `positive` predicted wherever its probability is at least `threshold`."""
+        if len(self.classes) != 2:
+            raise Refusal(f"A threshold needs two classes, and there are {len(self.classes):,}.")
+        k = self._positive(positive)
+        predicted = self.classes[np.where(self.probabilities[:, k] >= threshold, k, 1 - k)]
+        return replace(self, predictions=predicted, repeat_accuracies=np.zeros(0))
+
+    def first_repeat(self) -> Evaluation:
+        """Each row's first prediction alone. `repeat_accuracies` still has every repeat."""
+        first = np.unique(self.rows, return_index=True)[1]
+        per_row = {
+            name: getattr(self, name)[first] for name in ("rows", "truth", "predictions", "probabilities")
+        }
+        return replace(self, **per_row, notes=[note for note in self.notes if note.kind != "pooled"])
+
+    def doubtful(self, confidence: float = 0.7) -> pd.DataFrame:
+        """Rows that were misclassified, or whose own class got less than `confidence`, worst first."""
+        own = self.probabilities[np.arange(len(self.rows)), self._codes]
+        table = pd.DataFrame(
+            {"row": self.rows, "class": self.truth, "predicted": self.predictions, "P(own class)": own}
+        )
+        table = table[~self.is_correct | (own < confidence)]
+        return table.sort_values("P(own class)", kind="stable").drop_duplicates("row")
+
+    @lazy
+    def _codes(self) -> np.ndarray:
+        return positions(self.classes, self.truth)
+
+    @lazy
+    def _predicted_codes(self) -> np.ndarray:
+        return positions(self.classes, self.predictions)
+
+    @lazy
+    def _sizes(self) -> np.ndarray:
+        return np.bincount(self._codes, minlength=len(self.classes))
+
+    @property
+    def _present(self) -> np.ndarray:
+        return np.flatnonzero(self._sizes)
+
+    @property
+    def _recalls(self) -> np.ndarray:
+        return np.bincount(self._codes, self.is_correct)[self._present] / self._sizes[self._present]
+
+    def _ranking(self, k: int) -> np.ndarray:
+        """The probabilities of a class. Those that round to 1 rank by what is left for the others."""
+        ranking = self.probabilities[:, k].copy()
+        others = np.delete(self.probabilities[ranking == 1], k, axis=1).sum(axis=1)
+        ranking[ranking == 1] -= np.log(np.clip(others, np.finfo(float).tiny, 1))
+        return ranking
+
+    def _auc(self, k: int) -> Estimate:
+        is_positive, ranks = self._codes == k, rankdata(self._ranking(k))
         if is_positive.all() or not is_positive.any():
             return Estimate(np.nan, np.nan, np.nan)
         for side in (is_positive, ~is_positive):  # Each row's share of the other side that ranks below it.
@@ -224,38 +335,9 @@ class Evaluation:
         for_high = counts / _POOLING_INFLATION if self.is_cross_validated else counts
         return Estimate(area, auc_interval(area, *counts)[0], auc_interval(area, *for_high)[1])
 
-    def roc_curves(self) -> dict[object, tuple[np.ndarray, np.ndarray, float]]:
-        """False and true positive rates and the area under them, for each class against the rest."""
-        curves = {}
-        for name, log_odds in zip(self.classes, self._ranking.T, strict=True):
-            if 0 < np.sum(self.truth == name) < len(self.truth):
-                false, true, _ = roc_curve(self.truth == name, log_odds)
-                curves[name] = false, true, float(auc(false, true))
-        return curves
-
-    def doubtful(self, confidence: float = 0.7) -> pd.DataFrame:
-        """Rows that were misclassified, or whose own class got less than `confidence`, worst first."""
-        table = pd.DataFrame(
-            {"row": self.rows, "class": self.truth, "predicted": self.predictions, "P(own class)": self._own}
-        )
-        table = table[~self.is_correct | (self._own < confidence)]
-        return table.sort_values("P(own class)", kind="stable").drop_duplicates("row")
-
-    @cached_property
-    def _codes(self) -> np.ndarray:
-        return np.searchsorted(self.classes, self.truth)
-
-    @property
-    def _largest_share(self) -> float:
-        return float(np.bincount(self._codes).max() / len(self.rows))
-
-    @property
-    def _own(self) -> np.ndarray:
-        return self.probabilities[np.arange(len(self.rows)), self._codes]
-
-    @property
-    def _ranking(self) -> np.ndarray:
-        return self.probabilities if self.log_odds is None else self.log_odds
+    @lazy
+    def _mean_auc(self) -> Estimate:
+        return Estimate(*np.mean([self._auc(k) for k in self._present], axis=0).tolist())
 
     def _positive(self, name: Any) -> int:
         names = self.classes.tolist()
@@ -264,13 +346,6 @@ class Evaluation:
         if name not in names:
             raise Refusal(f"positive must be one of the classes, such as {names[-1]!r}, not {name!r}.")
         return names.index(name)
-
-    def _fairly(self, measure: Callable[[Evaluation], Estimate]) -> Estimate:
-        estimate = measure(self)
-        if self.evened_predictions is None:
-            return estimate
-        evened = measure(replace(self, predictions=self.evened_predictions, evened_predictions=None))
-        return estimate._replace(high=max(estimate.high, evened.high))
 
     def _share(self, outcomes: np.ndarray, chosen: np.ndarray) -> Estimate:
         if not chosen.any():
@@ -282,28 +357,6 @@ class Evaluation:
     def _count(self, outcomes: np.ndarray, chosen: np.ndarray) -> float:
         count = independent_count(outcomes[chosen], self.rows[chosen], self.groups)
         return count / FOLD_INFLATION if self.is_cross_validated else count
-
-
-def class_logits(model: Any, X: Any, classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Probabilities and log odds, with a column for each of `classes`, even one that the model never saw."""
-    shape, seen = (X.shape[0], len(classes)), np.searchsorted(classes, getattr(model, "classes_", classes))
-    probabilities, logs = np.zeros(shape), np.full(shape, _LEAST_LOG)
-    if not hasattr(model, "predict_proba"):
-        probabilities = (model.predict(X)[:, None] == classes).astype(float)
-        if not hasattr(model, "decision_function"):
-            return probabilities, probabilities
-        margins = model.decision_function(X)
-        margins = np.column_stack([-margins, margins]) if margins.ndim == 1 else margins
-        logs[:, seen] = margins if margins.shape[1] == len(seen) else probabilities[:, seen]
-        return probabilities, logs
-
-    probabilities[:, seen] = known = np.asarray(model.predict_proba(X))
-    with np.errstate(divide="ignore"):
-        has_underflowed = not known.all() and hasattr(model, "predict_log_proba")
-        logs[:, seen] = np.maximum(
-            model.predict_log_proba(X) if has_underflowed else np.log(known), _LEAST_LOG
-        )
-    return probabilities, log_odds(logs, probabilities)
 
 
 def log_odds(logs: np.ndarray, probabilities: np.ndarray) -> np.ndarray:

@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy import sparse, stats
+from numpy.typing import ArrayLike
+from scipy import stats
 from scipy.spatial.distance import cdist
+from scipy.special import logit
 
+from ..data.statistics import means_by
+from ..errors import Refusal
 from ..estimators import FDA, BaseFDA
-from ..estimators.linear import LinearFDA
-from ..numerics.copies import RARE, find_copies, surplus
-from ..numerics.labels import Labels
-from ..numerics.problems import ScatterProblem
-from ..numerics.rows import Matrix, Rows, far_origin, shifted
+from ..numerics.rows import Matrix
+from ..runtime.lazy import lazy
+from .covariances import BoxM, ClassMoments
+from .scores import positions
 
 R_EIGENVALUE = "μ = λ/(1 − λ), R's eigenvalue"
 
@@ -25,16 +27,18 @@ def axis_names(count: int) -> list[str]:
 
 
 class CanonicalAnalysis:
-    """Eigenvalues, tests, coefficients and distances.
+    """Eigenvalues, tests, coefficients and distances, in the units of the file.
 
     Parameters
     ----------
     model, X, y, feature_names
-        A fitted estimator, and the rows that it was fitted to.
+        A fitted estimator, and the n × p rows that it was fitted to.
+    units : (centre, scale), arrays of shape (p,), optional
+        How X was scaled: the file holds `X * scale + centre`.
     is_selected : bool
         Whether the labels were used to choose or make the features of X.
     is_grouped : bool
-        Whether rows belong to subjects or batches. Duplicate rows are found without being told.
+        Whether rows belong to subjects or batches, or are copies of each other.
     """
 
     def __init__(
@@ -43,19 +47,33 @@ class CanonicalAnalysis:
         X: Matrix,
         y: np.ndarray,
         feature_names: Sequence[str],
+        units: tuple[ArrayLike, ArrayLike] | None = None,
         *,
         is_selected: bool = False,
         is_grouped: bool = False,
     ) -> None:
-        self._X, self.is_selected, self.is_grouped = X, is_selected, is_grouped
-        self.model, self.labels = model, Labels.of(y)
+        self.model, self.is_selected, self.is_grouped = model, is_selected, is_grouped
         self.n, self.p = X.shape
-        self.is_linear = isinstance(model, LinearFDA)
-        self._scores = np.asarray(model.transform(X))
-        self._rows = Rows(shifted(X, far_origin(X)))
+        self.n_classes, self.is_linear = len(model.classes_), hasattr(model, "scalings_")
+        self._X, self._moments = X, ClassMoments(X, positions(model.classes_, y))
+        self._centre, self._scale = (np.broadcast_to(part, self.p) for part in units or (0.0, 1.0))
         self._features = pd.Index(feature_names, name="feature")
         self._classes = pd.Index(model.classes_, name="class")
         self._axes = pd.Index(axis_names(len(model.eigenvalues_)), name="axis")
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """All the tables that this model has, by their titles."""
+        tables = {"Eigenvalues": self.eigenvalues(), "Wilks' Λ": self.wilks()}
+        if not np.isnan(self.box_m.m):
+            tables["Box's M"] = self.box_m.table()
+        tables |= {"Group means": self.group_means(), "Group standard deviations": self.group_deviations()}
+        if self.is_linear:
+            tables["Coefficients"] = self.coefficients()
+            tables["Standardized coefficients"] = self.standardized_coefficients()
+        tables["Structure coefficients"] = self.structure_coefficients()
+        if self.has_straight_boundaries:
+            tables["Classification functions"] = self.classification_functions
+        return tables | {"Centroids": self.centroids(), "Squared Mahalanobis distances": self.mahalanobis()}
 
     def eigenvalues(self) -> pd.DataFrame:
         """R's candisc prints λ as CanRsq and μ as Eigenvalue. MASS::lda's svd is √(μ (n − c)/(c − 1))."""
@@ -79,14 +97,10 @@ class CanonicalAnalysis:
             return "δ is above 0"
         if not np.isclose(self.model.explained_variance_ratio_.sum(), 1):
             return "some axes were left out"
-        scatter = self.model._scatter
-        if scatter is None and self.n - self.labels.n_classes >= self.p:
-            return "the rank of so large a sparse scatter matrix is not known"
-        is_flat = self.model.eigenvalues_[0] == 1 or self.n - self.labels.n_classes < self.p
-        if scatter is None or is_flat or ScatterProblem(scatter).system.spectrum.rank < self.p:
+        if self.model.eigenvalues_[0] == 1 or self.n - self.n_classes < self.p:
             return "the within-class scatter is singular"
-        if surplus(find_copies(self._X)) > RARE:
-            return "some rows are duplicates, and so not independent"
+        if self._moments.independent is None:
+            return "the rank of so large a scatter matrix is not known"
         return None
 
     def wilks(self) -> pd.DataFrame:
@@ -96,38 +110,83 @@ class CanonicalAnalysis:
         if self.why_no_p_values():
             return table
         earlier = np.arange(len(wilks))
-        p, q = self.p - earlier, self.labels.n_classes - 1 - earlier
-        m = self.n - 1 - (self.p + self.labels.n_classes) / 2
+        rank = np.size(self._moments.independent)  # A column that others determine adds nothing to test.
+        p, q = rank - earlier, self.n_classes - 1 - earlier
+        m = self.n - 1 - (rank + self.n_classes) / 2
         s = np.sqrt(np.divide(p**2 * q**2 - 4, p**2 + q**2 - 5, out=np.ones(len(p)), where=p**2 + q**2 > 5))
         df1, df2 = p * q, m * s - p * q / 2 + 1
         F, chi2 = (wilks ** (-1 / s) - 1) * df2 / df1, -m * np.log(wilks)
         tests = {"Rao's F": F, "df1": df1, "df2": df2, "p (F)": stats.f.sf(F, df1, df2)}
         return table.assign(**tests, **{"Bartlett's χ²": chi2, "p (χ²)": stats.chi2.sf(chi2, df1)})
 
+    @lazy
+    def box_m(self) -> BoxM:
+        """Box's test that all classes have the same covariance, as `m`, `chi2`, `df`, `p` and `reading`."""
+        return self._moments.box_m(self.is_grouped)
+
+    def group_means(self) -> pd.DataFrame:
+        """A row for each feature, and a column for each class."""
+        return pd.DataFrame(
+            (self._moments.means * self._scale + self._centre).T, self._features, self._classes
+        )
+
+    def group_deviations(self) -> pd.DataFrame:
+        """Standard deviations, laid out as `group_means`. NaN for a class of one row."""
+        counts = self._moments.counts[:, None]
+        variances = self._moments.squares / np.where(counts > 1, counts - 1, np.nan)
+        return pd.DataFrame((np.sqrt(variances) * self._scale).T, self._features, self._classes)
+
     def coefficients(self) -> pd.DataFrame:
         """The weights of the features on each axis. Only linear methods have them."""
-        return pd.DataFrame(self.model.scalings_, self._features, self._axes)
+        return self._weights(1 / self._scale)
 
     def standardized_coefficients(self) -> pd.DataFrame:
         """The weights on features scaled to unit pooled within-class variance."""
-        return self.coefficients().mul(
-            np.sqrt(self._squares[0] / max(self.n - self.labels.n_classes, 1)), axis=0
-        )
+        return self._weights(np.sqrt(self._moments.within / max(self.n - self.n_classes, 1)))
 
     def structure_coefficients(self) -> pd.DataFrame:
         """Pooled within-class correlations of features and scores. NaN where either has no such spread."""
-        residuals = self._scores - self.model.centroids_[self.labels.codes]
-        return self._correlations(residuals * (self.model.eigenvalues_ < 1), self._squares[0])
+        residuals = self._scores - means_by(self._scores, self._moments.codes)[self._moments.codes]
+        return self._correlations(residuals * (self.model.eigenvalues_ < 1), self._moments.within)
 
     def correlations(self) -> pd.DataFrame:
         """Total correlations of features and scores."""
-        return self._correlations(self._scores - self._scores.mean(axis=0), self._squares[1]).fillna(0)
+        return self._correlations(self._scores - self._scores.mean(axis=0), self._moments.total).fillna(0)
 
     def drivers(self) -> pd.DataFrame:
         """How far one standard deviation of a feature moves the score. For kernels, the correlations."""
         if not self.is_linear:
             return self.correlations()
-        return self.coefficients().mul(np.sqrt(self._squares[1] / (self.n - 1)), axis=0)
+        return self._weights(np.sqrt(self._moments.total / (self.n - 1)))
+
+    @property
+    def has_straight_boundaries(self) -> bool:
+        return self.is_linear and self.model.classifier == "linear"
+
+    @lazy
+    def classification_functions(self) -> pd.DataFrame:
+        """A column for each class, a row for each feature, and the constant last.
+
+        Multiply a sample's values by a column, and add the constant. The largest result names the class
+        that the model predicts. At δ = 0 these are Fisher's functions, as SPSS and SAS print them.
+        """
+        if not self.has_straight_boundaries:
+            raise Refusal("Only a linear method with the linear classifier has classification functions.")
+        functions = np.column_stack([self.model.coef_, self.model.intercept_])
+        if self.n_classes == 2:
+            functions = np.vstack([-functions, functions]) / 2
+        # A function that is added to every class changes no prediction. This one gives the textbook's form.
+        if (textbook := self._moments.fisher_functions(-self._centre / self._scale)) is not None:
+            with np.errstate(divide="ignore"):
+                textbook[:, -1] += np.log(self.model.priors_)
+            functions += (textbook - functions)[self.model.priors_.argmax()]
+        for name, threshold in (getattr(self.model, "threshold", None) or {}).items():
+            functions[self._classes.astype(str) == str(name), -1] -= logit(threshold)
+        weights = functions[:, :-1] / self._scale
+        functions = np.column_stack([weights, functions[:, -1] - weights @ self._centre])
+        return pd.DataFrame(
+            functions.T, pd.Index([*self._features, "constant"], name="feature"), self._classes
+        )
 
     def centroids(self) -> pd.DataFrame:
         return pd.DataFrame(self.model.centroids_, self._classes, self._axes)
@@ -137,21 +196,16 @@ class CanonicalAnalysis:
         centroids = self.model.centroids_
         return pd.DataFrame(cdist(centroids, centroids, "sqeuclidean"), self._classes, self._classes)
 
-    @cached_property
-    def _squares(self) -> tuple[np.ndarray, np.ndarray]:
-        """Each feature's sum of squares within the classes, and in total."""
-        rows, codes, counts = self._rows, self.labels.codes, self.labels.counts
-        means = rows.class_means(self.labels)
-        if sparse.issparse(rows.X):
-            within = np.maximum(np.asarray(rows.X.power(2).sum(axis=0)).ravel() - counts @ means**2, 0)
-        else:
-            within = rows.summed(lambda block, part: np.sum((block - means[codes[part]]) ** 2, axis=0))
-        total = within + counts @ (means - counts @ means / self.n) ** 2
-        return np.where(within > 1e-14 * total, within, 0), total
+    @lazy
+    def _scores(self) -> np.ndarray:
+        return np.asarray(self.model.transform(self._X))
+
+    def _weights(self, factors: np.ndarray) -> pd.DataFrame:
+        return pd.DataFrame(self.model.scalings_ * factors[:, None], self._features, self._axes)
 
     def _correlations(self, centred_scores: np.ndarray, feature_squares: np.ndarray) -> pd.DataFrame:
         scale = np.sqrt(np.outer(feature_squares, np.sum(centred_scores**2, axis=0)))
-        products = self._rows.transposed_times(centred_scores)
-        return pd.DataFrame(products / np.where(scale > 0, scale, np.nan), self._features, self._axes).clip(
-            -1, 1
+        correlations = self._moments.rows.transposed_times(centred_scores) / np.where(
+            scale > 0, scale, np.nan
         )
+        return pd.DataFrame(correlations.clip(-1, 1), self._features, self._axes)
