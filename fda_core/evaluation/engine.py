@@ -16,7 +16,7 @@ from ..estimators import BaseFDA
 from ..estimators.checks import check_choice
 from ..numerics.labels import encoded
 from ..numerics.rows import Matrix, take
-from .folds import Split, checked_inputs, groups_or_copies, make_folds
+from .folds import Split, checked_inputs, make_folds, with_duplicates
 from .notes import once_each
 from .rebalancing import holds_out_single_classes, rebalanced
 from .scores import Evaluation, positions
@@ -57,7 +57,7 @@ class CrossValidation:
     ) -> CrossValidation:
         """Check the data and draw the folds. The arguments are those of `evaluate`."""
         X, y, groups = checked_inputs(X, y, groups)
-        groups, copied = groups_or_copies(X, groups)
+        groups, copied = with_duplicates(X, None) if groups is None else (groups, [])
         splits, notes = make_folds(y, cv, groups, random_state, repeats)
         return cls(X, y, encoded(y)[0], groups, splits, notes + copied)
 
@@ -67,7 +67,9 @@ class CrossValidation:
             check_choice("rebalance", rebalance, ["auto", True, False])
         codes = positions(self.classes, self.y)
         if rebalance == "auto":
-            rebalance = holds_out_single_classes(self.splits, codes) and not is_classical(estimator, self.X.shape)
+            rebalance = holds_out_single_classes(self.splits, codes) and not is_classical(
+                estimator, self.X.shape
+            )
         if not rebalance:
             return self
         splits = rebalanced(self.splits, codes, self.groups)

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 from sklearn.model_selection import check_cv
 from sklearn.utils import check_consistent_length, check_random_state, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
@@ -54,13 +55,29 @@ def numbered(groups: ArrayLike) -> np.ndarray:
     return pd.factorize(np.asarray(groups), use_na_sentinel=False)[0]
 
 
-def groups_or_copies(X: Any, groups: np.ndarray | None) -> tuple[np.ndarray | None, list[Diagnostic]]:
-    """The groups as they are. Without any, the copies of each row form one, and a note says so."""
-    if groups is not None or (copies := find_copies(X)) is None:
-        return groups, []
-    count = len(copies) - copies.max() - 1
-    text = "1 row is a duplicate of another." if count == 1 else f"{count:,} rows are duplicates of others."
-    return copies, [Diagnostic(f"{text} Identical rows count as one group.", "duplicates")]
+def with_duplicates(X: Any, groups: ArrayLike | None) -> tuple[np.ndarray | None, list[Diagnostic]]:
+    """The groups, merged where they share copies of a row, and a note if there are copies.
+
+    This is the one place where copies are looked for. From here on they are groups like any other.
+    """
+    given = None if groups is None else np.asarray(groups)
+    if (copies := find_copies(X)) is None:
+        return given, []
+    n, count = len(copies), len(copies) - copies.max() - 1
+    found = "1 row is a duplicate of another." if count == 1 else f"{count:,} rows are duplicates of others."
+    notes = [Diagnostic(f"{found} Identical rows count as one group.", "duplicates")]
+    if given is None:
+        return copies, notes
+    codes = numbered(given)
+    links = sparse.coo_matrix((np.ones(n), (codes, n + copies)), shape=(2 * n, 2 * n))
+    merged = numbered(connected_components(links, directed=False)[1][codes])
+    if np.bincount(merged).max() > max(n / 2, np.bincount(codes).max()):
+        text = (
+            f"{found} They link most of the groups, so they could not be kept on one side of each split, "
+            "and the accuracy may be optimistic."
+        )
+        return given, [Diagnostic(text, "duplicates", "warning")]
+    return given if merged.max() == codes.max() else merged, notes
 
 
 def make_folds(
@@ -270,12 +287,9 @@ def named_classes(classes: Iterable[object]) -> str:
     return f"class {shown}" if len(names) == 1 else f"classes {shown}"
 
 
-with_duplicates = groups_or_copies
-
-
 def fitting_groups(given: np.ndarray | None, merged: np.ndarray | None) -> np.ndarray | None:
-    return given
+    return None if given is None else merged
 
 
 def folds_for(X: Any, y: np.ndarray, cv: Any, groups: Any, random_state: Any, repeats: int = 1) -> Folds:
-    return make_folds(y, cv, groups_or_copies(X, groups)[0], random_state, repeats)
+    return make_folds(y, cv, with_duplicates(X, groups)[0], random_state, repeats)

@@ -27,6 +27,7 @@ from fda_core import (
     load_sample,
     permutation_test,
 )
+from fda_core.evaluation import CrossValidation
 from fda_core.evaluation.folds import holdout, split_notes
 from fda_core.evaluation.permutation import relabelled_accuracies
 from fda_core.evaluation.training import Training
@@ -51,7 +52,7 @@ def replicates(seed=0):
 )
 def test_shared_folds_equal_refitting(shape, delta, cv, form):
     X, y = blobs(*shape, separation=0)
-    result = evaluate(FDA(delta), form(X), y, cv)
+    result = evaluate(FDA(delta), form(X), y, cv, rebalance=False)
     expected = cross_val_predict(FDA(delta), X, y, cv=cv, method="predict_proba")
     assert np.array_equal(result.predictions, expected.argmax(axis=1))
     assert_allclose(result.probabilities, expected, atol=1e-6)
@@ -158,10 +159,12 @@ def test_awkward_folds_get_a_note(iris):
     assert evaluate(FDA(), X[:100], iris[1][:100], groups=iris[1][:100]).accuracy == 0
 
 
-def test_a_splitter_that_ignores_groups_gets_a_note():
+def test_a_splitter_that_ignores_groups_does_not_train_on_them():
     X, y, subjects = replicates()
-    with pytest.warns(UserWarning, match="groups"):
-        assert "optimistic" in evaluate(FDA(1), X, y, KFold(3), subjects).notes[0]
+    by_row = evaluate(FDA(1), X, y, LeaveOneOut(), subjects, rebalance=False)
+    by_group = cross_val_predict(FDA(1), X, y, cv=GroupKFold(20), groups=subjects)
+    assert np.array_equal(by_row.predictions, by_group)
+    assert evaluate(FDA(1), X, y, KFold(3), np.arange(100) % 4).notes[0].is_grave
 
 
 @every_method
@@ -199,7 +202,10 @@ def test_permutation_shortcut_equals_refitting(estimator, shape):
     expected = [
         np.mean(cross_val_predict(clone(estimator), X, labels, cv=splits) == labels) for labels in labellings
     ]
-    assert relabelled_accuracies(estimator, X, np.arange(3), labellings, splits).tolist() == expected
+    assert (
+        relabelled_accuracies(estimator, CrossValidation.of(X, labellings[0], splits), labellings)[0].tolist()
+        == expected
+    )
 
 
 def test_permutation_shortcut_equals_refitting_with_more_classes_than_features():
@@ -213,7 +219,9 @@ def test_permutation_shortcut_equals_refitting_with_more_classes_than_features()
         expected = [
             np.mean(cross_val_predict(model, X, labels, cv=splits) == labels) for labels in labellings
         ]
-        assert relabelled_accuracies(model, X, np.arange(9), labellings, splits).tolist() == expected
+        assert (
+            relabelled_accuracies(model, CrossValidation.of(X, y, splits), labellings)[0].tolist() == expected
+        )
 
 
 @pytest.mark.parametrize(
@@ -223,7 +231,7 @@ def test_real_signal_gets_the_smallest_p_value(iris, cv):
     X, y = iris[0][::3], iris[1][::3]
     result = permutation_test(FDA(), X, y, 49, cv)
     assert result.p_value == 1 / 50
-    assert result.accuracy == evaluate(FDA(), X, y, cv).accuracy
+    assert result.accuracy == evaluate(FDA(), X, y, cv, rebalance=False).accuracy
 
 
 def test_p_values_of_noise_are_uniform():

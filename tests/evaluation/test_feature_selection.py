@@ -122,7 +122,7 @@ def test_the_suggestion_is_the_smallest_size_near_the_best_and_can_be_nested():
     assert path.standard_error == pytest.approx(np.sqrt(low * (1 - low) / 45))
     assert path.suggested_size == sizes[path.accuracy >= low][0]
     assert path.beats_chance
-    assert "optimistic" in repr(path)
+    assert path.nested.headline in repr(path)
     for train, test in make_folds(y, 3, None, 0).splits:
         size = feature_path(X[train], y[train], sizes, 3, estimator=model).suggested_size
         plain = make_pipeline(stepwise(size), model).fit(X[train], y[train])
