@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from ..diagnostics import Diagnostic
 from ..errors import Refusal
 from .dataset import Matrix
 from .statistics import column_medians
@@ -53,7 +54,7 @@ def standard_normal_variate(X: Matrix) -> np.ndarray:
     return _divided(centred, np.where(deviation > rounding, deviation, np.inf))
 
 
-def normalization_notes(normalized: Matrix) -> list[str]:
+def normalization_notes(normalized: Matrix) -> list[Diagnostic]:
     """Which rows could not be normalized in full."""
     if isinstance(normalized, np.ndarray):
         gapped = np.count_nonzero(np.isnan(normalized).any(axis=1))
@@ -67,7 +68,8 @@ def normalization_notes(normalized: Matrix) -> list[str]:
         "Gaps in {} were left out of the normalization, and filled after it.": gapped,
         "Normalization left {} at zero, for being all zero, empty or flat.": normalized.shape[0] - filled,
     }
-    return [note.format(counted(count, "training row")) for note, count in notes.items() if count]
+    texts = [note.format(counted(count, "training row")) for note, count in notes.items() if count]
+    return [Diagnostic(text, "normalization") for text in texts]
 
 
 def _divided(X: Matrix, divisors: np.ndarray) -> Matrix:

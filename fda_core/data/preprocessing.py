@@ -1,8 +1,10 @@
-"""Optional preparation of the features, learned on training rows only."""
+"""Preparation of the features, learned on training rows only."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from dataclasses import asdict
+from functools import partial
 from numbers import Integral
 from typing import Any
 
@@ -12,34 +14,43 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.preprocessing import normalize as unit_rows
 from sklearn.utils import Tags
-from sklearn.utils.sparsefuncs import mean_variance_axis
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from ..diagnostics import Diagnostic
 from ..errors import Refusal
 from ..numerics.rows import refuse_dask
-from ..numerics.stepwise import forward_selection
+from ..numerics.stepwise import Spans, forward_selection, separate_selection
 from . import normalization
+from .columns import by_column, columns_of, filled, has_gaps, on_columns, refuse_infinity, standardized
 from .dataset import Dataset, Matrix
-from .statistics import between_share, column_medians, column_moments, column_range
-from .wording import counted
+from .gaussian import Gaussian, LazyGaussian
+from .outliers import wild_cells, wild_limits
+from .statistics import column_medians, column_moments, column_range, column_summary, dense
+from .wording import counted, named
 
 IMPUTATIONS = ("conditional", "median", "mean", "zero", "half-minimum")
 SCALINGS = (None, "standard", "pareto")
 NORMALIZATIONS = (None, "sum", "pqn", "snv")
 SELECTIONS = ("anova", "stepwise")
 _NORMALIZATION_WORDS = {"sum": "sum normalization", "pqn": "PQN normalization", "snv": "SNV normalization"}
+_LEARNED = ("reference", "fill", "log_unit", "idf", "limit", "centre", "scale")
+"""The fitted arrays that there may be, each with one value an input feature."""
+_LEAST_DOCUMENTS = 2
+"""A word that fewer training rows have is dropped."""
 
 
 class Preprocessor(TransformerMixin, BaseEstimator):
     """Normalize rows, impute, take logs, weight by tf-idf, scale and select features, in that order.
 
-    Sparse data stays sparse, so it is not centred. The input is never modified, but is returned as it is
-    when there is nothing to do.
+    Sparse data stays sparse, so it is not centred, and float32 stays float32 unless rows are normalized. The
+    input is not modified, but is returned as it is when there is nothing to do.
 
     Parameters
     ----------
-    impute : "median", "mean", "zero" or "half-minimum"
+    impute : "median", "mean", "zero", "half-minimum" or "conditional"
         What replaces NaN. Half the smallest positive value suits measurements below a detection limit.
+        "conditional" takes the value to be expected from the rest of the row, as the last step, and counts
+        a wild cell as a gap. On sparse data and with `tfidf` it is the mean.
     log : bool
         Take log(1 + x/m), where m is half the column's smallest positive value: a shifted logarithm that
         keeps zero at zero, whatever the units. A negative x gives minus the value for -x.
@@ -48,23 +59,28 @@ class Preprocessor(TransformerMixin, BaseEstimator):
     scaling : None, "standard" or "pareto"
         Centre, then divide by the standard deviation or by its square root.
     top_k : int or None
-        Keep this many features. Only this step looks at y.
+        Keep this many columns. Only this step looks at y.
     normalize : None, "sum", "pqn" or "snv"
         Remove each row's overall size: divide it by the sum of its absolute values, or by its median ratio
         to the median training row (probabilistic quotient), or standardize it (standard normal variate,
         which makes sparse data dense).
     selection : "anova" or "stepwise"
-        Keep the features with the largest ANOVA F, or add them one at a time, each for what it adds to
+        Keep the columns with the largest ANOVA F, or add them one at a time, each for what it adds to
         the separation by those before it.
+    categories : tuple of (start, stop)
+        The indicators of each column of categories. They stay 0 and 1, and are selected together.
+    words : tuple of (start, stop)
+        The word counts of each column of text. They get tf-idf and no other step, and the words of fewer
+        than two training rows are dropped. Numbers beside them are treated as dense data.
 
     Attributes
     ----------
     selected_ : ndarray
-        The indices of the input columns that are output, in order of entry.
+        The indices of the input features that are output, in order of entry.
     kept_ : ndarray
         The same indices in their original order, which is the order of the output.
-    notes_ : list of str
-        What normalization did about gaps and all-zero rows.
+    notes_ : list of Diagnostic
+        What was done about wild cells, and what normalization did about gaps and all-zero rows.
     """
 
     def __init__(
@@ -76,8 +92,8 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         top_k: int | None = None,
         normalize: str | None = None,
         selection: str = "anova",
-        categories: tuple[tuple[int, int], ...] = (),
-        words: tuple[tuple[int, int], ...] = (),
+        categories: Spans = (),
+        words: Spans = (),
     ) -> None:
         self.impute = impute
         self.log = log
@@ -98,34 +114,37 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         return cls(**defaults | steps | spans)
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Preprocessor:
-        self.fit_transform(X, y)
+        """Learn every step from the rows X, of shape (n, p). Only `top_k` needs their labels y."""
+        self._fit(X, y, copy=True)
         return self
 
-    def fit_transform(self, X: ArrayLike, y: ArrayLike | None = None) -> Matrix:
-        self._check_parameters()
-        if self.top_k is not None and y is None:
-            raise Refusal("top_k requires y to be passed, but the target y is None.")
-        X = rows = self._normalized(self._validated(X, reset=True), learn=True)
-        self.notes_ = normalization.normalization_notes(rows) if self.normalize else []
-        if has_gaps := _has_gaps(rows):
-            self.fill_ = _fill_values(rows, self.impute)
-            X = _filled(rows, self.fill_)
-        X = self._rescaled(X, slice(None), learn=True)
-        self.selected_ = self._selection(X, y)
-        self.kept_ = np.sort(self.selected_)
-        if not has_gaps:
-            # New rows may have gaps all the same. Medians are dear, so skip the columns that go unused.
-            used = self._used_columns()
-            self.fill_ = np.zeros(self.n_features_in_)
-            self.fill_[used] = _fill_values(_columns(rows, used), self.impute)
-        return _columns(X, self.kept_)
+    def fit_transform(self, X: ArrayLike, y: ArrayLike | None = None, copy: bool = True) -> Matrix:
+        """`fit`, then `transform` the same rows."""
+        return self._completed(*self._fit(X, y, copy))
 
-    def transform(self, X: ArrayLike) -> Matrix:
-        check_is_fitted(self)
-        used = self._used_columns()
-        X = _columns(self._normalized(self._validated(X, reset=False), learn=False), used)
-        X = self._rescaled(_filled(X, self.fill_[used]) if _has_gaps(X) else X, used, learn=False)
-        return _columns(X, self.kept_) if self.tfidf else X
+    def transform(self, X: ArrayLike, copy: bool = True) -> Matrix:
+        """The rows X prepared, of shape (n, len(kept_)). With `copy=False`, X may be overwritten."""
+        return self._completed(*self._prepared(X, copy))
+
+    def with_gaps(self, X: ArrayLike) -> Matrix:
+        """As `transform`, but with NaN in the cells that the `gaussian` would fill."""
+        return self._prepared(X, copy=True)[0]
+
+    @property
+    def gaussian(self) -> Gaussian | None:
+        """Of the output features other than words, if their gaps are filled conditionally."""
+        return self._gaussian and self._gaussian.get()
+
+    @property
+    def is_word_(self) -> np.ndarray:
+        """Which of the output features are words."""
+        return self._within(self.words)[self.kept_]
+
+    @property
+    def entry_(self) -> np.ndarray:
+        """The step at which each of `selected_` entered, from 0. The indicators of a column share one."""
+        follows = self._within([(start + 1, stop) for start, stop in self.categories])
+        return np.cumsum(~follows[self.selected_]) - 1
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> np.ndarray:
         check_is_fitted(self)
@@ -137,7 +156,7 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         return names[self.kept_]
 
     def scale_of_output(self) -> tuple[np.ndarray, np.ndarray]:
-        """The centre and scale of each output feature, which is (value - centre) / scale."""
+        """The centre and scale of each output feature, which is (value − centre) / scale."""
         check_is_fitted(self)
         if not self.scaling:
             return np.zeros(len(self.kept_)), np.ones(len(self.kept_))
@@ -150,7 +169,7 @@ class Preprocessor(TransformerMixin, BaseEstimator):
             self.normalize and _NORMALIZATION_WORDS[self.normalize],
             has_gaps and f"{self.impute} imputation",
             self.log and "log",
-            self.tfidf and "tf-idf",
+            (self.tfidf or self.words) and "tf-idf",
             self.scaling and f"{self.scaling} scaling",
             self.top_k and selection.format(counted(self.top_k, "feature")),
         ]
@@ -161,136 +180,227 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         return _NORMALIZATION_WORDS[self.normalize] if self.normalize else "tf-idf" if self.tfidf else ""
 
     def needed_columns(self) -> np.ndarray:
-        """The input columns on which the output depends. The others may hold NaN or any number."""
+        """The input features on which the output depends. The others may hold NaN or any number."""
         check_is_fitted(self)
-        return np.arange(self.n_features_in_) if self.whole_row_step() else self.kept_
+        is_needed = np.full(self.n_features_in_, bool(self.whole_row_step()))
+        is_needed[self.kept_] = True
+        for start, stop in self.words:  # Every word of a text counts toward its length.
+            is_needed[start:stop] = is_needed[start:stop].any()
+        return np.flatnonzero(is_needed)
 
     def store(self) -> dict[str, Any]:
         """The fitted state as JSON values and plain arrays, for `restore`. It holds no training row."""
         check_is_fitted(self)
         names = getattr(self, "feature_names_in_", None)
         return {
-            **{key: value for key, value in self.get_params().items() if key not in ("categories", "words")},
+            **self.get_params(),
             "log": bool(self.log),
             "tfidf": bool(self.tfidf),
             "top_k": None if self.top_k is None else int(self.top_k),
+            "categories": [[int(start), int(stop)] for start, stop in self.categories],
+            "words": [[int(start), int(stop)] for start, stop in self.words],
             "n_features": int(self.n_features_in_),
             "feature_names": None if names is None else names.tolist(),
             "notes": list(self.notes_),
             "selected": self.selected_.astype(np.int64),
-            **{key: getattr(self, f"{key}_") for key in self._learned()},
+            "gaussian": self.gaussian and asdict(self.gaussian),
+            **{key: getattr(self, f"{key}_") for key in _LEARNED if hasattr(self, f"{key}_")},
         }
 
     @classmethod
     def restore(cls, state: Mapping[str, Any]) -> Preprocessor:
-        """The fitted preprocessor that `store` described. Anything else is refused."""
-
-        def checked(key: str, is_valid: Callable[[Any], object]) -> Any:
-            if not (isinstance(state, Mapping) and key in state and is_valid(state[key])):
-                raise Refusal(f"The saved preprocessing is damaged: its '{key}' is missing or wrong.")
-            return state[key]
-
-        words = ("impute", "scaling", "normalize", "selection")
-        self = cls(
-            **{key: checked(key, lambda word: isinstance(word, str | None)) for key in words},
-            **{key: checked(key, lambda flag: isinstance(flag, bool)) for key in ("log", "tfidf")},
-            top_k=checked("top_k", lambda k: k is None or type(k) is int),
-        )
-        self._check_parameters()
-        self.n_features_in_ = p = checked("n_features", lambda p: type(p) is int and p > 0)
-        for key in self._learned():
-            values = checked(key, lambda values: _is_vector(values, "f", p)).astype(np.float64)
-            if key in ("log_unit", "scale"):
-                checked(key, lambda divisors: divisors.min() > 0)
-            setattr(self, f"{key}_", values)
-        count = min(self.top_k or p, p)
-        checked("selected", lambda columns: _is_vector(columns, "i", count))
-        self.selected_ = checked("selected", lambda columns: len(np.intersect1d(columns, range(p))) == count)
-        self.kept_ = np.sort(self.selected_)
-        self.notes_ = checked("notes", _is_text_list)
-        if checked(
-            "feature_names", lambda names: names is None or (_is_text_list(names) and len(names) == p)
-        ):
+        """The fitted preprocessor that `store` described. The state of a file must be checked first."""
+        spans = {key: tuple(map(tuple, state.get(key) or ())) for key in ("categories", "words")}
+        self = cls(**{key: state[key] for key in cls().get_params() if key not in spans}, **spans)
+        self.n_features_in_, self.notes_ = state["n_features"], list(state["notes"])
+        self.selected_, self.kept_ = state["selected"], np.sort(state["selected"])
+        self._gaussian = LazyGaussian(Gaussian(**state["gaussian"])) if state.get("gaussian") else None
+        vars(self).update({f"{key}_": state[key] for key in _LEARNED if state.get(key) is not None})
+        if state["feature_names"] is not None:
             self.feature_names_in_ = np.array(state["feature_names"], dtype=object)
         return self
 
-    def _learned(self) -> list[str]:
-        """The fitted arrays that these steps have, each with one value an input column."""
-        is_learned = {
-            "reference": self.normalize == "pqn",
-            "fill": True,
-            "log_unit": self.log,
-            "idf": self.tfidf,
-            "centre": self.scaling,
-            "scale": self.scaling,
-        }
-        return [key for key in is_learned if is_learned[key]]
+    def _fit(self, given: ArrayLike, y: ArrayLike | None, copy: bool) -> tuple[Matrix, bool]:
+        """The rows `with_gaps`, and whether they may be overwritten."""
+        self._check_parameters()
+        if self.top_k is not None and y is None:
+            raise Refusal("top_k requires y to be passed, but the target y is None.")
+        rows = self._validated(given, reset=True)
+        p, self.notes_ = self.n_features_in_, []
+        if not all(0 <= start <= stop <= p for start, stop in (*self.categories, *self.words)):
+            raise Refusal(f"categories and words must be (start, stop) pairs within the {p:,} features of X.")
+        for key in _LEARNED:
+            vars(self).pop(f"{key}_", None)
+        normalized = self._normalized_rows(rows, learn=True)
+        X = self._steps(normalized, np.arange(p), learn=True, copy=copy or self.top_k is not None)
+        self.selected_ = self._selection(X, y)
+        self.kept_ = np.sort(self.selected_)
+        if not hasattr(self, "fill_"):  # New rows may have gaps all the same.
+            used = self._used_features()
+            self._learn_fill(columns_of(normalized, used), used)
+        X = columns_of(X, self.kept_)
+        self._gaussian = None
+        if hasattr(self, "limit_") and not self.is_word_.all():
+            self._gaussian = LazyGaussian(dense(columns_of(X, np.flatnonzero(~self.is_word_))))
+        return X, X is not rows or not copy
 
-    def _used_columns(self) -> np.ndarray:
-        """The columns that matter once the rows are normalized."""
-        return np.arange(self.n_features_in_) if self.tfidf else self.kept_
+    def _prepared(self, given: ArrayLike, copy: bool) -> tuple[Matrix, bool]:
+        """The rows `with_gaps`, and whether they may be overwritten."""
+        check_is_fitted(self)
+        rows = self._validated(given, reset=False)
+        used = self._used_features()
+        X = columns_of(self._normalized_rows(rows, learn=False), used)
+        X = self._steps(X, used, learn=False, copy=copy and X is rows)
+        X = columns_of(X, np.searchsorted(used, self.kept_))
+        return X, X is not rows or not copy
 
-    def _normalized(self, X: Matrix, learn: bool) -> Matrix:
-        if self.normalize is None:
+    def _completed(self, X: Matrix, is_own: bool) -> Matrix:
+        if self._gaussian is None or not has_gaps(X):
             return X
-        has_gaps = _has_gaps(X)
-        if self.normalize == "snv":
-            # After SNV zero is a middling value, so gaps that stand for low ones are filled before it.
-            is_low = has_gaps and self.impute in ("zero", "half-minimum")
-            return normalization.standard_normal_variate(_filled(X, np.zeros(X.shape[1])) if is_low else X)
-        shares = normalization.by_sum(X)
-        if self.normalize == "sum":
-            return shares
-        if learn:
-            self.reference_ = normalization.quotient_reference(shares)
-        return normalization.by_quotient(shares, self.reference_)
+        return on_columns(X if is_own else X.copy(), ~self.is_word_, self._gaussian.get().fill, as_dense=True)
 
-    def _rescaled(self, X: Matrix, columns: np.ndarray | slice, learn: bool) -> Matrix:
-        """Log, tf-idf and scaling, where X holds these of the input's columns."""
-        if self.log:
-            if learn:
-                self.log_unit_ = _half_minimum(X, otherwise=1.0)
-            X = _by_column(X, lambda x, m: np.sign(x) * np.log1p(np.abs(x) / m), self.log_unit_[columns])
-        if self.tfidf:
-            if learn:
-                self.idf_ = _inverse_document_frequency(X)
-            X = unit_rows(_by_column(X, np.multiply, self.idf_), copy=False)
-        if self.scaling:
-            if learn:
-                mean, variance = column_moments(X)
-                power = 0.5 if self.scaling == "standard" else 0.25
-                self.centre_ = np.zeros_like(mean) if sparse.issparse(X) else mean
-                self.scale_ = np.where(variance > 0, variance, 1) ** power
-                for start, stop in (*self.categories, *self.words):
-                    self.centre_[start:stop], self.scale_[start:stop] = 0, 1
-            if self.centre_.any():
-                X = (X.toarray() if isinstance(X, sparse.csr_matrix) else X) - self.centre_[columns]
-            X = _by_column(X, np.divide, self.scale_[columns])
+    def _used_features(self) -> np.ndarray:
+        """Those that matter once the rows are normalized."""
+        return np.arange(self.n_features_in_) if self.tfidf or self.words else self.kept_
+
+    def _normalized_rows(self, X: Matrix, learn: bool) -> Matrix:
+        if not self.normalize:
+            return X
+        is_number = ~self._within([*self.categories, *self.words])
+        return on_columns(X, is_number, partial(self._normalized, features=is_number, learn=learn))
+
+    def _steps(self, X: Matrix, features: np.ndarray, learn: bool, copy: bool) -> Matrix:
+        """All that comes between normalization and selection. X holds these features."""
+        is_word = self._within(self.words)[features]
+        prepare = partial(self._table, features=features[~is_word], learn=learn, copy=copy)
+        X = on_columns(X, ~is_word, prepare, as_dense=bool(self.words))
+        for span in self.words:
+            is_own = self._within([span])
+            X = on_columns(X, is_own, partial(self._weighted_words, features=is_own, learn=learn))
         return X
 
+    def _normalized(self, X: Matrix, features: np.ndarray, learn: bool) -> Matrix:
+        X, is_gapped = X.astype(float, copy=False), has_gaps(X)
+        if self.normalize == "snv":
+            # After SNV zero is a middling value, so gaps that stand for low ones are filled before it.
+            is_low = is_gapped and self.impute in ("zero", "half-minimum")
+            X = normalization.standard_normal_variate(filled(X, np.zeros(X.shape[1])) if is_low else X)
+        else:
+            X = normalization.by_sum(X)
+        if self.normalize == "pqn":
+            if learn:
+                self._learn("reference", features, normalization.quotient_reference(X))
+            X = normalization.by_quotient(X, self.reference_[features])
+        if learn:
+            self.notes_ += normalization.normalization_notes(X)
+        return X
+
+    def _table(self, given: Matrix, features: np.ndarray, learn: bool, copy: bool) -> Matrix:
+        """Imputation, log, tf-idf and scaling of these features, which are numbers and indicators."""
+        X, is_number = given, ~self._within(self.categories)[features]
+        can_be_conditional = self.impute == "conditional" and not sparse.issparse(X) and not self.tfidf
+        is_conditional = can_be_conditional if learn else hasattr(self, "limit_")
+        if not is_conditional:
+            is_gapped = has_gaps(X)
+            if learn and (is_gapped or self.top_k is None):  # Medians are dear, so wait for a selection.
+                self._learn_fill(X, features)
+            X = filled(X, self.fill_[features]) if is_gapped else X
+        if self.log:
+            X = on_columns(X, is_number, partial(self._logged, features=features[is_number], learn=learn))
+        if self.tfidf:
+            X = on_columns(X, is_number, partial(self._weighted, features=features[is_number], learn=learn))
+        if is_conditional:
+            X, moments = self._without_wild_cells(dense(X), features, is_number, learn)
+        if not self.scaling:
+            return X
+        if learn:
+            mean, variance = moments if is_conditional else column_moments(X)
+            power = 0.5 if self.scaling == "standard" else 0.25
+            self._learn("centre", features, 0 if sparse.issparse(X) else np.where(is_number, mean, 0))
+            self._learn("scale", features, np.where(is_number & (variance > 0), variance, 1) ** power, 1)
+        return standardized(X, self.centre_[features], self.scale_[features], copy and X is given)
+
+    def _learn_fill(self, X: Matrix, features: np.ndarray) -> None:
+        self._learn("fill", features, _fill_values(X, self.impute))
+        if (is_level := self._within(self.categories)[features]).any():
+            # The share of each level, as the medians may name none.
+            self.fill_[features[is_level]] = column_moments(X[:, is_level])[0]
+
+    def _logged(self, X: Matrix, features: np.ndarray, learn: bool) -> Matrix:
+        if learn:
+            self._learn("log_unit", features, _half_minimum(X, otherwise=1.0), 1)
+        return by_column(X, lambda x, m: np.sign(x) * np.log1p(np.abs(x) / m), self.log_unit_[features])
+
+    def _weighted(self, X: Matrix, features: np.ndarray, learn: bool) -> Matrix:
+        if learn:
+            self._learn("idf", features, _inverse_document_frequency(X))
+        return unit_rows(by_column(X, np.multiply, self.idf_[features]), copy=False)
+
+    def _weighted_words(self, X: Matrix, features: np.ndarray, learn: bool) -> Matrix:
+        X = by_column(X, lambda x, _: np.nan_to_num(x), np.zeros(X.shape[1]))  # No text has no words.
+        if learn:
+            self._learn("idf", features, _inverse_document_frequency(X, _LEAST_DOCUMENTS))
+        return self._weighted(X, features, learn=False)
+
+    def _without_wild_cells(
+        self, X: np.ndarray, features: np.ndarray, is_number: np.ndarray, learn: bool
+    ) -> tuple[np.ndarray, Any]:
+        """X with NaN for them and, when learning, the means and variances of the other cells."""
+        summary, moments = column_summary(X) if learn else None, None
+        extent = (summary.low, summary.high) if summary else column_range(X)
+        refuse_infinity(np.array(extent))
+        if summary:
+            limits, summary = wild_limits(X, summary)
+            moments = summary.mean, summary.variance
+            self._learn("fill", features, summary.mean)
+            self._learn("limit", features, np.where(is_number, limits, 0))
+        rows, columns = wild_cells(X, extent, self.fill_[features], self.limit_[features])
+        if len(rows):
+            X = X.copy()
+            X[rows, columns] = np.nan
+        if len(rows) and learn:
+            place = named("feature", (np.unique(features[columns]) + 1).tolist())
+            text = f"Treated {counted(len(rows), 'wild value')} of {place} as missing."
+            self.notes_.append(Diagnostic(text, "wild"))
+        return X, moments
+
     def _selection(self, X: Matrix, y: ArrayLike | None) -> np.ndarray:
+        is_pruned = self._within(self.words) & (getattr(self, "idf_", 1) == 0)
+        if is_pruned.all():
+            raise Refusal("No word occurs in more than one of the training texts. Give more texts.")
         if self.top_k is None:
-            return np.arange(X.shape[1])
+            return np.flatnonzero(~is_pruned)
         codes = np.unique(np.ravel(np.asarray(y)), return_inverse=True)[1]
         if len(codes) != X.shape[0]:
             raise Refusal(f"X has {counted(X.shape[0], 'row')}, but y has {counted(len(codes), 'label')}.")
-        if self.selection == "stepwise":
-            return forward_selection(X, codes, min(self.top_k, X.shape[1]), *column_moments(X))
-        return np.argsort(-between_share(X, codes), kind="stable")[: self.top_k]
+        X = filled(X, column_moments(X)[0]) if has_gaps(X) else X
+        select = forward_selection if self.selection == "stepwise" else separate_selection
+        chosen = select(X, codes, self.top_k, *column_moments(X), self.categories)
+        return chosen[~is_pruned[chosen]]
+
+    def _learn(self, key: str, features: np.ndarray, values: ArrayLike, otherwise: float = 0) -> None:
+        vars(self).setdefault(f"{key}_", np.full(self.n_features_in_, float(otherwise)))[features] = values
+
+    def _within(self, spans: Spans) -> np.ndarray:
+        is_within = np.zeros(self.n_features_in_, bool)
+        for start, stop in spans:
+            is_within[start:stop] = True
+        return is_within
 
     def _validated(self, X: ArrayLike, reset: bool) -> Matrix:
         refuse_dask(X, "Preprocessor")
-        is_ready = isinstance(X, np.ndarray) and X.dtype == np.float64 and X.ndim == 2 and X.size > 0
+        floats = np.float64, np.float32
+        is_ready = isinstance(X, np.ndarray) and X.dtype in floats and X.ndim == 2 and X.size > 0
         X = validate_data(
             self,
             X,
             reset=reset,
             skip_check_array=is_ready,
             accept_sparse="csr",
-            dtype=np.float64,
+            dtype=floats,
             ensure_all_finite=False,
         )
-        return sparse.csr_matrix(X) if sparse.issparse(X) else np.asarray(X)
+        return sparse.csr_matrix(X, dtype=float) if sparse.issparse(X) else np.asarray(X)
 
     def _check_parameters(self) -> None:
         choices = {
@@ -311,53 +421,13 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         return tags
 
 
-def _is_vector(values: object, kind: str, length: int) -> bool:
-    is_shaped = isinstance(values, np.ndarray) and values.dtype.kind == kind and values.shape == (length,)
-    return is_shaped and bool(np.isfinite(np.asarray(values)).all())
-
-
-def _is_text_list(items: object) -> bool:
-    return isinstance(items, list) and all(isinstance(item, str) for item in items)
-
-
-def _columns(X: Matrix, columns: np.ndarray) -> Matrix:
-    return X if len(columns) == X.shape[1] else X[:, columns]
-
-
-def _has_gaps(X: Matrix) -> bool:
-    """Refuses infinity, which the same pass finds."""
-    values = X if isinstance(X, np.ndarray) else X.data
-    with np.errstate(invalid="ignore"):
-        if np.isfinite(np.sum(values)):
-            return False
-    if np.isinf(values).any():
-        raise Refusal("X contains infinity. Replace it with a number, or with NaN to have it imputed.")
-    return True
-
-
-def _filled(X: Matrix, fill: np.ndarray) -> Matrix:
-    return _by_column(X, lambda x, value: np.where(np.isnan(x), value, x), fill)
-
-
-def _by_column(X: Matrix, function: Callable, parameters: np.ndarray) -> Matrix:
-    """Apply function(value, its column's parameter), which must leave zero as zero if X is sparse."""
-    if isinstance(X, np.ndarray):
-        return function(X, parameters)
-    values = function(X.data, parameters[X.indices])
-    return sparse.csr_matrix((values, X.indices.copy(), X.indptr.copy()), shape=X.shape)
-
-
 def _fill_values(X: Matrix, impute: str) -> np.ndarray:
     """What to put in each column's gaps: zero, if it has no values at all."""
     if impute == "zero":
         return np.zeros(X.shape[1])
     if impute == "half-minimum":
         return _half_minimum(X, otherwise=0.0)
-    if impute == "median":
-        return column_medians(X)
-    if not isinstance(X, np.ndarray):
-        return np.nan_to_num(mean_variance_axis(X, 0)[0])
-    return np.nansum(X, axis=0) / np.maximum(np.count_nonzero(~np.isnan(X), axis=0), 1)
+    return column_medians(X) if impute == "median" else column_moments(X)[0]
 
 
 def _half_minimum(X: Matrix, otherwise: float) -> np.ndarray:
@@ -369,8 +439,10 @@ def _half_minimum(X: Matrix, otherwise: float) -> np.ndarray:
     return np.where(np.isfinite(smallest), smallest / 2, otherwise)
 
 
-def _inverse_document_frequency(X: Matrix) -> np.ndarray:
+def _inverse_document_frequency(X: Matrix, least: int = 0) -> np.ndarray:
+    """It is 0 for a word that fewer than `least` rows have."""
     if X.min() < 0:
         column = column_range(X)[0].argmin() + 1
         raise Refusal(f"Tf-idf is for counts, but feature {column} has negative values. Turn tf-idf off.")
-    return 1 + np.log((1 + X.shape[0]) / (1 + np.asarray((X > 0).sum(axis=0)).ravel()))
+    documents = np.asarray((X > 0).sum(axis=0)).ravel()
+    return np.where(documents >= least, 1 + np.log((1 + X.shape[0]) / (1 + documents)), 0)

@@ -2,11 +2,18 @@
 
 from __future__ import annotations
 
+from functools import reduce
+from typing import NamedTuple
+
 import numpy as np
 from scipy import sparse
 from sklearn.utils.sparsefuncs import mean_variance_axis, min_max_axis
 
+from ..runtime.parallel import in_parallel, slices
 from .dataset import Matrix
+
+_CACHE_BLOCKS = 4
+"""How many times smaller than usual a block is, if it is to be passed over several times."""
 
 
 def column_range(X: Matrix) -> tuple[np.ndarray, np.ndarray]:
@@ -16,13 +23,65 @@ def column_range(X: Matrix) -> tuple[np.ndarray, np.ndarray]:
     return min_max_axis(X, axis=0, ignore_nan=True)
 
 
+class Summary(NamedTuple):
+    """Of the values that each column has. A column with none has the mean 0, and NaN for its range."""
+
+    count: np.ndarray
+    mean: np.ndarray
+    squares: np.ndarray
+    """The sum of the squared deviations from the mean."""
+    low: np.ndarray
+    high: np.ndarray
+
+    @property
+    def variance(self) -> np.ndarray:
+        return _without_rounding(self.squares / np.maximum(self.count, 1), self.mean, self.count)
+
+    def merged(self, other: Summary) -> Summary:
+        """With further rows, by the formula of Chan, Golub and LeVeque."""
+        count, step = self.count + other.count, other.mean - self.mean
+        share = other.count / np.maximum(count, 1)
+        squares = self.squares + other.squares + step**2 * self.count * share
+        low, high = np.fmin(self.low, other.low), np.fmax(self.high, other.high)
+        return Summary(count, self.mean + share * step, squares, low, high)
+
+
+def column_summary(X: np.ndarray) -> Summary:
+    """In double precision and one pass, by blocks that fit the cache, so that X is never copied whole."""
+    n, p = X.shape
+    if p > n:
+        parts = in_parallel(lambda part: _block_summary(X[:, part]), slices(p, _CACHE_BLOCKS * n))
+        return Summary(*map(np.concatenate, zip(*parts, strict=True)))
+    parts = in_parallel(lambda part: _block_summary(X[part]), slices(n, _CACHE_BLOCKS * p, at_least=64))
+    return reduce(Summary.merged, parts)
+
+
+def _block_summary(X: np.ndarray) -> Summary:
+    block = np.array(X, float, order="F" if X.shape[1] < 32 else "K")  # NumPy is slow along short rows.
+    low, high, count = np.fmin.reduce(block), np.fmax.reduce(block), np.full(X.shape[1], len(X))
+    with np.errstate(invalid="ignore", over="ignore"):
+        sums, gaps = block.sum(axis=0), None
+        if np.isnan(sums).any():
+            block[gaps := np.isnan(block)] = 0
+            sums, count = block.sum(axis=0), count - gaps.sum(axis=0)
+        mean = sums / np.maximum(count, 1)
+        block -= mean
+        if gaps is not None:
+            block[gaps] = 0
+        return Summary(count, mean, np.einsum("ij,ij->j", block, block), low, high)
+
+
 def column_moments(X: Matrix) -> tuple[np.ndarray, np.ndarray]:
-    """Means and variances. A variance that is only rounding error becomes exactly zero."""
-    mean, variance = (
-        (X.mean(axis=0), X.var(axis=0)) if isinstance(X, np.ndarray) else mean_variance_axis(X, 0)
-    )
-    rounding = X.shape[0] * np.finfo(float).eps * mean
-    return mean, np.where(variance > rounding**2, variance, 0)
+    """Means and variances, ignoring NaN. A variance that is only rounding error becomes exactly zero."""
+    if isinstance(X, np.ndarray):
+        summary = column_summary(X)
+        return summary.mean, summary.variance
+    mean, variance = np.nan_to_num(mean_variance_axis(X.astype(float, copy=False), 0))
+    return mean, _without_rounding(variance, mean, X.shape[0])
+
+
+def _without_rounding(variance: np.ndarray, mean: np.ndarray, n: np.ndarray | int) -> np.ndarray:
+    return np.where(variance > (n * np.finfo(float).eps * mean) ** 2, variance, 0)
 
 
 def column_medians(X: Matrix) -> np.ndarray:

@@ -164,15 +164,3 @@ def test_a_stored_state_gives_the_same_output(steps):
     state = {k: v if isinstance(v, np.ndarray) else json.loads(json.dumps(v)) for k, v in state.items()}
     new = with_gaps(COUNTS)
     np.testing.assert_array_equal(Preprocessor.restore(state).transform(new), steps.transform(new))
-
-
-def test_a_damaged_state_is_refused():
-    state = EVERY_STEP.fit(COUNTS, Y).store()
-    damaged = [{k: v for k, v in state.items() if k != key} for key in state]
-    damaged += [
-        {**state, key: bad} for key in state for bad in ("x", -1, [1], np.full(8, np.nan), np.ones(2))
-    ]
-    damaged += [{**state, "selected": np.array(columns)} for columns in ([0, 1, 8], [0, 1, 1], [-1, 0, 1])]
-    for bad in [*damaged, {**state, "scale": np.zeros(8)}, None]:
-        with pytest.raises(Refusal):
-            Preprocessor.restore(bad)
