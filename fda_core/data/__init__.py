@@ -15,7 +15,6 @@ from .reading import (
     read_label_table,
     read_table,
     read_unknowns,
-    sample_ids,
     sheet_names,
     to_dataset,
 )
@@ -40,7 +39,6 @@ __all__ = [
     "read_label_table",
     "read_table",
     "read_unknowns",
-    "sample_ids",
     "sheet_names",
     "to_dataset",
 ]

@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from scipy import sparse
 
+from ..diagnostics import Diagnostic
 from .wording import counted
 
 Matrix: TypeAlias = np.ndarray | sparse.csr_matrix
@@ -28,7 +29,7 @@ class Dataset:
         Each row's subject or batch, and whether a published split holds it out.
     unknown_X, unknown_names : ndarray or None
         The rows that came without a label.
-    notes : list of str
+    notes : list of Diagnostic
         What the reader guessed, dropped or retyped. Read these first.
     label_column, id_column, group_column : str or None
         The columns of the file that had these roles.
@@ -47,7 +48,7 @@ class Dataset:
     unknown_X: Matrix | None = None
     """Rows that came without a label, to be classified."""
     unknown_names: np.ndarray | None = None
-    notes: list[str] = field(default_factory=list)
+    notes: list[Diagnostic] = field(default_factory=list)
     """Everything that was guessed, dropped or retyped on the way here."""
     label_column: str | None = None
     id_column: str | None = None

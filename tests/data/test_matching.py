@@ -35,7 +35,7 @@ def test_replicates_are_groups(pattern, name, frame, read, assert_is_frame):
     text = with_ids(frame, [pattern.format(300 + i // 2, i % 2 + 1, "ab"[i % 2]) for i in range(12)], name)
     assert_is_frame(dataset := read(text))
     assert pd.factorize(dataset.groups)[0].tolist() == [i // 2 for i in range(12)]
-    assert any("group=False" in note for note in dataset.notes)
+    assert [note.names for note in dataset.notes if note.kind == "groups"] == [[name]]
     assert read(text, group=False).groups is None
 
 

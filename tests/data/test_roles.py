@@ -18,8 +18,8 @@ def test_an_unclear_label_is_a_question(frame, read, assert_is_frame):
         read(text)
     assert set(caught.value.candidates) == {"kind", "site"}
     for label in ("kind", " KIND", 3, -2):
-        assert_is_frame(read(text, label))
-    assert_is_frame(read(text.replace("kind", "Species")))
+        assert_is_frame(read(text, label, exclude_features="site"))
+    assert_is_frame(read(text.replace("kind", "Species"), exclude_features="site"))
     with pytest.raises(DataError, match="Did you mean 'kind'"):
         read(text, "kynd")
 
@@ -166,7 +166,7 @@ def test_a_repeated_id_must_keep_its_group(read):
     labels = "id,class,patient\np,a,P1\nq,a,P1\nr,b,P2\ns,b,P2\n"
     assert read(data, labels=io.StringIO(labels + "p,a,P1\n")).groups.tolist() == ["P1", "P1", "P2", "P2"]
     with pytest.raises(DataError, match="'p' has two groups, 'P1' and 'P2'"):
-        read(data, labels=io.StringIO(labels + "p,a,P2\n"))
+        read(data, labels=io.StringIO(labels + "p,a,P2\n"), group="patient")
     assert read(data, labels=io.StringIO(labels + "p,a,P2\n"), group=False).groups is None
 
 

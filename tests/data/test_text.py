@@ -243,7 +243,13 @@ def test_a_file_of_many_blocks(separator, frame, read, assert_is_frame, monkeypa
     text = csv(frame.assign(remark=["a\nb\nc", "", '5" nail'] * 4), sep=separator, na_rep="NA")
     done = []
     with reporting(done.append):
-        assert_is_frame(read("Trees\n" + text.replace(f"{separator}\n", f"{separator}NA\n"), "kind"))
+        assert_is_frame(
+            read(
+                "Trees\n" + text.replace(f"{separator}\n", f"{separator}NA\n"),
+                "kind",
+                exclude_features="remark",
+            )
+        )
     assert done == sorted(done)
     assert len(set(done)) > 5
 

@@ -5,14 +5,14 @@ import pytest
 
 from fda_core.data import DataError, load_sample, read_unknowns
 
-TRAINING = "id,x,z,sex,class\np,1,2.5,f,a\nq,2,3.5,m,a\nr,4,1.5,f,b\ns,3,0.5,m,b\n"
+TRAINING = "id,x,z,class\np,1,2.5,a\nq,2,3.5,a\nr,4,1.5,b\ns,3,0.5,b\n"
 
 
 def test_columns_are_matched_by_name(read):
-    dataset = read(TRAINING, features=["x", "sex", "z"])
+    dataset = read("id,x,sex,z,class\np,1,f,2.5,a\nq,2,m,3.5,a\nr,4,f,1.5,b\ns,3,m,0.5,b\n")
     text = "Z;note;sex;id;x\n7,5;late;M;new;8\n9,5;late;other;newer;?\n"
     unknowns = read_unknowns(io.StringIO(text), dataset)
-    np.testing.assert_array_equal(unknowns.X, [[8, 0, 1, 7.5], [np.nan, 0, 0, 9.5]])
+    np.testing.assert_array_equal(unknowns.X, [[8, 0, 1, 7.5], [np.nan, np.nan, np.nan, 9.5]])
     assert unknowns.names.tolist() == ["new", "newer"]
     assert any("'note'" in note for note in unknowns.notes)
     assert any("'other'" in note for note in unknowns.notes)

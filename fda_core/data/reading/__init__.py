@@ -2,7 +2,6 @@
 
 from .building import read_dataset, read_label_table, to_dataset
 from .parsing import read_table, sheet_names
-from .roles.columns import sample_ids
 from .table import Table
 from .unknowns import Unknowns, read_unknowns
 
@@ -13,7 +12,6 @@ __all__ = [
     "read_label_table",
     "read_table",
     "read_unknowns",
-    "sample_ids",
     "sheet_names",
     "to_dataset",
 ]

@@ -22,12 +22,22 @@ _DATE = (
     r"(.* )?(date|datum|fecha|datetime|timestamp|day|dob|born|when)( .*)?|\w+date"
     r"|\w+ed (on|at)|created|collected|sampled|measured|recorded|updated"
 )
+_SIDE = r"test(ing)?|train(ing)?|val(id(ation)?)?|dev|hold ?out|held ?out|cal(ibration)?"
+_SPLIT = (
+    rf"(is|in|for) ?({_SIDE})( set)?|({_SIDE}|data|cv) (set|flag|split)|train(ing)?( (or )?test)?( split)?"
+    r"|(cv|k|strat\w*|\d+)? ?folds?( (id|no|nr|number|index|\d+))?|split|partition"
+)
 _NUMERAL = re.compile(r"[-+]?\d+([.,]\d+)?(e[-+]?\d+)?")
 
 
+def squeezed(text: str) -> str:
+    """What is left of a name when spacing, the width of letters and a closing full stop are ignored."""
+    return "".join(unicodedata.normalize("NFKC", text).split()).rstrip(".。")
+
+
 def loosely(text: str) -> str:
-    """What is left of a name when case, spacing, the width of letters and a closing full stop are ignored."""
-    return "".join(unicodedata.normalize("NFKC", text).split()).casefold().rstrip(".。")
+    """As `squeezed`, and with case ignored too."""
+    return squeezed(text).casefold()
 
 
 def name_key(name: str) -> str | float:
@@ -70,3 +80,12 @@ def ends_like_an_id(name: str) -> bool:
 
 def may_name_a_date(name: str) -> bool:
     return _is(_DATE, name)
+
+
+def names_a_split(name: str) -> bool:
+    return _is(_SPLIT, name)
+
+
+def names_a_side(cell: str) -> bool:
+    """True of "train" and "test"."""
+    return _is(_SIDE, cell)

@@ -15,7 +15,7 @@ import pandas as pd
 from ..dataset import Matrix
 from ..limits import DataError
 from ..wording import counted, listed, named
-from .layout.cells import spell
+from .layout.cells import CENSORED, WORD, spell
 from .layout.grid import Grid
 from .names import name_key
 
@@ -164,6 +164,14 @@ class Table:
             remedy = f"Did you mean {listed(close[:1])}?" if close else f"Choose from {listed(self.columns)}."
             raise DataError(f"There is no column {column!r} in {self.name}. {remedy}")
         return j
+
+    @cached_property
+    def worded_columns(self) -> list[int]:
+        """Those in which some cell holds text that is neither a number nor a usual mark for a gap."""
+        if not isinstance(self.texts, Grid):
+            return sorted(self.texts)
+        kinds = self.texts.kinds
+        return np.flatnonzero(((kinds == WORD) | (kinds == CENSORED)).any(axis=0)).tolist()
 
     @cached_property
     def _recent(self) -> dict[int, np.ndarray]:

@@ -7,18 +7,21 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
+from ...diagnostics import Diagnostic
 from ..dataset import Dataset, Matrix
 from ..limits import DataError
 from ..wording import counted, listed, named
-from .building import sample_names
+from .building import as_diagnostics, sample_names
 from .files import FileOrFrame
 from .options import PARSING
 from .parsing import read_table
+from .roles.coding import Coding, applied, dense
 from .roles.columns import find_ids
-from .roles.features import dense, feature_matrix
 from .roles.labels import respelled_labels
+from .roles.numbers import number_in
 from .table import Table
 
 
@@ -28,7 +31,7 @@ class Unknowns:
 
     X: Matrix
     names: np.ndarray
-    notes: list[str]
+    notes: list[Diagnostic]
     labels: np.ndarray | None = None
     """Where the file has the data set's label column: each sample's class, or "" for none."""
     table: Table | None = None
@@ -66,7 +69,9 @@ def read_unknowns(source: FileOrFrame, dataset: Dataset, **options: Any) -> Unkn
             raise (error if isinstance(error, _Mismatch) else other) from None
     if inherited := {name: v for name, v in inherited.items() if getattr(unknowns.table, name) is not None}:
         settings = ", ".join(f"{name} {value!r}" for name, value in inherited.items())
-        unknowns.notes.insert(0, f"Read with the options of the training file: {settings}.")
+        unknowns.notes.insert(
+            0, Diagnostic(f"Read with the options of the training file: {settings}.", "reading")
+        )
     return unknowns
 
 
@@ -75,45 +80,60 @@ class _Mismatch(DataError):
 
 
 def _read(source: FileOrFrame, dataset: Dataset, options: dict[str, Any]) -> Unknowns:
-    wanted = dataset.feature_columns or dataset.feature_names
+    wanted = dataset.columns
     table = read_table(source, expected_columns=wanted, **options)
     notes = list(table.notes)
     if table.format == "libsvm":
         table = _with_zeros(table, wanted)
-    columns = _match(table, wanted, notes)
+    coding = _coding(dataset, _match(table, dataset, notes))
+    _check_numeric(table, coding, notes)
+    X, unseen, texts = applied(table, coding, notes)
 
-    levels = {
-        j: dataset.categories[n] for j, n in zip(columns, wanted, strict=True) if n in dataset.categories
-    }
-    _check_numeric(table, [j for j in columns if j not in levels], notes)
-    X = feature_matrix(table, columns, levels, notes)
-
-    used = set(columns)
+    used = set(coding.columns)
     ids = [table.find(dataset.id_column or ""), *find_ids(table)]
     label_at = table.find(dataset.label_column or "")
     id_at = next((j for j in ids if j is not None and j not in used and j != label_at), None)
-    if extra := [
-        name for j, name in enumerate(table.columns) if j not in used and j not in (id_at, label_at)
-    ]:
+    used |= {id_at, label_at}
+    if extra := [name for j, name in enumerate(table.columns) if j not in used]:
         notes.append(f"Ignored {named('column', extra)}, not among the features.")
-    X = sparse.csr_matrix(X) if sparse.issparse(dataset.X) else dense(X)
     labels = None
-    if label_at is not None and label_at not in used:
-        labels = respelled_labels(table, label_at, np.unique(dataset.y), notes)
-    return Unknowns(X, sample_names(table, id_at), notes, labels, table)
+    if label_at is not None and label_at not in coding.columns:
+        value_labels = dataset.codes.get(dataset.label_column or "", {})
+        labels = respelled_labels(table, label_at, pd.unique(dataset.y), value_labels, notes)
+    return Unknowns(
+        sparse.csr_matrix(X) if sparse.issparse(dataset.X) else dense(X),
+        sample_names(table, id_at),
+        as_diagnostics(notes),
+        labels,
+        table,
+        {name: unseen[j] for j, name in zip(coding.columns, wanted, strict=True) if j in unseen},
+        texts,
+    )
 
 
-def _match(table: Table, wanted: list[str], notes: list[str]) -> list[int]:
+def _coding(dataset: Dataset, columns: list[int]) -> Coding:
+    """That of the data set, for a table that has its columns at these positions."""
+    at = dict(zip(dataset.columns, columns, strict=True))
+    categories, vocabularies, codes = (
+        {at[name]: value for name, value in by_name.items() if name in at}
+        for by_name in (dataset.categories, dataset.vocabularies, dataset.codes)
+    )
+    return Coding(columns, categories, vocabularies, codes, {at.get(name) for name in dataset.genotypes})
+
+
+def _match(table: Table, dataset: Dataset, notes: list[str]) -> list[int]:
+    wanted = dataset.columns
     found = [table.find(name) for name in wanted]
     missing = [name for name, j in zip(wanted, found, strict=True) if j is None]
     is_nameless = len(table.unnamed) >= len(table.columns) - len(table.declared.annotations)
     if is_nameless or all(re.fullmatch(r"column \d+", name) for name in wanted):
-        numeric = [j for j, kind in enumerate(table.kinds) if kind != "text"]
-        numeric = [j for j in numeric if j not in table.declared.annotations]
+        has_words = bool(dataset.categories or dataset.vocabularies)
+        usable = [j for j, kind in enumerate(table.kinds) if kind != "text" or has_words]
+        usable = [j for j in usable if j not in table.declared.annotations]
         by_order = (
             list(range(len(table.columns))),
-            numeric if missing else [j for j in found if j is not None],
-            [j for j in numeric if j not in find_ids(table)] if len(numeric) == len(wanted) + 1 else [],
+            usable if missing else [j for j in found if j is not None],
+            [j for j in usable if j not in find_ids(table)] if len(usable) == len(wanted) + 1 else [],
         )
         for columns in by_order:
             if len(columns) == len(wanted):
@@ -129,20 +149,26 @@ def _match(table: Table, wanted: list[str], notes: list[str]) -> list[int]:
     return [j for j in found if j is not None]
 
 
-def _check_numeric(table: Table, columns: list[int], notes: list[str]) -> None:
+def _check_numeric(table: Table, coding: Coding, notes: list[str]) -> None:
     """A column with no numbers would be filled in silently. One sample may well be below a limit, though."""
-    if len(columns) > 1 and all(table.kinds[j] != "number" for j in columns):
+    lacking = [j for j in coding.numeric if table.kinds[j] == "empty"]
+    for j in coding.numeric:
+        if table.kinds[j] != "text" or not np.isnan(table.values(j)).all():
+            continue
+        texts, codes = table.factorized(j)[1], coding.codes.get(j, {})
+        unread = [text for text in texts if np.isnan(number_in(text, codes))]
+        if digits := [text for text in unread if re.match(r"[-+]?[.,]?\d", text)]:
+            raise _Mismatch(
+                f"The column '{table.columns[j]}' has text such as {listed(digits[:1])} where the data "
+                "set has numbers. Check its type, and the decimal mark."
+            )
+        if len(unread) == len(texts):
+            lacking.append(j)
+            notes.append(f"The column '{table.columns[j]}' has no numbers.")
+    if len(lacking) == len(coding.columns) > 1:
         raise _Mismatch(
             f"{table.name} has no numbers for the features. Check the sheet and the decimal mark."
         )
-    for j in columns:
-        if table.kinds[j] == "text" and np.isnan(table.values(j)).all():
-            if digits := [text for text in table.text(j) if re.match(r"[-+]?[.,]?\d", text)]:
-                raise _Mismatch(
-                    f"The column '{table.columns[j]}' has text such as {listed(digits[:1])} where the data "
-                    "set has numbers. Check its type, and the decimal mark."
-                )
-            notes.append(f"The column '{table.columns[j]}' has no numbers.")
 
 
 def _with_zeros(table: Table, wanted: list[str]) -> Table:

@@ -18,7 +18,7 @@ NO_VALUE = (
     r"na|n/a|n\.a\.?|<na>|-?nan|nat|null|none|nil|missing|unknown|\\n|\?+|\.+|[-–—]+"
     r"|#(n/a|nv|value!|div/0!|num!|ref!|null!|name\?)"
 )
-_CENSORED = r"[<>≤≥]=? ?([-+]?[\d.,]+(e[-+]?\d+)?|[a-z]?lo[dq]|[a-z]?dl)|n\.?d\.?|n\.n\.?|bdl|bl[dq]|lo[dq]"
+UNDETECTED = r"[<>≤≥]=? ?([-+]?[\d.,]+(e[-+]?\d+)?|[a-z]?lo[dq]|[a-z]?dl)|n\.?d\.?|n\.n\.?|bdl|bl[dq]|lo[dq]"
 _TRUE, _FALSE = "true|wahr|vrai|verdadero", "false|falsch|faux|falso"
 _NAME = r"[a-z]+[-_]?\d[-\w]*"
 _SIGN = r"[%$€£¥\s\x{a0}\x{202f}]*"
@@ -95,7 +95,7 @@ def interpret(text: pa.ChunkedArray, decimal: str, notes: list[str]) -> Cells:
     others, encoded = others[~is_name], rest.filter(~is_name).dictionary_encode()
     codes, words = encoded.indices.to_numpy(), _narrowed(trimmed(encoded.dictionary))
     is_number = matches(words, number_pattern(decimal))
-    tests = [is_number, *(matches(words, pattern) for pattern in ("", NO_VALUE, _CENSORED))]
+    tests = [is_number, *(matches(words, pattern) for pattern in ("", NO_VALUE, UNDETECTED))]
     meanings = np.select([matches(words, _TRUE), matches(words, _FALSE)], [1, 0], np.nan)
     meanings[is_number] = floats(words.filter(is_number), decimal)
     kinds[others] = np.select(tests, [NUMBER, BLANK, MISSING, CENSORED], WORD)[codes]

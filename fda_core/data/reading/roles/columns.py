@@ -18,13 +18,17 @@ from ..names import (
     may_name_a_date,
     may_name_an_id,
     names_a_sample,
+    names_a_side,
+    names_a_split,
     names_an_id,
 )
 from ..table import Table
+from .words import mean_length
 
 DATE = re.compile(r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3\d{4})([ T].*)?")
 _WITH_UNIT = re.compile(r"[-+]?(\d+[.,]\d+ ?|\d+ )[^\d\s._-]{1,5}$")
 _EDGE = 100  # In a wide table, a column with a role is among the first or the last few.
+_MOST_FOLDS = 20
 _SHORTEST_COUNT = 8  # Fewer consecutive numbers than this may well be measurements.
 # From 1927 to 2064 as a spreadsheet's days, as yyyymmdd, and from 1990 as Unix seconds and milliseconds.
 _DATE_RANGES = (10_000, 60_000), (19_000_101, 20_641_231), (6e8, 3e9), (6e11, 3e12)
@@ -35,7 +39,7 @@ def guess_label(table: Table, taken: Collection[int | None]) -> int:
     """The one obvious label, or a Question that names the candidates."""
     if table.declared.label is not None and table.declared.label not in taken:
         return table.declared.label
-    columns = [j for j in searched(table) if j not in taken and j != table.declared.is_test]
+    columns = [j for j in searched(table) if j not in taken and not marks_a_split(table, j)]
     ranks = {j: label_rank(table.columns[j]) for j in columns}
     certain = [j for j in columns if ranks[j] == 2]
     if len(certain) == 1:
@@ -75,11 +79,14 @@ def find_ids(table: Table) -> list[int]:
     return sorted(ids, key=rank)
 
 
-def sample_ids(table: Table) -> list[str]:
+def listed_ids(table: Table) -> list[str]:
     """The ids written in a file of labels, which show `read_table` where the samples of the data lie."""
     first = [0] if len(table.columns) > 1 and are_distinct(table, 0) else []
     ids = sorted(find_ids(table) + first, key=lambda j: is_row_number(table, j))
     return table.text(ids[0]).tolist() if ids else []
+
+
+sample_ids = listed_ids
 
 
 def is_row_number(table: Table, j: int) -> bool:
@@ -91,7 +98,19 @@ def is_row_number(table: Table, j: int) -> bool:
 
 
 def find_dates(table: Table) -> list[int]:
-    return [j for j in searched(table)[: 10 * _EDGE] if _is_date(table, j)]
+    return [*table.declared.dates, *(j for j in searched(table)[: 10 * _EDGE] if _is_date(table, j))]
+
+
+def marks_a_split(table: Table, j: int) -> bool:
+    """Whether a column says which rows to test on, as `is_test` and `fold` do."""
+    if j == table.declared.is_test:
+        return True
+    if names_a_split(table.columns[j]):
+        return could_be_codes(table, j) and len(set(table.text(j))) <= _MOST_FOLDS
+    if table.kinds[j] != "text" or not names_a_side(table.text(j, slice(1))[0]):
+        return False
+    sides = set(table.text(j)) - {""}
+    return len(sides) > 1 and all(map(names_a_side, sides)) and label_rank(table.columns[j]) < 2
 
 
 def spoilt_number(table: Table, j: int) -> str | None:
@@ -101,6 +120,10 @@ def spoilt_number(table: Table, j: int) -> str | None:
         np.mean([_WITH_UNIT.match(cell) is not None for cell in text] | (np.floor(values) < values)) > 0.3
     )
     return next(filter(None, text[np.isnan(values)]), None) if is_meant else None
+
+
+def words_per_cell(table: Table, j: int) -> float:
+    return mean_length(table.text(j, slice(None, None, len(table) // 200 + 1)))
 
 
 def are_distinct(table: Table, j: int) -> bool:
@@ -123,13 +146,14 @@ def searched(table: Table) -> list[int]:
     """The columns that may have a role."""
     width, declared = len(table.columns), table.declared
     words = {j for j, kind in enumerate(table.kinds) if kind == "text"}
+    spoken_for = declared.dates | declared.free_text | declared.genotypes
     if declared.is_complete:
-        return sorted(words | declared.annotations)
+        return sorted((words | declared.annotations) - spoken_for)
     edges = {*range(min(_EDGE, width)), *range(max(0, width - _EDGE), width)}
     named = {
         j for j, name in enumerate(table.columns) if name[:3].lower() in ("cla", "lab", "tar", "gnd", "kla")
     }
-    return sorted(words | edges | declared.annotations | named)
+    return sorted((words | edges | declared.annotations | named) - spoken_for)
 
 
 def _could_be_classes(table: Table, j: int, is_named: bool) -> bool:
@@ -162,6 +186,8 @@ def _is_id(table: Table, j: int) -> bool:
     name, n = table.columns[j], len(table)
     if not could_be_codes(table, j):  # Ids such as 1.1 look like measurements, but for their name.
         return table.kinds[j] == "number" and (names_an_id(name) or names_a_sample(name))
+    if table.kinds[j] == "text" and words_per_cell(table, j) >= 4:  # The subject of a letter is none.
+        return False
     if names_an_id(name) or names_a_sample(name) or (j == 0 and j in table.unnamed and table.header):
         return True
     if may_name_an_id(name) and _comes_in_runs(table, j):

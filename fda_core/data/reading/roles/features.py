@@ -1,182 +1,164 @@
-"""From the columns of a Table to a matrix of features."""
+"""Which columns are features, and whether they hold numbers, categories or free text."""
 
 from __future__ import annotations
 
 import re
-from typing import NamedTuple
+from collections.abc import Collection
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
-from ....runtime.parallel import run_all, slices
-from ....runtime.progress import share
 from ... import limits
-from ...dataset import Matrix
 from ...limits import DataError
-from ...wording import counted, listed, named
-from ..layout.cells import NO_VALUE
-from ..names import loosely
+from ...wording import listed, named
+from ..names import ends_like_an_id, label_rank, names_an_id
 from ..table import Table
-from .columns import find_dates, spoilt_number
+from .coding import levels_in
+from .columns import could_be_codes, find_dates, marks_a_split, searched, spoilt_number, words_per_cell
+
+_FEW_LEVELS = 50
+_FREE_TEXT = "free text, which can be added as a feature"
 
 
-class FeatureChoice(NamedTuple):
+@dataclass(frozen=True)
+class Choice:
     """The user's wishes, by position."""
 
     only: list[int] | None
     added: list[int]
     excluded: list[int]
+    categories: list[int]
+
+    @property
+    def asked_for(self) -> list[int]:
+        declared = self.categories if self.only is None else []
+        return list(dict.fromkeys([*(self.only or ()), *self.added, *declared]))
 
 
-def feature_columns(
-    table: Table, choice: FeatureChoice, taken: set[int | None], ids: set[int], notes: list[str]
-) -> list[int]:
-    """Those that were chosen, or else the measurements. A note gives the reason for each omission."""
-    dates, excluded = set(find_dates(table)), set(choice.excluded)
-    chosen = dict.fromkeys([*(choice.only or ()), *choice.added])
+@dataclass(frozen=True)
+class Features:
+    columns: list[int]
+    categories: list[int]
+    texts: list[int]
+    notes: list[str]
+
+
+def find_features(
+    table: Table, choice: Choice, taken: Collection[int | None], ids: Collection[int], y: np.ndarray
+) -> Features:
+    """Those that were chosen, or else the measurements and categories. A note explains each omission.
+
+    `y` holds each row's class as a code, or −1.
+    """
+    declared, chosen, excluded = table.declared, dict.fromkeys(choice.asked_for), set(choice.excluded)
+    dates, near_edge = set(find_dates(table)), set(searched(table))
+    kinds = {
+        j: _kind_of_text(table, j) for j, kind in enumerate(table.kinds) if kind == "text" and j not in taken
+    }
 
     def objection(j: int) -> str | None:
-        if j in taken or (j == table.declared.is_test and j not in chosen):
+        if j in taken or (j == declared.is_test and j not in chosen):
             return "in use as label, id or group" if j in chosen else ""
         if j in excluded:
             return "as asked"
         if table.kinds[j] == "empty":
             return "empty"
-        if j in chosen:
+        if j in chosen or j in declared.genotypes:
             return None
         if j in dates:
             return "dates"
-        if j in ids:
+        if j in ids and (kinds.get(j) != _FREE_TEXT or names_an_id(table.columns[j]) or j in declared.ids):
             return "ids or row numbers"
-        if j in table.declared.annotations:
-            return "facts about the samples, which can be chosen as features"
+        if j in declared.annotations and j not in declared.free_text:
+            return "facts about the samples, which can be added as features"
         if j in table.unnamed and table.header and np.mean(table.text(j) == "") > 0.5:
             return "notes beside the table"
-        if table.kinds[j] != "text":
-            return None
-        if len(left_out) < 20 and (cell := spoilt_number(table, j)):
-            return f"cells such as {listed([cell])} are not plain numbers"
-        return "text, which can be chosen as a one-hot feature"
+        if j in near_edge and marks_a_split(table, j):
+            return "a split of the rows for testing"
+        if j in near_edge and _counts_rows(table, j, y):
+            return "a count of the rows that starts again in each class"
+        if j in kinds and _restates_label(table, j, y):
+            return "the classes under other names"
+        return kinds.get(j)
 
-    columns = []
+    reasons = {j: objection(j) for j in (range(len(table.columns)) if choice.only is None else chosen)}
+    if None not in reasons.values():
+        reasons = {j: None if why == _FREE_TEXT else why for j, why in reasons.items()}
     left_out: dict[str, list[str]] = {}
-    for j in range(len(table.columns)) if choice.only is None else chosen:
-        if (why := objection(j)) is None:
-            columns.append(j)
-        elif why:
+    for j, why in reasons.items():
+        if why:
             left_out.setdefault(why, []).append(table.columns[j])
-    omissions = [f"Left out {named('column', names)}: {why}." for why, names in left_out.items()]
-    if not columns:
+    notes = [f"Left out {named('column', names)}: {why}." for why, names in left_out.items()]
+    if not (columns := [j for j, why in reasons.items() if why is None]):
         remedy = "Check the separator and the decimal mark, or choose the features."
-        raise DataError(" ".join([f"{table.name} has no numeric features.", *omissions, remedy]))
-    notes += omissions
-    if coded := [
-        table.columns[j] for j in columns if j in table.declared.coded and table.kinds[j] == "number"
-    ]:
-        notes.append(
-            f"Used the codes of {named('column', coded)} as numbers. Leave out any that has no order."
-        )
-    return columns
+        raise DataError(" ".join([f"{table.name} has no columns to use as features.", *notes, remedy]))
+
+    as_asked = set(choice.categories)
+    texts = [j for j in columns if kinds.get(j) == _FREE_TEXT and j not in as_asked]
+    categories = [j for j in columns if (j in kinds or j in as_asked) and j not in texts]
+    codes = [j for j in columns if j in declared.coded and j not in categories]
+    for found, use in (
+        (categories, "Used {} as categories."),
+        (texts, "Used {} as free text, by counting its words."),
+        (codes, "Used the codes of {} as numbers. If they have no order, declare them categories."),
+    ):
+        if found:
+            notes.append(use.format(named("column", [table.columns[j] for j in found])))
+    return Features(columns, categories, texts, notes)
 
 
-def levels_of(table: Table, j: int) -> list[str]:
-    """The categories of a column. Spellings that differ only in case or spacing are one."""
-    spellings = pd.Series(_categories(table, j), dtype=object).value_counts().index
-    levels = sorted({loosely(text): text for text in reversed(spellings) if text}.values())
-    if len(levels) > limits.MAX_CLASSES:
-        raise DataError(
-            f"The column '{table.columns[j]}' has {len(levels):,} categories, over the limit of "
-            f"{limits.MAX_CLASSES:,}. Leave it out of the features."
-        )
-    return levels
+def _kind_of_text(table: Table, j: int) -> str | None:
+    """None for a column of categories, or else what it holds instead."""
+    if j in table.declared.free_text:
+        return _FREE_TEXT
+    if j in table.declared.genotypes:
+        return None
+    places, cells = table.factorized(j)
+    most = min(limits.MAX_CLASSES, max(_FEW_LEVELS, limits.MAX_CELLS // (20 * len(table))))
+    if len(cells) <= 2 * most:
+        places, cells = levels_in(table, j)
+    n_levels, n_filled = len(set(cells) - {""}), np.count_nonzero((cells != "")[places])
+    is_repeating = n_levels <= min(most, max(n_filled / 2, min(2, n_filled - 1)))
+    if (not is_repeating or n_levels > _FEW_LEVELS) and words_per_cell(table, j) >= (
+        5 if is_repeating else 1.5
+    ):
+        return _FREE_TEXT
+    if (not is_repeating or n_levels > 12) and (cell := spoilt_number(table, j)):
+        return f"cells such as {listed([cell])} are not plain numbers"
+    if not is_repeating:
+        return "too many different values to be categories"
+    if n_levels < 2:
+        return "the same in every row that has a value"
+    is_padded = all(re.fullmatch(r"\d{4,}|", cell) for cell in cells) and any(
+        cell[:1] == "0" for cell in cells
+    )
+    return "codes such as postcodes, which can be added as features" if is_padded else None
 
 
-def feature_matrix(
-    table: Table, columns: list[int], levels: dict[int, list[str]], notes: list[str]
-) -> Matrix:
-    """The columns in the order given, each one in `levels` widened to an indicator for each level."""
-    numeric = [j for j in columns if j not in levels]
-    with share(1, 1):  # The last step of reading.
-        X = _taken(table.numbers, np.array(numeric, int))
-    _check_sizes(table, X, numeric)
-    _note_gaps(table, X, numeric, notes)
-    if not levels:
-        return X
-    widths = [len(levels[j]) if j in levels else 1 for j in columns]
-    limits.check_shape(len(table), sum(widths))
-    wide = np.empty((len(table), sum(widths)))
-    wide[:, np.repeat([j not in levels for j in columns], widths)] = dense(X)
-    for j, end in zip(columns, np.cumsum(widths), strict=True):
-        if j in levels:
-            wide[:, end - len(levels[j]) : end] = _one_hot(table, j, levels[j], notes)
-    return wide
+def _restates_label(table: Table, j: int, y: np.ndarray) -> bool:
+    """Whether each class has a level of its own. With few that may be a finding, so the name counts."""
+    n_classes, name = len(pd.unique(y[y >= 0])), table.columns[j]
+    if n_classes < 5 and not label_rank(name) and not ends_like_an_id(name):
+        return False
+    levels = table.factorized(j)[0][y >= 0]
+    return len(pd.unique(levels)) == n_classes == len(pd.unique(levels * (y.max() + 1) + y[y >= 0]))
 
 
-def dense(X: Matrix) -> np.ndarray:
-    if isinstance(X, np.ndarray):
-        return X
-    limits.check_shape(*X.shape)
-    return X.toarray()
-
-
-def _taken(numbers: Matrix, columns: np.ndarray) -> Matrix:
-    """In blocks, since the table may lie by column and X must lie by row."""
-    if sparse.issparse(numbers):
-        return numbers[:, columns]
-    X = np.empty((len(numbers), len(columns)))
-    run_all(lambda rows: np.copyto(X[rows], numbers[rows][:, columns]), slices(len(X), 10 * len(columns)))
-    return X
-
-
-def _is_gap(text: str) -> bool:
-    return not text or re.fullmatch(NO_VALUE, text.lower()) is not None
-
-
-def _categories(table: Table, j: int) -> np.ndarray:
-    codes, words = pd.factorize(table.text(j))
-    return np.array(["" if _is_gap(w) and w.lower() not in ("none", "-") else w for w in words], object)[
-        codes
-    ]
-
-
-def _one_hot(table: Table, j: int, levels: list[str], notes: list[str]) -> np.ndarray:
-    codes, spellings = pd.factorize(_categories(table, j))
-    position = {loosely(level): k for k, level in enumerate(levels)}
-    found = np.array([position.get(loosely(text), -1) for text in spellings])
-    if len(unseen := spellings[(found < 0) & (spellings != "")]):
-        notes.append(f"Read {listed(unseen)} in '{table.columns[j]}' as none of its known categories.")
-    indicators = (found[:, None] == np.arange(len(levels))).astype(float)
-    indicators[spellings == ""] = np.nan
-    return indicators[codes]
-
-
-def _check_sizes(table: Table, X: Matrix, columns: list[int]) -> None:
-    values = X if isinstance(X, np.ndarray) else X.data
-    largest = max(np.fmax.reduce(values, None, initial=0), -np.fmin.reduce(values, None, initial=0))
-    if largest > limits.MAX_MAGNITUDE:
-        rows, places = (abs(X) > limits.MAX_MAGNITUDE).nonzero()
-        what = counted(len(rows), "infinite value" if np.isinf(largest) else "value")
-        what += "" if np.isinf(largest) else f" over the limit of {limits.MAX_MAGNITUDE:g} in size"
-        raise DataError(
-            f"The data has {what}, the first in '{table.columns[columns[places[0]]]}' at "
-            f"{table.place(rows[0])}. Put an ordinary number there, empty the cell, or leave the column out."
-        )
-
-
-def _note_gaps(table: Table, X: Matrix, columns: list[int], notes: list[str]) -> None:
-    is_gap = np.isnan(X if isinstance(X, np.ndarray) else X.data)
-    if not is_gap.any():
-        return
-    notes.append(f"The numeric features have {counted(np.count_nonzero(is_gap), 'missing value')}.")
-    if not isinstance(X, np.ndarray):
-        return
-    rows, places = is_gap.nonzero()
-    cells = table.written(rows, np.array(columns)[places])
-    if words := [text for text in pd.unique(cells) if not _is_gap(text)]:
-        is_word = pd.Series(cells, dtype=object).isin(words).to_numpy()
-        names = [table.columns[columns[k]] for k in pd.unique(places[is_word])]
-        notes.append(
-            f"Read {counted(is_word.sum(), 'cell')} of text as missing: {listed(words)}, "
-            f"in {named('column', names)}, first at {table.place(rows[is_word.argmax()])}."
-        )
+def _counts_rows(table: Table, j: int, y: np.ndarray) -> bool:
+    """Whether a column runs 1, 2, 3 and starts again in each class, which would give away the larger ones."""
+    if table.kinds[j] != "number" or not could_be_codes(table, j):
+        return False
+    values = table.values(j)
+    if np.isnan(values).any() or values.min() < 0 or not 3 <= values.max() <= 2 * len(values):
+        return False
+    steps = np.diff(values) == 1
+    if steps.mean() >= 0.75 and (values[1:][~steps] == values[0]).all() and values[0] <= 1:
+        return bool((np.diff(y)[steps] == 0).all()) and not steps.all()
+    # Shuffled or thinned, it still never repeats within a class, which measurements in such a range would.
+    rows = pd.DataFrame({"value": values, "y": y})[y >= 0]
+    if rows[:2000].duplicated().any() or rows.duplicated().any():
+        return False
+    low, high, size = rows.groupby("y")["value"].agg(["min", "max", "size"]).to_numpy().T
+    expected_repeats = np.sum(size * (size - 1) / (2 * (high - low + 1)))
+    return bool(expected_repeats > 7 and (low <= 1 + 5 * high / size).all())

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-import unicodedata
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,7 @@ from ...wording import listed
 from ..layout.cells import NO_VALUE, spell
 from ..names import loosely
 from ..table import Table
+from .spellings import matched, merged, tidied
 
 _NO_LABEL = ("?", "nan", "n/a", "#n/a", "<na>", ".")
 _FEW_CLASSES, _SHORT_LABEL = 20, 100
@@ -34,14 +35,16 @@ def read_labels(table: Table, j: int, merge: bool, notes: list[str]) -> tuple[np
     return places[codes], classes
 
 
-def respelled_labels(table: Table, j: int, classes: np.ndarray, notes: list[str]) -> np.ndarray:
+def respelled_labels(
+    table: Table, j: int, classes: np.ndarray, value_labels: Mapping[str, str], notes: list[str]
+) -> np.ndarray:
     """The labels of new samples, spelled as the known `classes` are."""
-    codes, names, _ = _spellings(table, j, notes, True, known := set(map(str, classes)))
-    usual = {loosely(name): name for name in sorted(known)}
-    return np.array([n if n in known else usual.get(loosely(n), n) for n in names], object)[codes]
+    known = set(map(str, classes))
+    codes, names, _ = _spellings(table, j, notes, True, known)
+    return matched([name if name in known else value_labels.get(name, name) for name in names], known)[codes]
 
 
-def check_lengths(table: Table, j: int, texts: np.ndarray) -> None:
+def _check_lengths(table: Table, j: int, texts: np.ndarray) -> None:
     """Before `texts`, the different cells of a column, are made into a NumPy array of strings."""
     longest = max(texts, key=len)
     if len(longest) > _SHORT_LABEL and len(longest) * len(table) > limits.MAX_LABEL_CHARACTERS:
@@ -58,11 +61,11 @@ def _spellings(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each sample's spelling, and the name and the count of each spelling."""
     codes, spellings = table.factorized(j)
-    check_lengths(table, j, spellings)
+    _check_lengths(table, j, spellings)
     sizes, values = np.bincount(codes), np.empty(len(spellings))
     values[codes] = table.values(j)
     is_numeric = table.kinds[j] == "number"
-    names = np.array([unicodedata.normalize("NFC", " ".join(text.split())) for text in spellings], object)
+    names = tidied(spellings)
     for k, name in enumerate(names):
         if is_numeric and not np.isnan(values[k]):
             is_kept = name.isalpha() or name in known or (np.floor(values[k]) < values[k] and not merge)
@@ -80,20 +83,17 @@ def _spellings(
 
 
 def _merged(names: np.ndarray, sizes: np.ndarray, merge: bool, notes: list[str]) -> np.ndarray:
-    """Give names that are `loosely` the same their commonest spelling."""
-    usual: dict[str, str] = {}
-    for k in sorted(range(len(names)), key=lambda k: (-sizes[k], len(names[k].encode()))):
-        usual.setdefault(loosely(names[k]), names[k])
-    merged = np.array([usual[loosely(name)] for name in names], object)
-    variants = sorted(set(names[merged != names]))
-    if not variants:
-        return names
-    rare, common = listed(variants), listed(sorted(set(merged[merged != names])))
-    if merge and len(set(merged) - {""}) > 1:
+    """With each slip in its usual spelling, unless that would leave one class."""
+    usual = merged(names, sizes)
+    if not merge or len(set(usual) - {""}) < 2:
+        usual = names
+    if (is_slip := usual != names).any():
+        rare, common = listed(sorted(set(names[is_slip]))), listed(sorted(set(usual[is_slip])))
         notes.append(f"Merged labels that differ only in case, spacing or a full stop: {rare} into {common}.")
-        return merged
-    notes.append(f"Kept apart labels that differ only in case, spacing or a full stop: {rare} from {common}.")
-    return names
+    classes = pd.Series(sorted(set(usual)))
+    if len(alike := classes[classes.map(loosely).duplicated(keep=False)].tolist()):
+        notes.append(f"Kept apart classes that differ only in case, spacing or a full stop: {listed(alike)}.")
+    return usual
 
 
 def _check_discrete(column: str, values: np.ndarray | None, count: int, n: int) -> None:
