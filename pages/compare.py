@@ -1,9 +1,10 @@
 """Accuracy against time, for several methods on the same split."""
 
+from collections.abc import Callable
+
 import streamlit as st
 
-from fda_core.comparison import Significance
-from fda_dashboard.controls import tabs
+from fda_dashboard.controls import chosen, tabs
 from fda_dashboard.sidebar import sidebar
 from fda_dashboard.views import compare_panels as views
 from fda_dashboard.views.common import data_warnings, heading
@@ -11,26 +12,28 @@ from fda_dashboard.views.compare_run import carry_on, choose_plan, current_run, 
 from fda_dashboard.views.paper_table import paper_table_panel
 from fda_dashboard.views.scaling import growth_panel
 
-study = sidebar(offers_dimension=False)
-top = st.empty()
-with top.container():
-    heading(study, "What randomizing costs in accuracy, and saves in time.")
-    data_warnings(study)
-run = current_run(study)
-plan = choose_plan(study, run)
-fits = carry_on(run, plan, views.preview)
-standings = Significance(fits)
+panels: dict[str, Callable[[], object]] = {
+    "Trade-off": lambda: views.trade_off_panel(study, run, fits),
+    "By dimension": lambda: views.dimension_panel(fits),
+    "δ × dimension": lambda: views.heat_map_panel(study, run.benchmark, fits),
+    "Embeddings": lambda: views.embeddings_panel(study, run.benchmark, fits),
+    "Scaling": growth_panel,
+    "Table": lambda: views.table_panel(fits),
+    "For a paper": lambda: paper_table_panel(study, plan, run),
+}
 
-tabs(
-    "compare_tab",
-    {
-        "Trade-off": lambda: views.trade_off_panel(study, run, fits, standings.table),
-        "By dimension": lambda: views.dimension_panel(standings),
-        "δ × dimension": lambda: views.heat_map_panel(study, run.arena, standings.table),
-        "Embeddings": lambda: views.embeddings_panel(study, run.arena, fits),
-        "Scaling": lambda: growth_panel(plan, top),
-        "Table": lambda: views.table_panel(fits),
-        "For a paper": lambda: paper_table_panel(study, plan, run),
-    },
-)
+with st.container():
+    # Scaling makes its own data, so the sidebar and the plan would do nothing there.
+    if chosen("compare_tab", "Trade-off", options=list(panels)) == "Scaling":
+        st.subheader("Generated data", anchor=False)
+        st.caption("Where the fast methods overtake the exact ones, as the data grows.")
+    else:
+        study = sidebar(offers_dimension=False)
+        heading(study, "Which method is the most accurate here, and which is the fastest.")
+        data_warnings(study)
+        run = current_run(study)
+        plan = choose_plan(study, run)
+        fits = carry_on(run, plan, views.preview)
+
+tabs("compare_tab", panels)
 run_again_button()

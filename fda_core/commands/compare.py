@@ -6,17 +6,20 @@ from typing import Any
 import click
 
 from ..comparison import compare as compare_methods
-from ..comparison import comparison_table
+from ..comparison import comparison_table, suggested
 from ..comparison.comparison import USUAL_METHODS
 from ..comparison.peers import PEERS, peer_settings
-from ..data import Preprocessor
+from ..data.writing import as_csv, write
 from ..errors import Refusal
-from ..estimators.methods import METHODS
-from ..study.tables import as_csv
+from ..estimators.methods import METHODS, Size
 from .flags import PARSING, PREPROCESSING, ROLES, SETTINGS, read
-from .running import Output, progress, refuse_overwriting, tell
+from .outputs import FORCE, Output, check_outputs
+from .running import echo, progress, tell
 
 _FORMATS = {".csv": "csv", ".md": "markdown", ".tex": "latex"}
+_TABLE = Output(
+    "a table of methods", r"data,method,accuracy_mean,|\| Method +\||\\begin\{tabular\}.*Accuracy \("
+)
 
 
 @PARSING
@@ -24,16 +27,16 @@ _FORMATS = {".csv": "csv", ".md": "markdown", ".tex": "latex"}
 @SETTINGS
 @ROLES
 @click.command()
+@FORCE
 @click.argument("data", nargs=-1, required=True)
 @click.option(
     "--method",
     "methods",
     type=click.Choice([*METHODS, *PEERS]),
     multiple=True,
-    default=USUAL_METHODS,
-    show_default=True,
     metavar="KEY",
-    help=f"A method or peer; repeat it. One of {', '.join([*METHODS, *PEERS])}.",
+    help=f"A method or peer; repeat it. One of {', '.join([*METHODS, *PEERS])}. "
+    "If left out, those that suit the data.",
 )
 @click.option(
     "--dimension",
@@ -55,36 +58,41 @@ _FORMATS = {".csv": "csv", ".md": "markdown", ".tex": "latex"}
 @click.option("--seed", type=click.IntRange(0, 2**31), default=0, show_default=True, help="The first one.")
 @click.option("--budget", type=click.FloatRange(0), help="Seconds of fitting in all.  [default: 60 a split]")
 @click.option(
-    "--table", "tables", type=Output(), multiple=True, help="Write mean ± SD as .csv, .md or .tex; repeat it."
+    "--table", "tables", type=_TABLE, multiple=True, help="Write mean ± SD as .csv, .md or .tex; repeat it."
 )
-@click.option("--out", type=Output(".csv"), help="Write every fit to this CSV file.")
+@click.option(
+    "--out",
+    type=Output("a table of fits", "method,dimension,seed,", ".csv"),
+    help="Write every fit to this CSV file.",
+)
 def compare(data: tuple[str, ...], tables: tuple[Path, ...], out: Path | None, **values: Any) -> None:
     """Compare methods' accuracy and time, with each other and with other classifiers.
 
     DATA is one or more files, or names of samples such as iris.
     """
-    refuse_overwriting([out, *tables], [*data, values["labels"]])
+    check_outputs(*data, values["labels"])
     if any(path.suffix.lower() not in _FORMATS for path in tables):
         raise Refusal(f"The name given to --table must end in one of {', '.join(_FORMATS)}.")
-    sets, steps, budget = [read(name, values) for name in data], PREPROCESSING.given(values), values["budget"]
+    sets, budget = [read(name, values) for name in data], values["budget"]
+    suited = [key for each in sets for key in suggested(Size.of(each.X, each.y))]
+    methods = values["methods"] or (USUAL_METHODS if values["dimensions"] else suited)
     with progress("Timing the fits"):
         fits = compare_methods(
             sets,
-            methods=values["methods"],
+            methods=methods,
             dimensions=values["dimensions"] or None,
             n_seeds=values["seeds"],
             n_splits=values["splits"],
             test_size=None if values["published"] else values["test_size"],
-            preprocessor=Preprocessor(**steps) if steps else None,
+            preprocessing=PREPROCESSING.given(values),
             time_budget=60 * len(sets) * values["splits"] if budget is None else budget,
             random_state=values["seed"],
             **SETTINGS.given(values),
         )
-    click.echo(comparison_table(fits, "markdown"))
-    click.echo(fits.attrs["verdict"])
-    tell([*fits.attrs["notes"], *peer_settings(values["methods"])])
+    echo(comparison_table(fits, "markdown"), fits.attrs["verdict"])
+    tell([*fits.attrs["notes"], *peer_settings(methods)])
     if out:
-        out.write_bytes(as_csv(fits))
+        write(out, as_csv(fits))
     for path in tables:
         format = _FORMATS[path.suffix.lower()]
-        path.write_text(str(comparison_table(fits, format)), "utf-8-sig" if format == "csv" else "utf-8")
+        write(path, str(comparison_table(fits, format)).encode("utf-8-sig" if format == "csv" else "utf-8"))

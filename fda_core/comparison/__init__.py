@@ -3,16 +3,17 @@
 from .comparison import as_table, compare, remarks
 from .peers import PEERS, peer_settings
 from .publishing import comparison_table
-from .scaling import SHAPES, growth, overtaking_size
+from .scaling import SHAPES, growth, overtaking_size, takes_dimension
 from .significance import Significance
+from .suggestions import suggested
 from .timing import timed, wait_until_quiet
-from .trials import Arena, HeldOut, Measurement, Trial, title, trials_of
+from .trials import Benchmark, HeldOut, Measurement, Trial, title, trials_of
 from .verdict import describe, duration, judge, speed_up
 
 __all__ = [
     "PEERS",
     "SHAPES",
-    "Arena",
+    "Benchmark",
     "HeldOut",
     "Measurement",
     "Significance",
@@ -28,6 +29,8 @@ __all__ = [
     "peer_settings",
     "remarks",
     "speed_up",
+    "suggested",
+    "takes_dimension",
     "timed",
     "title",
     "trials_of",

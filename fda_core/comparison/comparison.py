@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
 
@@ -14,23 +15,21 @@ from sklearn.base import clone
 from sklearn.utils import check_array
 
 from ..data import Dataset, Preprocessor, health_report
+from ..data.dependence import with_groups
 from ..data.wording import counted
+from ..diagnostics import Diagnostic
 from ..errors import Refusal
 from ..estimators.checks import check_number
 from ..estimators.methods import METHODS
-from ..evaluation.folds import Split, checked_inputs, fitting_groups, holdout, with_duplicates
-from ..evaluation.notes import has_unlike_units, once_each
+from ..evaluation.folds import Split, checked_inputs, holdout, with_duplicates
+from ..evaluation.notes import once_each
 from ..evaluation.training import final_step
 from ..runtime.progress import tracked
 from .peers import PEERS, Peer
-from .trials import Arena, HeldOut, Measurement, distances_from_exact, title, trials_of
+from .trials import Benchmark, HeldOut, Measurement, Turn, distances_from_exact, title, trials_of
 from .verdict import judge
 
 USUAL_METHODS = ("sketched", "two-stage", "random-features")
-_UNLIKE_UNITS = (
-    "The features vary on very different scales, which can hold back kernels and approximations. Compare "
-    "them with standard scaling too."
-)
 COLUMNS = [
     *("method", "dimension", "seed", "delta", "accuracy", "fit_seconds", "predict_seconds", "memory_mb"),
     *("subspace_distance", "skipped", "extrapolated_seconds", "settings", "data", "split", "baseline"),
@@ -48,9 +47,12 @@ def compare(
     test_size: float | None = 0.3,
     is_test: ArrayLike | None = None,
     groups: ArrayLike | None = None,
+    keep_groups: bool = True,
+    preprocessing: Mapping[str, Any] | None = None,
     preprocessor: Any = None,
     time_budget: float | None = None,
     random_state: int = 0,
+    turn: Turn = nullcontext,
     **settings: Any,
 ) -> pd.DataFrame:
     """Fit each method at each dimension and seed, on the same splits.
@@ -63,8 +65,8 @@ def compare(
         Rows and their labels. Or leave out y, and give a `Dataset`, a list of them, or a dict from names to
         Datasets or (X, y) pairs.
     methods : list or dict
-        Keys of `METHODS`, the peers "logistic", "svm", "knn", "pls-da", "forest" and "sklearn-shrinkage", and
-        any scikit-learn classifiers. A dict names the classifiers.
+        Keys of `METHODS`, the peers "qda", "logistic", "svm", "knn", "pls-da", "forest" and
+        "sklearn-shrinkage", and any scikit-learn classifiers. A dict names the classifiers.
     dimensions : list of int, "auto" or None
         "auto" is each method's default. None is a sweep up to that, or "auto" for several data sets.
     n_seeds : int
@@ -75,12 +77,19 @@ def compare(
         The share of rows that is held out. None takes a Dataset's published split.
     is_test, groups : array, optional
         With X and y: a split of your own, and the group of each row.
+    keep_groups : bool
+        False ignores a Dataset's groups, and does not look for near copies or time order.
+    preprocessing : dict, optional
+        As for a `Study`. A Dataset is standardized and its gaps are filled, unless this says otherwise.
+        X and y are used as they are, unless this is given.
     preprocessor : transformer, optional
-        Learned on the training rows. Without one, a Dataset's missing values are filled.
+        One of your own, in place of that. Either is learned on the training rows.
     time_budget : float, optional
         Seconds of computing, shared equally among the splits.
     random_state : int
         The first split's and the first fit's seed.
+    turn : callable, optional
+        Gives a context manager to enter around each fit, such as a lock that keeps other timed work away.
     **settings
         Such as `delta`, `kernel` or `classifier`, for every method that takes them.
 
@@ -97,6 +106,8 @@ def compare(
             raise Refusal(f"No method takes the setting {name!r}.")
     if n_splits > 1 and (is_test is not None or test_size is None):
         raise Refusal("A given or published split cannot be repeated. Use random splits, or only one.")
+    if preprocessing is not None and preprocessor is not None:
+        raise Refusal("Give either preprocessing or a preprocessor, not both.")
     sets, (keys, peers) = _data_sets(X, y, groups, is_test), _contenders(methods)
     METHODS["exact"].build(**settings)._check_parameters()
     if dimensions is None:
@@ -105,38 +116,65 @@ def compare(
         dimensions = list(dimensions)
 
     fits: list[Measurement] = []
-    notes = [
-        f"{name}: {finding.text}" if len(sets) > 1 else finding.text
-        for name, data in sets.items()
-        for finding in (health_report(data) if data.feature_names else [])
-        if finding.is_grave
-    ]
-    left = math.inf if time_budget is None else time_budget
-    rounds = [(name, split) for name in sets for split in range(n_splits)]
-    for done, (name, split) in enumerate(tracked(rounds)):
-        data = sets[name]
+    verdicts: list[str] = []
+    notes: list[str] = []
+    left, rounds_left = math.inf if time_budget is None else time_budget, len(sets) * n_splits
+    seeds = range(random_state, random_state + n_seeds)
+    for name in tracked(list(sets)):
+        data, own_notes = _grouped(sets[name], keep_groups)
+        steps = preprocessor if preprocessor is not None else _preprocessor(data, preprocessing)
         units, copied = with_duplicates(data.X, data.groups)
-        if is_test is not None or test_size is None:
-            train, test = _given_split(name, data.is_test)
-        else:
-            train, test = holdout(data.y, test_size, units, random_state + split)
-            notes += [f"{name}: {note}" if len(sets) > 1 else note for note in copied]
-        X_train, X_test = _prepared(data, (train, test), preprocessor, fills_gaps=y is None)
-        if not data.image_shape and has_unlike_units(X_train):
-            notes.append(f"{name}: {_UNLIKE_UNITS}" if len(sets) > 1 else _UNLIKE_UNITS)
-        held_out = HeldOut.of(data.y, test, units, name, split)
-        training_groups = None if (fitting := fitting_groups(data.groups, units)) is None else fitting[train]
-        arena = Arena(X_train, data.y[train], X_test, held_out, training_groups, settings, peers)
-        trials = trials_of(keys, dimensions, range(random_state, random_state + n_seeds), arena.size, peers)
-        measured = {fit.trial: fit for fit in arena.run(trials, max(left, 0) / (len(rounds) - done))}
-        fits += [measured[trial] for trial in trials]
-        left -= arena.spent
+        own_fits: list[Measurement] = []
+        for split in tracked(range(n_splits)):
+            if is_test is not None or test_size is None:
+                train, test = _given_split(name, data.is_test)
+            else:
+                train, test = holdout(data.y, test_size, units, random_state + split)
+                own_notes += copied
+            X_train, X_test = _prepared(data, (train, test), steps)
+            held_out = HeldOut.of(data.y, test, units, name, split)
+            training_groups = None if units is None else units[train]
+            benchmark = Benchmark(X_train, data.y[train], X_test, held_out, training_groups, settings, peers)
+            trials = trials_of(keys, dimensions, seeds, benchmark.size, peers)
+            measured = {fit.trial: fit for fit in benchmark.run(trials, max(left, 0) / rounds_left, turn)}
+            own_fits += [measured[trial] for trial in trials]
+            left, rounds_left = left - benchmark.spent, rounds_left - 1
+        verdict, prefix = judge(own_fits), f"{name}: " if len(sets) > 1 else ""
+        fits += own_fits
+        verdicts.append(prefix + verdict.text)
+        notes += [_prefixed(prefix, note) for note in dict.fromkeys([*own_notes, *verdict.details])]
 
     table = as_table(fits)
-    verdicts = {name: judge([fit for fit in fits if fit.held_out.data == name]) for name in sets}
-    lines = [f"{name}: {verdict}" if len(sets) > 1 else str(verdict) for name, verdict in verdicts.items()]
-    table.attrs = {"verdict": "\n".join(lines), "notes": [*dict.fromkeys(notes), *remarks(fits)]}
+    table.attrs = {"verdict": "\n".join(verdicts), "notes": [*notes, *remarks(fits)]}
     return table
+
+
+def _prefixed(prefix: str, note: str) -> Diagnostic:
+    if isinstance(note, Diagnostic):
+        return Diagnostic(prefix + note, note.kind, note.severity, note.names)
+    return Diagnostic(prefix + note)
+
+
+def _is_bare(data: Dataset) -> bool:
+    """Whether it was given as X and y, which are taken as they are."""
+    return not data.feature_names
+
+
+def _grouped(data: Dataset, keep_groups: bool) -> tuple[Dataset, list[str]]:
+    """With the groups that a Study would find, and with what puts every result on it in doubt."""
+    data = data if keep_groups else replace(data, groups=None)
+    if _is_bare(data):
+        return data, []
+    data, found = with_groups(data) if keep_groups else (data, [])
+    return data, [*(finding for finding in health_report(data) if finding.is_grave), *found]
+
+
+def _preprocessor(data: Dataset, preprocessing: Mapping[str, Any] | None) -> Preprocessor | None:
+    if preprocessing is not None or not _is_bare(data):
+        return Preprocessor.for_data(data, **preprocessing or {})
+    if not np.isfinite(data.X.sum()):
+        raise Refusal("X has missing (NaN) or infinite values. Give preprocessor=Preprocessor().")
+    return None
 
 
 def _data_sets(X: Any, y: Any, groups: Any, is_test: Any) -> dict[str, Dataset]:
@@ -148,13 +186,14 @@ def _data_sets(X: Any, y: Any, groups: Any, is_test: Any) -> dict[str, Dataset]:
     if not (isinstance(given, Mapping) and given) or any(part is not None for part in (y, groups, is_test)):
         raise Refusal("Give X and y, or else Datasets, which bring their own labels, groups and splits.")
     return {
-        str(name): replace(
-            _checked(d.X, d.y, d.groups, d.is_test), feature_names=d.feature_names, image_shape=d.image_shape
-        )
-        if isinstance(d, Dataset)
-        else _checked(*d)
+        str(name): _checked_dataset(d) if isinstance(d, Dataset) else _checked(*d)
         for name, d in given.items()
     }
+
+
+def _checked_dataset(data: Dataset) -> Dataset:
+    checked = _checked(data.X, data.y, data.groups, data.is_test)
+    return replace(data, X=checked.X, y=checked.y, groups=checked.groups, is_test=checked.is_test)
 
 
 def _checked(X: Any, y: Any, groups: Any = None, is_test: Any = None) -> Dataset:
@@ -195,15 +234,12 @@ def _given_split(name: str, is_test: np.ndarray | None) -> Split:
     return np.flatnonzero(~is_test), np.flatnonzero(is_test)
 
 
-def _prepared(data: Dataset, split: Split, preprocessor: Any, fills_gaps: bool) -> Iterator[Any]:
-    if preprocessor is None and not np.isfinite(data.X.sum()):
-        if not fills_gaps:
-            raise Refusal("X has missing (NaN) or infinite values. Give preprocessor=Preprocessor().")
-        preprocessor = Preprocessor()
+def _prepared(data: Dataset, split: Split, preprocessor: Any) -> Iterator[Any]:
     if preprocessor is None:
         return (data.X[rows] for rows in split)
-    fitted = clone(preprocessor).fit(data.X[split[0]], data.y[split[0]])
-    return (check_array(fitted.transform(data.X[rows]), accept_sparse="csr") for rows in split)
+    fitted = clone(preprocessor)
+    parts = fitted.fit_transform(data.X[split[0]], data.y[split[0]]), fitted.transform(data.X[split[1]])
+    return (check_array(part, accept_sparse="csr") for part in parts)
 
 
 def as_table(fits: Sequence[Measurement]) -> pd.DataFrame:
@@ -226,7 +262,11 @@ def remarks(fits: Sequence[Measurement]) -> list[str]:
         if fit.skipped:
             missed.setdefault(fit.skipped, []).append(title(fit.trial.method))
     notes = [
-        f"{counted(len(names), 'fit')} did not run ({'; '.join(dict.fromkeys(names))}). {reason}"
+        Diagnostic(
+            f"{counted(len(names), 'fit')} did not run ({'; '.join(dict.fromkeys(names))}). {reason}",
+            "skipped",
+        )
         for reason, names in missed.items()
     ]
-    return notes + once_each(f"{title(fit.trial.method)}: {note}" for fit in fits for note in fit.notes)
+    said = (_prefixed(f"{title(fit.trial.method)}: ", note) for fit in fits for note in fit.notes)
+    return [*notes, *once_each(said)]

@@ -19,11 +19,12 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
+from ..data.wording import counted
 from ..errors import Refusal
 from ..estimators.methods import Size
-from ..evaluation.folds import Split, make_folds
-from ..evaluation.training import Training
+from ..evaluation import CrossValidation
 from ..numerics.rows import Matrix
+from ..numerics.rules import QuadraticRule
 from ..runtime.capacity import require_memory, require_order
 from ..runtime.progress import tracked
 
@@ -40,8 +41,6 @@ class Peer:
     seconds: Callable[[Size], float]
     """Roughly, for one fit. NaN if unknown."""
     is_random: bool = False
-    traces_memory: bool = False
-    """Only where NumPy does the work. Tracing misses what C allocates, and slows a forest sevenfold."""
 
     @classmethod
     def of(cls, title: str, classifier: Any) -> Peer:
@@ -55,15 +54,20 @@ class Peer:
         candidates = self.candidates(Size.of(X, y))
         if len(candidates) == 1:
             return next(iter(candidates.items()))
-        X, y = X[rows], y[rows]
-        splits = make_folds(y, 3, None if groups is None else groups[rows], 0).splits
-        hits = [_hits(candidate, X, y, splits) for candidate in tracked(list(candidates.values()))]
-        return list(candidates.items())[int(np.argmax(hits))]
+        folds = CrossValidation.of(X[rows], y[rows], 3, None if groups is None else groups[rows], 0)
+        accuracies = [folds.evaluations(each)[0].accuracy for each in tracked(list(candidates.values()))]
+        return list(candidates.items())[int(np.argmax(accuracies))]
 
 
-def _hits(classifier: Any, X: Matrix, y: np.ndarray, splits: list[Split]) -> int:
-    trainings = ((Training(classifier, X, y, train), test) for train, test in splits)
-    return sum(np.sum(fold.model().predict(fold.prepare(X[test])) == y[test]) for fold, test in trainings)
+def peer_seconds(peer: Peer, size: Size) -> float:
+    """Roughly, with the search for its settings. One that refuses the data takes no time."""
+    rows = min(size.n, TUNING_ROWS) * 2 // 3
+    part = size._replace(n=rows, stored=size.stored * rows // size.n)
+    try:
+        count = len(peer.candidates(size))
+    except Refusal:
+        return 0
+    return peer.seconds(size) + (3 * count * peer.seconds(part) if count > 1 else 0)
 
 
 class UnitScaler(TransformerMixin, BaseEstimator):
@@ -111,6 +115,30 @@ class PLSDA(ClassifierMixin, BaseEstimator):
         return self.classes_[self.regression_.predict(X).argmax(axis=1)]
 
 
+class RegularizedQDA(ClassifierMixin, BaseEstimator):
+    """A Gaussian for each class, whose covariance is shrunk by this share toward a round one.
+
+    scikit-learn's own refuses a class with one row or no spread, and cannot shrink a class that has fewer
+    rows than features. Here the round covariance is that of all classes, so that neither matters.
+    """
+
+    def __init__(self, shrinkage: float = 0.1) -> None:
+        self.shrinkage = shrinkage
+
+    def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
+        self.classes_, codes, counts = np.unique(y, return_inverse=True, return_counts=True)
+        members = [X[codes == k] for k in range(len(counts))]
+        covariances = np.array([np.atleast_2d(np.cov(rows.T, bias=True)) for rows in members])
+        variance = counts @ covariances.trace(axis1=1, axis2=2) / X.size or 1.0
+        covariances = (1 - self.shrinkage) * covariances + self.shrinkage * variance * np.eye(X.shape[1])
+        means = np.array([rows.mean(axis=0) for rows in members])
+        self.rule_ = QuadraticRule(means, counts / len(y), covariances)
+        return self
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        return self.classes_[self.rule_.log_posteriors(X).argmax(axis=1)]
+
+
 def _both_scalings(classifiers: Candidates) -> Candidates:
     """Standardizing rescues features in unlike units, and harms pixels and word counts."""
     return {
@@ -150,6 +178,12 @@ def _lsqr_seconds(size: Size) -> float:
     return (size.n * size.p**2 + 10 * size.p**3) / 3e10 + size.n_classes * size.p**2 / 1e8
 
 
+def _qda(size: Size) -> Candidates:
+    _require_dense(size, "QDA")
+    require_memory(4 * size.n_classes * size.p**2, "QDA", "LDA")
+    return _both_scalings({f"shrinkage {share:g}": RegularizedQDA(share) for share in (0.1, 0.001, 0.5, 0.9)})
+
+
 def _logistic(size: Size) -> Candidates:
     return _both_scalings({f"C = {C}": LogisticRegression(C=C, max_iter=1000) for C in (30, 1, 1000)})
 
@@ -167,7 +201,7 @@ def _pls(size: Size) -> Candidates:
     _require_dense(size, "PLS-DA")
     # With fewer components than classes, some classes can never be named.
     counts = sorted({min(size.n_classes - 1 + extra, size.p) for extra in (1, 4, 15)})
-    return _both_scalings({f"{count} component{'s' * (count > 1)}": PLSDA(count) for count in counts})
+    return _both_scalings({counted(count, "component"): PLSDA(count) for count in counts})
 
 
 PEERS = {
@@ -176,14 +210,18 @@ PEERS = {
         "Its fastest solver for the shape, lsqr or svd.",
         _fastest_lda,
         lambda size: _lsqr_seconds(size) if size.n > size.p else size.n**2 * size.p / 3e9,
-        traces_memory=True,
     ),
     "sklearn-shrinkage": Peer(
         "scikit-learn LDA, shrinkage",
         "Ledoit–Wolf shrinkage, with the lsqr solver.",
         _shrunk_lda,
         lambda size: 2 * _lsqr_seconds(size),
-        traces_memory=True,
+    ),
+    "qda": Peer(
+        "Regularized QDA",
+        "A covariance for each class, shrunk by 0.1%, 10%, 50% or 90% toward a round one.",
+        _qda,
+        lambda size: size.p**2 * (size.n * (1 + size.n_classes / 2) + 6 * size.n_classes * size.p) / 3e10,
     ),
     "logistic": Peer(
         "Logistic regression",
@@ -228,4 +266,5 @@ def peer_settings(methods: Iterable[str]) -> list[str]:
         "its time, while the FDA methods' times include their automatic choices."
     )
     is_searched = any(len(PEERS[key].candidates(Size(100, 10, 2, 1000))) > 1 for key in keys)
-    return [f"{PEERS[key].title}: {PEERS[key].about}" for key in keys] + [search] * is_searched
+    lines = [f"{PEERS[key].title}: {PEERS[key].about}" for key in keys]
+    return [*lines, search] if is_searched else lines

@@ -8,6 +8,7 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
+from ..data.writing import as_csv
 from ..estimators.checks import check_choice
 from .verdict import describe
 
@@ -60,7 +61,7 @@ def _cells(table: pd.DataFrame) -> pd.DataFrame:
         seconds = columns.setdefault(f"{row.data}: fit (s)", {"Baseline": ""})
         accuracy[row.method] = seconds[row.method] = "not run"
         if row.fits:
-            some = f" ({row.fits} of {row.fits_planned} fits)" * (row.fits < row.fits_planned)
+            some = f" ({row.fits} of {row.fits_planned} fits)" if row.fits < row.fits_planned else ""
             accuracy[row.method] = _plus_minus(100 * row.accuracy_mean, 100 * row.accuracy_sd, 1) + some
             decimals = int(np.clip(2 - np.floor(np.log10(row.fit_seconds_mean)), 0, 4))
             seconds[row.method] = _plus_minus(row.fit_seconds_mean, row.fit_seconds_sd, decimals)
@@ -72,29 +73,25 @@ def _plus_minus(mean: float, sd: float, decimals: int) -> str:
     return f"{mean:.{decimals}f}" + ("" if np.isnan(sd) else f" ± {sd:.{decimals}f}")
 
 
-def _escaped_rows(table: pd.DataFrame, escape: Callable[[str], str]) -> list[list[str]]:
-    cells = _cells(table)
-    return [[escape(" ".join(cell.split())) for cell in row] for row in [cells.columns, *cells.to_numpy()]]
+def _escaped_cells(table: pd.DataFrame, escape: Callable[[str], str]) -> pd.DataFrame:
+    def escaped(text: str) -> str:
+        return escape(" ".join(text.split()))
+
+    return _cells(table).map(escaped).rename(columns=escaped)
 
 
 def _markdown(table: pd.DataFrame) -> str:
-    rows = _escaped_rows(table, lambda text: re.sub(r"[\\`*_\[\]<>|&$~]", r"\\\g<0>", text))
-    first, *rest = (max(map(len, column)) for column in zip(*rows, strict=True))
-    rows.insert(1, ["-" * first, *("-" * (width - 1) + ":" for width in rest)])
-    padded = ([row[0].ljust(first), *map(str.rjust, row[1:], rest)] for row in rows)
-    return "".join(f"| {' | '.join(row)} |\n" for row in padded)
+    cells = _escaped_cells(table, lambda text: re.sub(r"[\\`*_\[\]<>|&$~]", r"\\\g<0>", text))
+    sides = ["left"] + ["right"] * (cells.shape[1] - 1)
+    return cells.to_markdown(index=False, colalign=sides, disable_numparse=True) + "\n"
 
 
 def _latex(table: pd.DataFrame) -> str:
-    _, *rows = _escaped_rows(table, _latex_text)
+    cells = _escaped_cells(table, _latex_text)
     names = [_latex_text(" ".join(name.split())) for name in dict.fromkeys(table["data"])]
-    spans = ["", *(rf"\multicolumn{{2}}{{c}}{{{name}}}" for name in names)]
-    heads = ["Method", *[r"Accuracy (\%)", "Fit (s)"] * len(names)]
-    lines = [" & ".join(row) + r" \\" for row in [spans, heads, *rows]]
-    opening = rf"\begin{{tabular}}{{l{'rr' * len(names)}}}"
-    return "\n".join(
-        [opening, r"\toprule", *lines[:2], r"\midrule", *lines[2:], r"\bottomrule", "\\end{tabular}\n"]
-    )
+    heads = [(name, measure) for name in names for measure in (r"Accuracy (\%)", "Fit (s)")]
+    style = cells.set_axis(pd.MultiIndex.from_tuples([("", "Method"), *heads]), axis=1).style.hide()
+    return style.to_latex(column_format="l" + "rr" * len(names), hrules=True, multicol_align="c")
 
 
 def _latex_text(text: str) -> str:
@@ -102,11 +99,7 @@ def _latex_text(text: str) -> str:
 
 
 def _csv(table: pd.DataFrame) -> str:
-    # A spreadsheet runs a cell that starts like a formula.
-    names = {
-        name: table[name].str.replace(r"^(\s*[=+@-])", r"'\1", regex=True) for name in ("data", "method")
-    }
-    return table.assign(**names).to_csv(index=False, lineterminator="\n")
+    return as_csv(table).decode("utf-8-sig")
 
 
 FORMATS = {"csv": _csv, "markdown": _markdown, "latex": _latex}

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.special import betainc
 from scipy.stats import norm
 
-from ..evaluation.intervals import independent_count
+from ..evaluation.intervals import independent_count, wilson_interval
 from ..evaluation.scores import FOLD_INFLATION
 from .trials import Measurement, distances_from_exact
 
@@ -22,7 +22,8 @@ class Significance:
     Attributes
     ----------
     table : DataFrame
-        One row a setting, fastest first. It is on the `frontier` if nothing faster is as accurate.
+        One row a setting, fastest first by `seconds`, the time to fit and predict. It is on the `frontier`
+        if nothing faster is as accurate.
     """
 
     def __init__(self, fits: Sequence[Measurement]) -> None:
@@ -32,7 +33,7 @@ class Significance:
             if not fit.skipped:
                 runs.setdefault(fit.trial[:2], []).append(fit)
         whole = [some for some in runs.values() if len({fit.held_out for fit in some}) == len(self.splits)]
-        self._runs = sorted(whole, key=lambda some: np.median([fit.fit_seconds for fit in some]))
+        self._runs = sorted(whole, key=lambda some: np.median([fit.seconds for fit in some]))
         self._hits = [
             [np.mean([f.is_correct for f in some if f.held_out is s], axis=0) for s in self.splits]  # type: ignore[arg-type]
             for some in self._runs
@@ -57,11 +58,7 @@ class Significance:
 
     def beats_baseline(self, row: int) -> bool:
         """By a binomial test that allows for its being the best of so many settings."""
-        counts = [
-            independent_count(hits, np.arange(len(hits)), split.groups)
-            for hits, split in zip(self._hits[row], self.splits, strict=True)
-        ]
-        count, accuracy = np.mean(counts) / self._variance_kept, self.table["accuracy"][row]
+        count, accuracy = self._independent_rows(row), self.table["accuracy"][row]
         luck = betainc(count * accuracy, count * (1 - accuracy) + 1, self.baseline)
         return bool(accuracy > self.baseline and luck <= _RISK / 2 / len(self.table))
 
@@ -77,6 +74,19 @@ class Significance:
         margin = norm.isf(_RISK / 2 / pairs) * np.sqrt(np.mean(variances) * self._variance_kept)
         return bool(self.table["accuracy"][row] - self.table["accuracy"][other] > margin + 1e-12)
 
+    def noise_band(self) -> tuple[float, float]:
+        """The 95% interval of the best setting's accuracy."""
+        best = self.table["accuracy"].idxmax()
+        low, high = wilson_interval(self.table["accuracy"][best], self._independent_rows(best))
+        return float(low), float(high)
+
+    def _independent_rows(self, row: int) -> float:
+        counts = [
+            independent_count(hits, np.arange(len(hits)), split.groups)
+            for hits, split in zip(self._hits[row], self.splits, strict=True)
+        ]
+        return float(np.mean(counts) / self._variance_kept)
+
     @property
     def _variance_kept(self) -> float:
         """Of one split, by the mean over all. Endless splits are worth no more than cross-validation."""
@@ -91,7 +101,7 @@ class Significance:
             *runs[0].trial[:2],
             *(np.clip(accuracy, min(accuracies), max(accuracies)), min(accuracies), max(accuracies)),
             *(np.median(seconds), min(seconds), max(seconds)),
-            np.median([fit.predict_seconds for fit in runs]),
+            np.median([fit.seconds for fit in runs]),
             len({fit.trial.seed for fit in runs}),
         )
 
@@ -105,6 +115,6 @@ _COLUMNS = [
     "dimension",
     *_spanned("accuracy"),
     *_spanned("fit_seconds"),
-    "predict_seconds",
+    "seconds",
     "seeds",
 ]

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import math
-import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
-from time import perf_counter
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,16 +20,18 @@ from ..estimators.methods import METHODS, Size
 from ..evaluation.notes import notes_of
 from ..evaluation.training import Training
 from ..numerics.rows import Matrix
-from ..runtime.budget import BUDGET
 from ..runtime.capacity import TooLargeError
 from ..runtime.progress import tracked
-from .peers import PEERS, TUNING_ROWS, Peer
-from .timing import my_turn, once, timed
+from .memory import megabytes, peer_megabytes
+from .peers import PEERS, Peer, peer_seconds
+from .timing import once, timed
 
 _EMBEDDED_ROWS = 1000
 _PROBE_SECONDS = 0.7
-_ECONOMY = 0.9
+_TIME_EXPONENT = 0.9
 """Time grows as this power of the operations, as large products are more efficient than small ones."""
+Turn = Callable[[], AbstractContextManager]
+"""Entered around each fit, by a caller that has other timed work to keep apart from it."""
 
 
 class Trial(NamedTuple):
@@ -75,7 +77,7 @@ class Measurement:
     """Those chosen for a peer."""
     notes: tuple[str, ...] = ()
     scores: np.ndarray | None = field(default=None, repr=False)
-    """Of the arena's `embedded` rows."""
+    """Of the benchmark's `embedded` rows."""
     skipped: str = ""
     """Why it did not run."""
     extrapolated_seconds: float = math.nan
@@ -84,6 +86,11 @@ class Measurement:
     @property
     def accuracy(self) -> float:
         return math.nan if self.is_correct is None else float(self.is_correct.mean())
+
+    @property
+    def seconds(self) -> float:
+        """To fit and to predict. Nearest neighbours and an SVM do much of their work in the second."""
+        return self.fit_seconds + self.predict_seconds
 
 
 def title(method: str) -> str:
@@ -123,7 +130,7 @@ def _sweep(key: str, asked: Any, size: Size) -> Sequence[int | None]:
     return sorted({min(d, dimension.full(size)) for d in asked or usual})
 
 
-class Arena:
+class Benchmark:
     """One split of prepared data, shared by every fit. `groups` are those of the training rows."""
 
     def __init__(
@@ -142,10 +149,12 @@ class Arena:
         self.settings, self.peers, self.size = dict(settings or {}), peers, Size.of(X, y)
         self.embedded = np.sort(np.random.default_rng(0).permutation(len(held_out.y))[:_EMBEDDED_ROWS])
         self.spent = 0.0
-        """Seconds of its own computing. Waiting for a turn, or for memory, costs nothing."""
+        """Seconds of its own computing. Waiting, for memory or for a turn, costs nothing."""
         self._tuned: dict[str, tuple[str, Any]] = {}
 
-    def run(self, trials: Sequence[Trial], budget: float | None = None) -> Iterator[Measurement]:
+    def run(
+        self, trials: Sequence[Trial], budget: float | None = None, turn: Turn = nullcontext
+    ) -> Iterator[Measurement]:
         """Yield each fit as it finishes, or with the reason that it could not run.
 
         The cheap ones go first, seed by seed, so that a run cut short is still a whole picture.
@@ -154,28 +163,20 @@ class Arena:
         limit, seeds = self.spent + budget, [trial.seed for trial in trials if trial.seed is not None]
 
         def place(trial: Trial) -> tuple[int, float]:
-            turn = 0 if trial.seed is None else seeds.index(trial.seed)
-            return turn, np.nan_to_num(self.seconds(trial), nan=math.inf)
+            round_ = 0 if trial.seed is None else seeds.index(trial.seed)
+            return round_, np.nan_to_num(self.seconds(trial), nan=math.inf)
 
         for trial in tracked(sorted(trials, key=place)):
-            with my_turn():
-                start = perf_counter() - BUDGET.waited
-                measurement = self._attempt(trial, limit - self.spent, budget)
-                self.spent += perf_counter() - BUDGET.waited - start
+            with turn():
+                measurement, seconds, _ = once(partial(self._attempt, trial, limit - self.spent, budget))
+            self.spent += seconds
             yield measurement
 
     def seconds(self, trial: Trial) -> float:
         """Roughly how long the trial will take."""
         if trial.method in METHODS:
             return METHODS[trial.method].seconds(self.size, trial.dimension)
-        peer, size = self.peers[trial.method], self.size
-        rows = min(size.n, TUNING_ROWS) * 2 // 3
-        part = size._replace(n=rows, stored=size.stored * rows // size.n)
-        try:
-            count = len(peer.candidates(size))
-        except Refusal:
-            return 0
-        return peer.seconds(size) + 3 * count * (count > 1) * peer.seconds(part)
+        return peer_seconds(self.peers[trial.method], self.size)
 
     def accuracies(self, trial: Trial, deltas: Sequence[float]) -> np.ndarray:
         """Held-out accuracy at each δ, from one factorization."""
@@ -205,22 +206,13 @@ class Arena:
 
     def _measure(self, trial: Trial) -> Measurement:
         if trial.method not in METHODS:
-            with warnings.catch_warnings(
-                action="ignore", category=UserWarning
-            ):  # The notes say what matters.
-                return self._measure_peer(trial)
-        estimator = self._estimator(trial)
-
-        def fit() -> Any:
-            if self.groups is not None:
-                return Training(
-                    estimator, self.X, self.y, np.arange(len(self.y)), self.groups
-                ).predicting_model()
-            return clone(estimator).fit(self.X, self.y)
-
-        model, measures = self._timed(fit)
-        scores = model.transform(self.X_test[self.embedded])
-        return Measurement(trial, self.held_out, **measures, delta=model.delta_, scores=scores)
+            return self._measure_peer(trial)
+        estimator, rows = self._estimator(trial), np.arange(len(self.y))
+        model, measures = self._timed(lambda: Training(estimator, self.X, self.y, rows, self.groups).model())
+        measures |= {"memory_mb": megabytes(model, self.size), "delta": model.delta_}
+        return Measurement(
+            trial, self.held_out, **measures, scores=model.transform(self.X_test[self.embedded])
+        )
 
     def _measure_peer(self, trial: Trial) -> Measurement:
         peer = self.peers[trial.method]
@@ -229,15 +221,19 @@ class Arena:
         settings, classifier = self._tuned[trial.method]
         if peer.is_random:
             classifier = clone(classifier).set_params(random_state=trial.seed)
-        _, measures = self._timed(lambda: clone(classifier).fit(self.X, self.y), peer.traces_memory)
-        return Measurement(trial, self.held_out, **measures, settings=settings)
+        _, measures = self._timed(lambda: clone(classifier).fit(self.X, self.y))
+        memory = peer_megabytes(trial.method, self.size)
+        return Measurement(trial, self.held_out, **measures, memory_mb=memory, settings=settings)
 
-    def _timed(self, fit: Callable[[], Any], trace_memory: bool = True) -> tuple[Any, dict[str, Any]]:
-        model, fit_seconds, peak = timed(fit, trace_memory, repeat_for=0.05)
+    def _timed(self, fit: Callable[[], Any]) -> tuple[Any, dict[str, Any]]:
+        model, fit_seconds, _ = timed(fit, repeat_for=0.05)
         predicted, predict_seconds, _ = timed(lambda: model.predict(self.X_test), repeat_for=0.005)
-        measures = {"is_correct": predicted == self.held_out.y, "notes": tuple(notes_of(model))}
-        times = {"fit_seconds": fit_seconds, "predict_seconds": predict_seconds}
-        return model, measures | times | {"memory_mb": peak / 1e6 if trace_memory else math.nan}
+        return model, {
+            "is_correct": predicted == self.held_out.y,
+            "notes": tuple(notes_of(model)),
+            "fit_seconds": fit_seconds,
+            "predict_seconds": predict_seconds,
+        }
 
     def _extrapolated(self, trial: Trial) -> float:
         """Time a fit on fewer rows, and scale it by the method's count of operations.
@@ -257,7 +253,10 @@ class Arena:
             growing = min(once(lambda: estimator.set_params(**chosen).fit(X, y)).seconds for _ in range(2))
         except Refusal:
             return math.nan
-        return max(whole - growing, 0) + growing * (method.seconds(size) / method.seconds(part)) ** _ECONOMY
+        return (
+            max(whole - growing, 0)
+            + growing * (method.seconds(size) / method.seconds(part)) ** _TIME_EXPONENT
+        )
 
 
 def distances_from_exact(fits: Sequence[Measurement]) -> list[float]:

@@ -6,53 +6,89 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
-from scipy.spatial.distance import cdist
 
 from ..comparison.peers import PEERS
+from ..comparison.significance import Significance
 from ..comparison.trials import title
 from ..comparison.verdict import describe, duration
 from ..estimators.methods import METHODS
-from .style import GREY, LEGEND_ABOVE, Trace, axis, faded, figure, line, log_axis, looks
+from .style import GREY, Trace, axis, chart_text, faded, figure, line, log_axis, looks
 
 _KEYS = [*METHODS, *PEERS]
 _LOOKS = dict(zip(_KEYS, looks(_KEYS, _KEYS), strict=True))
 
 
-def trade_off(summary: pd.DataFrame) -> go.Figure:
+def trade_off(significance: Significance) -> go.Figure:
+    summary = significance.table
     best = summary[summary["frontier"]]
-    rings = {"symbol": "circle-open", "size": 22, "color": GREY}
     frontier = line(
-        best["fit_seconds"], best["accuracy"], GREY, "Pareto frontier", "dot", 1.5, hoverinfo="skip"
+        best["seconds"], best["accuracy"], GREY, "Best for its time", "dot", 1.5, hoverinfo="skip"
     )
     frontier["line"]["shape"] = "hv"
+    rings = {"symbol": "circle-open", "size": 20, "color": GREY}
     traces = [frontier | {"mode": "lines+markers", "marker": rings}]
-    places = np.column_stack([np.log(summary["fit_seconds"]), summary["accuracy"]])
-    places = places / (np.ptp(places, axis=0) + 1e-9)
-    is_near = cdist(places, places) < 0.05
-    # Of points that crowd each other, only the fastest one on the frontier has room for a label.
-    is_first = ~np.tril(is_near & summary["frontier"].to_numpy(), -1).any(axis=1)
-    has_room = (is_near.sum(axis=1) == 1) | (summary["frontier"] & is_first)
+    labels = _labels(summary)
     for key, rows in _by_method(summary):
-        series = _series(key, rows, "fit_seconds", "accuracy")
-        # Lines would tangle wherever times are close, so points carry their dimension, if there is room.
-        is_labelled = rows["dimension"].notna() & has_room[rows.index]
-        labels = np.where(is_labelled, rows["dimension"].map("{:,.0f}".format, na_action="ignore"), "")
-        style = {"textposition": "top right", "textfont": {"size": 10}}
-        traces.append(series | {"mode": "markers+text", "text": labels} | style)
-    return figure(traces, _time_axis(summary["fit_seconds"]), _axis(summary, "accuracy"), 390)
+        # Lines would tangle wherever times are close.
+        is_late = rows["seconds"] ** 2 > summary["seconds"].min() * summary["seconds"].max()
+        style = {"textposition": np.where(is_late, "top left", "bottom right"), "textfont": {"size": 11}}
+        traces.append(
+            _series(key, rows, "seconds", "accuracy")
+            | {"mode": "markers+text", "text": labels[rows.index]}
+            | style
+        )
+    ends = summary["seconds"].agg(["min", "max"]).to_numpy() * [0.7, 1.4]
+    y, guides = _accuracy_guides(significance, ends)
+    x = _time_axis(summary["seconds"], "Time to fit and predict (s)")
+    return figure(guides + traces, x, y, 430, "Accuracy against time: up and to the left is better")
 
 
-def against_dimension(summary: pd.DataFrame, measure: str) -> go.Figure:
+def _labels(summary: pd.DataFrame) -> pd.Series:
+    """The names of the points on the frontier. Of those that crowd each other, the most accurate has room."""
+    places = np.column_stack([np.log(summary["seconds"]), summary["accuracy"]])
+    places = places / (np.ptp(places, axis=0) + 1e-9) / [0.3, 0.07]
+    labelled: list[int] = []
+    for row in summary.index[summary["frontier"]][::-1]:
+        if all(np.abs(places[row] - places[other]).max() > 1 for other in labelled):
+            labelled.append(row)
+    return pd.Series(
+        [chart_text(describe(row)) if row.Index in labelled else "" for row in summary.itertuples()]
+    )
+
+
+def _accuracy_guides(significance: Significance, ends: np.ndarray) -> tuple[dict[str, Any], list[Trace]]:
+    """The axis, the band of noise and the baseline. A baseline far below is only in the legend."""
+    summary, baseline, (low, high) = significance.table, significance.baseline, significance.noise_band()
+    band = line(ends[[0, 1, 1, 0]], [low, low, high, high], GREY, "Noise around the best (95%)", width=0)
+    band |= {"fill": "toself", "fillcolor": faded(GREY, 0.15), "hoverinfo": "skip"}
+    bottom, top = min(summary["accuracy_low"].min(), low), max(summary["accuracy_high"].max(), high, baseline)
+    is_shown = bottom - baseline <= top - bottom
+    bottom = min(bottom, baseline) if is_shown else bottom
+    name = f"Baseline: {baseline:.1%}" if is_shown else f"Baseline: {baseline:.1%}, far below"
+    level = line(ends, [baseline, baseline], GREY, name, "dash", 1.5, hoverinfo="skip")
+    margin = 0.08 * (top - bottom)
+    limits = [max(bottom - margin, 0), min(top + margin, 1)]
+    return axis("Held-out accuracy", tickformat=".1~%", range=limits), [band, level]
+
+
+def against_dimension(significance: Significance, measure: str) -> go.Figure:
     """Methods without a dimension are level lines."""
+    summary = significance.with_distances() if measure == "subspace_distance" else significance.table
     traces, ends = [], summary["dimension"].dropna().agg(["min", "max"]).to_numpy(float) * [0.8, 1.25]
     for key, rows in _by_method(summary.dropna(subset=measure)):
         if rows["dimension"].isna().all():
             level = line(ends, [rows[measure].iloc[0]] * 2, _LOOKS[key].colour, title(key), "dash", 1.5)
-            traces.append(level | _marked(key))
+            traces.append(level | _marked(key) | {"cliponaxis": False})
         else:
             traces.append(_series(key, rows, "dimension", measure))
-    x = log_axis("Dimension", tickvals=summary["dimension"].dropna().unique().astype(int), tickformat=",d")
-    return figure(traces, x, _axis(summary, measure), 400)
+    x = log_axis("Size", tickvals=summary["dimension"].dropna().unique().astype(int), tickformat=",d")
+    if measure == "accuracy":
+        y, guides = _accuracy_guides(significance, ends)
+        return figure(guides + traces, x, y, 430, "How much accuracy a larger size buys")
+    if measure == "fit_seconds":
+        return figure(traces, x, _time_axis(summary[measure]), 430, "How much time a larger size costs")
+    y = axis("Distance from the exact axes", rangemode="tozero")
+    return figure(traces, x, y, 430, "How near each size comes to the exact method's axes")
 
 
 def heat_map(accuracies: np.ndarray, deltas: Sequence[float], dimensions: Sequence[int]) -> go.Figure:
@@ -63,9 +99,15 @@ def heat_map(accuracies: np.ndarray, deltas: Sequence[float], dimensions: Sequen
         "y": [f"{d:,}" for d in dimensions],
     }
     cells |= {"colorscale": "Cividis", "xgap": 2, "ygap": 2, "showscale": False, "texttemplate": "%{z:.1%}"}
-    cells |= {"hovertemplate": "δ = %{x}, dimension %{y}: %{z:.1%}<extra></extra>"}
+    cells |= {"hovertemplate": "δ = %{x}, size %{y}: %{z:.1%}<extra></extra>"}
     style: dict[str, Any] = {"type": "category", "showgrid": False}
-    return figure([cells], axis("δ", **style), axis("Dimension", **style), 340)
+    return figure(
+        [cells],
+        axis("δ", **style),
+        axis("Size", **style),
+        380,
+        "Held-out accuracy at each size and δ: brighter is better",
+    )
 
 
 def growth_curves(seconds: pd.DataFrame, side: str) -> go.Figure:
@@ -82,28 +124,20 @@ def growth_curves(seconds: pd.DataFrame, side: str) -> go.Figure:
         for key in seconds
     ]
     x = log_axis(f"Number of {side}", tickvals=seconds.index, tickformat=",d")
-    return figure(traces, x, _time_axis(seconds.stack()), 330, legend=LEGEND_ABOVE)
+    return figure(
+        traces, x, _time_axis(seconds.stack()), 400, f"How the time to fit grows with the number of {side}"
+    )
 
 
 def _marked(key: str) -> Trace:
-    """Methods can share a colour, so a line also carries its method's shape."""
+    """With its method's shape, for those who cannot tell the colours apart."""
     return {"mode": "lines+markers", "marker": {"symbol": _LOOKS[key].shape, "size": 9}}
 
 
-def _axis(summary: pd.DataFrame, measure: str) -> dict[str, Any]:
-    if measure == "fit_seconds":
-        return _time_axis(summary[measure])
-    if measure == "subspace_distance":
-        return axis("Distance from the exact subspace", rangemode="tozero")
-    low, high = summary["accuracy_low"].min(), summary["accuracy_high"].max()
-    level = {"range": [low - 0.05, high + 0.01]} if low == high else {}  # Plotly would go up to 200%.
-    return axis("Held-out accuracy", tickformat=".1~%", **level)
-
-
-def _time_axis(seconds: pd.Series) -> dict[str, Any]:
+def _time_axis(seconds: pd.Series, title: str = "Time to fit (s)") -> dict[str, Any]:
     # Ticks at 1, 2 and 5 would leave a narrow range of times with one tick, or none.
     is_narrow = seconds.max() < 5 * seconds.min()
-    return log_axis("Fit time (s)", dtick=None if is_narrow else "D2", tickformat="~g")
+    return log_axis(title, dtick=None if is_narrow else "D2", tickformat="~g")
 
 
 def _by_method(summary: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:
@@ -113,9 +147,7 @@ def _by_method(summary: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:
 
 def _series(key: str, rows: pd.DataFrame, x: str, y: str) -> Trace:
     look = _LOOKS[key]
-    hover = [
-        f"{describe(row)}<br>{row.accuracy:.1%} in {duration(row.fit_seconds)}" for row in rows.itertuples()
-    ]
+    hover = [f"{describe(row)}<br>{row.accuracy:.1%} in {duration(row.seconds)}" for row in rows.itertuples()]
     return line(rows[x].to_numpy(float), rows[y], faded(look.colour, 0.6), title(key), width=1.5) | {
         "mode": "lines+markers" if len(rows) > 1 else "markers",
         "marker": {"color": look.colour, "symbol": look.shape, "size": 9 if len(rows) > 1 else 13},
@@ -123,6 +155,7 @@ def _series(key: str, rows: pd.DataFrame, x: str, y: str) -> Trace:
         "hovertext": hover,
         "customdata": rows.index.tolist(),
         "hoverinfo": "text",
+        "cliponaxis": False,
     }
 
 

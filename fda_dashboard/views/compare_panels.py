@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 import streamlit as st
 
 from fda_core import Study
 from fda_core.comparison import (
-    Arena,
+    Benchmark,
     Measurement,
     Significance,
     Trial,
@@ -27,53 +29,69 @@ from fda_core.study.curves import delta_steps
 from fda_core.study.drawing import class_looks
 
 from ..controls import choice, segments, slider
+from ..glossary import tip
 from ..sidebar import open_in_explore
 from ..text import in_dashboard_terms
 from ..work import on_request
-from .common import download_table, notes, numbers, show
+from .common import download_table, notes, show
 from .compare_run import Run
 
-_MEASURES = {"accuracy": "Accuracy", "fit_seconds": "Fit time", "subspace_distance": "Distance from exact"}
+_MEASURES = {"accuracy": "Accuracy", "fit_seconds": "Time to fit", "subspace_distance": "Distance from exact"}
+_COLUMNS = {
+    "method": ("Method", None),
+    "dimension": ("Size", "%d"),
+    "seed": ("Seed", "%d"),
+    "accuracy": ("Held-out accuracy", "%.1f%%"),
+    "fit_seconds": ("Fit (s)", "%.3g"),
+    "predict_seconds": ("Predict (s)", "%.3g"),
+    "memory_mb": ("Memory (MB, estimated)", "%.1f"),
+    "delta": ("δ", "%.3g"),
+    "subspace_distance": ("Distance from exact", "%.3f"),
+    "settings": ("Peer's settings", None),
+    "extrapolated_seconds": ("Extrapolated fit (s)", "%.0f"),
+    "skipped": ("Why it did not run", None),
+}
+_NO_SIZES = "Add a sketch, random features or Nyström above, to see what its size does."
 
 
 def preview(fits: list[Measurement]) -> None:
-    standings = Significance(fits)
-    show(trade_off(standings.table), f"preview {len(fits)}")
+    show(trade_off(Significance(fits)), f"preview {len(fits)}")
 
 
-def trade_off_panel(study: Study, run: Run, fits: list[Measurement], summary: pd.DataFrame) -> None:
-    _verdict(study, run, fits)
-    if not summary.empty:
-        clicked = show(trade_off(summary), "trade-off", "rerun", has_buttons=True)
+def trade_off_panel(study: Study, run: Run, fits: list[Measurement]) -> None:
+    details, significance = _verdict(study, run, fits), Significance(fits)
+    if not (summary := significance.table).empty:
+        clicked = show(trade_off(significance), "trade-off", "rerun")
         st.caption(
-            "Up and to the left is better. Numbers are dimensions, and bars span the seeds. Click a point to "
-            f"open it in Explore, with seed {study.design.seed}."
+            "A ringed point is more accurate than every faster one. Bars span the seeds, and points inside "
+            "the grey band may differ only by luck. Click a point to open it in Explore.",
+            help=tip("held out", "baseline", "seed"),
         )
         if clicked and clicked[0] in summary.index:
             _open(study, summary.loc[clicked[0]])
-    notes(map(in_dashboard_terms, remarks(fits)))
+    notes([*details, *map(in_dashboard_terms, remarks(fits))])
 
 
-def _verdict(study: Study, run: Run, fits: list[Measurement]) -> None:
+def _verdict(study: Study, run: Run, fits: list[Measurement]) -> list[str]:
+    """Returns its details."""
     words, actions = st.columns([4, 1.3], gap="medium")
     with actions:
         help = "How many points of accuracy you would give up for speed."
-        tolerance = slider("Tolerance", "tolerance", [0.0, 0.5, 1.0, 2.0, 5.0], 1.0, help=help) / 100
+        tolerance = slider("Points to spare", "tolerance", [0.0, 0.5, 1.0, 2.0, 5.0], 1.0, help=help) / 100
     verdict = judge(fits, tolerance)
-    if verdict.winning_peer:
-        words.warning(verdict.winning_peer)
-    words.info(" ".join(verdict.sentences))
+    words.info(verdict.text)
     with actions.container(horizontal=True, gap="xsmall"):
         if (trial := verdict.extrapolated) and trial not in run.unlimited:
             st.button(f"Measure {title(trial.method)}", on_click=run.insist_on, args=(trial,))
         if (best := verdict.choice) is not None:
-            if st.button("Open in Explore", type="primary"):
+            if st.button("Open in Explore", type="primary", help=f"Opens {describe(best)}."):
                 _open(study, best)
             opened = run.done.get(Trial(best.method, _dimension(best), study.design.seed))
             if best.seeds > 1 and opened and not opened.skipped:
                 words.caption(
                     f"Explore opens seed {study.design.seed} alone, which scored {opened.accuracy:.1%}."
                 )
+    return verdict.details
 
 
 def _open(study: Study, row: pd.Series) -> None:
@@ -87,33 +105,29 @@ def _dimension(row: pd.Series) -> int | None:
     return None if pd.isna(row.dimension) else int(row.dimension)
 
 
-def dimension_panel(standings: Significance) -> None:
-    summary = standings.table
-    if summary["dimension"].isna().all():
-        st.info("No method with a dimension to vary has run.")
+def dimension_panel(fits: list[Measurement]) -> None:
+    significance = Significance(fits)
+    if significance.table["dimension"].isna().all():
+        st.info(_NO_SIZES)
         return
-    measure = segments(
-        "Measure",
-        "measure",
-        list(_MEASURES),
-        "accuracy",
-        format_func=_MEASURES.get,
-        label_visibility="collapsed",
-    )
-    show(
-        against_dimension(standings.with_distances() if "distance" in measure else summary, measure),
-        has_buttons=True,
-    )
-    st.caption(
-        "Dashed lines have no dimension. Distance is the typical sine of the angles between a method's "
-        "held-out scores and the exact method's: 0 if they span the same space."
-    )
+    # A distance needs the exact method to have run, which it cannot on large data.
+    has_distances = not significance.with_distances().dropna(subset=["dimension", "subspace_distance"]).empty
+    measures = [key for key in _MEASURES if key != "subspace_distance" or has_distances]
+    more: dict[str, Any] = {"format_func": _MEASURES.get, "label_visibility": "collapsed"}
+    measure = segments("Measure", "measure", measures, "accuracy", **more)
+    show(against_dimension(significance, measure))
+    if measure == "subspace_distance":
+        st.caption(
+            "0 if a method draws the held-out rows just as the exact one does, and 1 if quite unlike it."
+        )
+    else:
+        st.caption("Dashed lines are methods that have no size.")
 
 
-def heat_map_panel(study: Study, arena: Arena, summary: pd.DataFrame) -> None:
-    swept = summary.dropna(subset="dimension")
+def heat_map_panel(study: Study, benchmark: Benchmark, fits: list[Measurement]) -> None:
+    swept = Significance(fits).table.dropna(subset="dimension")
     if swept.empty:
-        st.info("No method with a dimension to vary has run.")
+        st.info(_NO_SIZES)
         return
     keys = [key for key in METHODS if key in set(swept["method"])]
     key = choice("Method", "map_method", keys, keys[0], format_func=title, width=280)
@@ -122,23 +136,23 @@ def heat_map_panel(study: Study, arena: Arena, summary: pd.DataFrame) -> None:
     deltas = steps[:: -(-len(steps) // 12)]
 
     def compute() -> np.ndarray:
-        return np.array([arena.accuracies(Trial(key, d, study.design.seed), deltas) for d in dimensions])
+        return np.array([benchmark.accuracies(Trial(key, d, study.design.seed), deltas) for d in dimensions])
 
     identity = study.key, key, *dimensions
     accuracies = on_request("heat map", identity, compute, 4 * rows["fit_seconds"].sum(), "Fitting")
     if accuracies is not None:
-        show(heat_map(accuracies, deltas, dimensions), has_buttons=True)
+        show(heat_map(accuracies, deltas, dimensions))
         st.caption(
             "Held-out accuracy for one seed. The best cell is an optimistic estimate, being the best of many."
         )
 
 
-def embeddings_panel(study: Study, arena: Arena, fits: list[Measurement]) -> None:
+def embeddings_panel(study: Study, benchmark: Benchmark, fits: list[Measurement]) -> None:
     """Each method at its largest dimension, turned to match the most accurate."""
     drawn = (fit for fit in fits if fit.scores is not None and fit.trial.seed in (None, study.design.seed))
     latest = {fit.trial.method: fit for fit in drawn}
     data, reference = study.split, None
-    rows = data.test[arena.embedded]
+    rows = data.test[benchmark.embedded]
     # Row by row, so that they keep their order where columns stack.
     cells = [cell for _ in range(0, len(latest), 3) for cell in st.columns(min(len(latest), 3))]
     for i, fit in enumerate(sorted(latest.values(), key=lambda fit: -fit.accuracy)):
@@ -169,7 +183,14 @@ def embeddings_panel(study: Study, arena: Arena, fits: list[Measurement]) -> Non
 
 def table_panel(fits: list[Measurement]) -> None:
     table = as_table(fits).drop(columns=["data", "split"])
-    named = table.assign(method=table["method"].map(title))
-    numbers(named, "%.4g", hide_index=True)
+    named = table.assign(method=table["method"].map(title), skipped=table["skipped"].map(in_dashboard_terms))
+    shown = named.assign(accuracy=100 * named["accuracy"])[list(_COLUMNS)].replace("", None)
+    formats = {
+        heading: st.column_config.NumberColumn(format=format)
+        for heading, format in _COLUMNS.values()
+        if format
+    }
+    shown = shown.dropna(axis=1, how="all").rename(columns=lambda name: _COLUMNS[name][0])
+    st.dataframe(shown, column_config=formats, hide_index=True, placeholder="–")
     download_table("Table (CSV)", "comparison.csv", lambda: named)
     notes(peer_settings(table["method"]))

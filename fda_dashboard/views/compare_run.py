@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import chain
 from time import perf_counter
 from typing import Any
@@ -11,14 +12,16 @@ from typing import Any
 import streamlit as st
 
 from fda_core import Study
-from fda_core.comparison import PEERS, Arena, HeldOut, Measurement, Trial, title, trials_of, wait_until_quiet
+from fda_core.comparison import PEERS, Benchmark, HeldOut, Measurement, Trial, suggested, title, trials_of
 from fda_core.data import counted
 from fda_core.estimators import LADDER, METHODS, Size
 
 from ..controls import several, slider
+from ..glossary import tip
+from ..timing import my_turn, wait_until_quiet
 from ..work import forget, remembered, working
 
-_QUICK_SECONDS = 1.0
+_QUICK_SECONDS = 3.0
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,7 @@ class Plan:
 
 @dataclass
 class Run:
-    arena: Arena
+    benchmark: Benchmark
     done: dict[Trial, Measurement] = field(default_factory=dict)
     """Measurements stay valid while the data, the split and the shared settings do."""
     is_stopped: bool = False
@@ -40,7 +43,7 @@ class Run:
 
     @property
     def settings(self) -> dict[str, Any]:
-        return self.arena.settings
+        return self.benchmark.settings
 
     def resume(self) -> None:
         self.is_stopped, self.unlimited = False, set()
@@ -58,54 +61,60 @@ def current_run(study: Study) -> Run:
     def start() -> Run:
         split = study.split
         held_out = HeldOut.of(split.data.y, split.test, split.units, study.title)
-        return Run(Arena(split.X, split.y, split.X_test, held_out, split.groups, dict(shared)))
+        return Run(Benchmark(split.X, split.y, split.X_test, held_out, split.groups, dict(shared)))
 
     return remembered("comparison", (study.design, shared), start)
 
 
 def choose_plan(study: Study, run: Run) -> Plan:
-    size, about = run.arena.size, (study.data.name, study.method_key)
-    default = _relatives(study, size)
-    swept = METHODS[default[0]].dimension or METHODS["sketched"].dimension
-    assert swept is not None
-    top = min(swept.default(size), swept.full(size))
-    usual = [d for d in LADDER if d <= top][-4:] or LADDER[:2]
+    """Only the controls that apply to the chosen methods are drawn."""
+    size, about = run.benchmark.size, (study.data.name, study.method_key)
     options = [key for key in [*METHODS, *PEERS] if key not in ("exact", "sklearn")]
+    default = [key for key in options if key == study.method_key or key in suggested(size)]
+    help = (
+        "Peers are other classifiers, from scikit-learn. Exact FDA and scikit-learn's LDA are always "
+        f"included.\n\n{tip('FDA', 'LDA', 'kernel', 'sketch', 'random features', 'Nyström')}"
+    )
+    more: dict[str, Any] = {"format_func": title, "help": help, "on_change": run.resume}
+    methods = several("Methods and peers", "methods", options, default, about, **more)
 
-    wide, narrow = st.columns(2, gap="medium")
-    with wide:
-        help = (
-            "The peers are logistic regression, SVM, nearest neighbours, PLS-DA and a random forest. The "
-            "exact methods and scikit-learn's LDA are always included."
-        )
-        more: dict[str, Any] = {"format_func": title, "help": help, "on_change": run.resume}
-        methods = several("Methods and peers", "methods", options, default, about, **more)
-    with narrow, st.container(key="plan", horizontal=True, gap="medium"):
-        ends = usual[0], usual[-1]
-        low, high = slider("Dimensions", "dimensions", LADDER, ends, about, on_change=run.resume)
-        count = slider("Seeds", "seeds", [1, 2, 3, 5, 10], 3, on_change=run.resume)
+    dimensions: list[int] = []
+    count = 1
+    with st.container(key="plan", horizontal=True, gap="medium"):
+        if usual := _usual_sizes(methods, size):
+            help = "Of a sketch, or the number of random features, landmarks or principal directions."
+            low, high = slider("Sizes", "dimensions", LADDER, usual, about, help=help, on_change=run.resume)
+            dimensions = [d for d in LADDER if low <= d <= high]
+        if any((METHODS.get(key) or PEERS[key]).is_random for key in methods):
+            help = f"How often a method that makes random choices is fitted.\n\n{tip('seed')}"
+            count = slider("Seeds", "seeds", [1, 2, 3, 5, 10], 3, help=help, on_change=run.resume)
         help = "Seconds of computing. Waiting for other visitors does not count."
-        budget = slider(
-            "Budget (s)", "budget", [5, 10, 20, 60, 180, 600], 20, help=help, on_change=run.resume
+        steps = [5, 10, 20, 60, 180, 600]
+        budget = slider("Time limit (s)", "budget", steps, 60, help=help, on_change=run.resume)
+    return Plan(
+        tuple(methods), tuple(dimensions), range(study.design.seed, study.design.seed + count), budget
+    )
+
+
+def _usual_sizes(keys: list[str], size: Size) -> tuple[int, int] | None:
+    """A few steps up to the largest default that is quick to fit. None if no method has a size."""
+    tops = [
+        d
+        for key in keys
+        if key in METHODS and (dimension := METHODS[key].dimension)
+        for d in LADDER
+        if d <= LADDER[1]
+        or (
+            d <= min(dimension.default(size), dimension.full(size))
+            and METHODS[key].seconds(size, d) < _QUICK_SECONDS
         )
-    seeds = range(study.design.seed, study.design.seed + count)
-    return Plan(tuple(methods), tuple(d for d in LADDER if low <= d <= high), seeds, budget)
-
-
-def _relatives(study: Study, size: Size) -> list[str]:
-    """The current method and the quickest others of its kind, which share its range of dimensions."""
-    key = {"exact": "sketched", "kernel": "random-features"}.get(study.method_key, study.method_key)
-    kin = [k for k, method in METHODS.items() if method.estimator is METHODS[key].estimator and k != key]
-    kin = [
-        k for k in kin if k not in ("gaussian", "orthogonal") and METHODS[k].seconds(size) < _QUICK_SECONDS
     ]
-    shrinkage = size.n < 5 * size.p and PEERS["sklearn-shrinkage"].seconds(size) < 2 * _QUICK_SECONDS
-    return [key, *kin[:1], *["qr"] * (study.method_key == "exact"), *["sklearn-shrinkage"] * shrinkage]
+    return (LADDER[max(LADDER.index(max(tops)) - 3, 0)], max(tops)) if tops else None
 
 
 def carry_on(run: Run, plan: Plan, preview: Callable[[list[Measurement]], None]) -> list[Measurement]:
     """Measure what is left of the plan, and return all that is done."""
-    trials = trials_of(plan.methods, plan.dimensions, plan.seeds, run.arena.size)
+    trials = trials_of(plan.methods, plan.dimensions, plan.seeds, run.benchmark.size)
 
     def finished() -> list[Measurement]:
         return [run.done[trial] for trial in trials if trial in run.done]
@@ -121,7 +130,8 @@ def carry_on(run: Run, plan: Plan, preview: Callable[[list[Measurement]], None])
             asked_for = [trial for trial in waiting if trial in run.unlimited]
             with working(f"Timing {counted(len(waiting), 'fit')}", bar):
                 wait_until_quiet()
-                for fit in chain(run.arena.run(budgeted, plan.budget), run.arena.run(asked_for)):
+                measure = partial(run.benchmark.run, turn=my_turn)
+                for fit in chain(measure(budgeted, plan.budget), measure(asked_for)):
                     if run.is_stopped:  # A later run of the page has already said how many were done.
                         break
                     run.done[fit.trial] = fit

@@ -8,13 +8,14 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from fda_core import Preprocessor, Study, compare, comparison_table, load_sample
+from fda_core import Study, compare, comparison_table, load_sample
 from fda_core.comparison import peer_settings
 from fda_core.data import SAMPLES
 from fda_core.runtime import tracked
 
 from ..controls import segments, several, slider
 from ..text import in_dashboard_terms, plain
+from ..timing import my_turn
 from ..work import on_request, remembered
 from .common import download, notes
 from .compare_run import Plan, Run
@@ -30,7 +31,10 @@ def paper_table_panel(study: Study, plan: Plan, run: Run) -> None:
     with narrow[0]:
         n_splits = slider("Splits", "splits", [2, 3, 5, 10, 20], 5)
     with narrow[1]:
-        is_swept = segments("Dimension", "table_dimension", ["Default", "As above"], "Default") != "Default"
+        is_swept = (
+            bool(plan.dimensions)
+            and segments("Size", "table_dimension", ["Default", "As above"], "Default") != "Default"
+        )
     test_size = study.design.test_size or 0.3
     arguments: dict[str, Any] = {
         "methods": plan.methods,
@@ -42,17 +46,21 @@ def paper_table_panel(study: Study, plan: Plan, run: Run) -> None:
         "random_state": study.design.seed,
     }
 
+    steps = dict(study.design.preprocessing)
+
     def fits_of(key: str | None) -> pd.DataFrame:
         """None is the current data. A δ or γ in its units would not suit the others."""
+        shared = arguments | {
+            "preprocessing": steps,
+            "keep_groups": study.design.keep_groups,
+            "turn": my_turn,
+        }
         if key is None:
-            steps = study.split.preprocessor and study.design.preprocessor()
-            return compare({study.title: study.split.data}, preprocessor=steps, **arguments, **run.settings)
-        data, scaling = load_sample(key, random_state=study.design.seed), SAMPLES[key].scaling
+            return compare({study.title: study.split.data}, **shared, **run.settings)
         settings = {name: value for name, value in run.settings.items() if name not in ("delta", "gamma")}
-        steps = Preprocessor(scaling=scaling) if scaling else None
-        return compare({titles[key]: data}, preprocessor=steps, **arguments, **settings)
+        return compare({titles[key]: load_sample(key, random_state=study.design.seed)}, **shared, **settings)
 
-    identity = *arguments.values(), *run.settings.items()
+    identity = *arguments.values(), *run.settings.items(), *steps.items(), study.design.keep_groups
 
     def compute() -> list[pd.DataFrame]:
         return [
@@ -60,14 +68,15 @@ def paper_table_panel(study: Study, plan: Plan, run: Run) -> None:
             for key in tracked([None, *others])
         ]
 
-    seconds = n_splits * (min(run.arena.spent, plan.budget) + plan.budget * len(others))
+    seconds = n_splits * (min(run.benchmark.spent, plan.budget) + plan.budget * len(others))
     if parts := on_request("paper table", (study.design, identity, *others), compute, seconds, "Comparing"):
         fits = pd.concat(parts, ignore_index=True)
         cells = comparison_table(fits)
         st.dataframe(cells, hide_index=True)
         st.caption(
-            f"Mean ± SD over {n_splits} random splits that hold out {test_size:.0%}, and over the seeds. "
-            "Each split has the whole budget." + " The other data sets have automatic δ and γ." * bool(others)
+            f"Mean ± standard deviation over {n_splits} random splits that hold out {test_size:.0%}, and "
+            "over the seeds. Each split has the whole time limit. Every data set is prepared as the sidebar "
+            "says" + (", and the added ones have automatic δ and γ." if others else ".")
         )
         with st.container(horizontal=True):
             for format, (label, suffix) in _FILES.items():

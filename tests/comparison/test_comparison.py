@@ -1,28 +1,41 @@
 import io
-import threading
-from itertools import count
+import tracemalloc
+import warnings
+from contextlib import contextmanager
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
+from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 
-from fda_core import FDA, Refusal, SketchedFDA, compare, comparison_table, holdout, load_sample
-from fda_core.comparison import scaling, trials
-from fda_core.comparison.peers import PEERS
+from fda_core import (
+    FDA,
+    Refusal,
+    SketchedFDA,
+    Study,
+    compare,
+    comparison_table,
+    holdout,
+    load_sample,
+    read_dataset,
+)
+from fda_core.comparison import scaling, suggested, timing, trials
+from fda_core.comparison.memory import megabytes
+from fda_core.comparison.peers import PEERS, RegularizedQDA
 from fda_core.comparison.scaling import growth, overtaking_size
-from fda_core.comparison.timing import my_turn, timed
-from fda_core.comparison.trials import Arena, HeldOut, Trial, subspace_distance
+from fda_core.comparison.trials import Benchmark, HeldOut, Measurement, Trial, subspace_distance
+from fda_core.estimators import METHODS, Size
 from tests.cases import blobs
 
 pytestmark = pytest.mark.usefixtures("timed_once")
 
 
-def arena(n=300, p=10, **settings):
+def benchmark(n=300, p=10, **settings):
     X, y = blobs(n + 100, p)
-    return Arena(X[:n], y[:n], X[n:], HeldOut(y[n:], 0.25), settings=settings)
+    return Benchmark(X[:n], y[:n], X[n:], HeldOut(y[n:], 0.25), settings=settings)
 
 
 def test_each_row_is_a_real_fit_on_the_same_split():
@@ -47,11 +60,11 @@ def test_a_method_that_cannot_run_is_listed_and_the_rest_go_on():
     assert "sparse" in rows["skipped"]["pls-da"]
     assert "cannot approximate" in rows["skipped"]["random-features"]
     assert rows["accuracy"][["exact", "kernel", "qr", "knn"]].notna().all()
-    assert len(table.attrs["notes"]) == 3
+    assert sum(note.kind == "skipped" for note in table.attrs["notes"]) == 3
 
 
 def test_a_bug_is_not_listed_as_a_skipped_fit(iris, monkeypatch):
-    monkeypatch.setattr(SketchedFDA, "fit", lambda *_: int("a bug"))
+    monkeypatch.setattr(SketchedFDA, "_problem", lambda *_: int("a bug"))
     with pytest.raises(ValueError, match="a bug"):
         compare(*iris, ["sketched"])
 
@@ -143,27 +156,32 @@ def test_cheap_fits_run_first_seed_by_seed():
         *(Trial("nystroem", d, seed) for d in (50, 10) for seed in (0, 1)),
         Trial("exact"),
     ]
-    order = [fit.trial[1:] for fit in arena().run(planned)]
+    order = [fit.trial[1:] for fit in benchmark().run(planned)]
     assert order == [(None, None), (10, 0), (50, 0), (None, None), (10, 1), (50, 1)]
 
 
 def test_only_a_visitor_s_own_fits_count_against_the_budget(monkeypatch):
     """A clock that takes a second for each fit, and an hour for each wait."""
-    ticks, waited = count(), []
+    clock = [0]
 
+    @contextmanager
     def slow_turn():
-        waited.append(3600)
-        return my_turn()
+        clock[0] += 3600
+        yield
 
-    monkeypatch.setattr(trials, "perf_counter", lambda: next(ticks) + sum(waited))
-    monkeypatch.setattr(trials, "my_turn", slow_turn)
-    fits = arena().run([Trial("sketched", 50, seed) for seed in range(5)], 2.5)
+    def measure(self, trial):
+        clock[0] += 1
+        return Measurement(trial, self.held_out)
+
+    monkeypatch.setattr(timing, "perf_counter", lambda: clock[0])
+    monkeypatch.setattr(Benchmark, "_measure", measure)
+    fits = benchmark().run([Trial("sketched", 50, seed) for seed in range(5)], 2.5, slow_turn)
     assert [bool(fit.skipped) for fit in fits] == [False] * 3 + [True] * 2
 
 
 def test_an_exact_fit_that_is_too_slow_is_extrapolated(monkeypatch):
     monkeypatch.setattr(trials, "_PROBE_SECONDS", 0.005)
-    (fit,) = arena(20_000).run([Trial("kernel")], 1)
+    (fit,) = benchmark(20_000).run([Trial("kernel")], 1)
     assert "longer than the time budget" in fit.skipped
     assert np.isnan(fit.fit_seconds)
     assert fit.extrapolated_seconds > 0
@@ -187,18 +205,63 @@ def test_overtaking_needs_a_lead_that_lasts():
     assert np.isnan(overtaking_size(exact, exact))
 
 
-def test_timed_runs_exclude_each_other():
-    turns = []
+def test_a_comparison_switches_nothing_for_the_whole_process(iris):
+    class Watcher(GaussianNB):
+        def fit(self, X, y):
+            seen.append((tracemalloc.is_tracing(), warnings.filters is filters))
+            return super().fit(X, y)
 
-    def ask():
-        with my_turn(patience=0) as has_turn:
-            turns.append(has_turn)
+    seen, filters = [], warnings.filters
+    compare(*iris, [Watcher()])
+    assert seen == [(False, True)]
 
-    def ask_from_another_thread():
-        thread = threading.Thread(target=ask)
-        thread.start()
-        thread.join()
 
-    timed(ask_from_another_thread, repeat_for=0)
-    ask_from_another_thread()
-    assert turns == [False, True]
+@pytest.mark.parametrize("shape", [(1200, 300), (300, 4000)])
+@pytest.mark.parametrize("key", ["exact", "sketched", "two-stage", "kernel", "nystroem"])
+def test_the_estimate_of_memory_is_near_what_a_fit_allocates(key, shape):
+    X, y = blobs(*shape)
+    model = METHODS[key].build(200 if key != "two-stage" else 50, delta=0.1, gamma=0.001)
+    tracemalloc.start()
+    model.fit(X, y)
+    peak = tracemalloc.get_traced_memory()[1] / 1e6
+    tracemalloc.stop()
+    assert peak / 4 < megabytes(model, Size.of(X, y)) < 4 * peak
+
+
+def test_a_data_set_is_prepared_and_split_as_a_study_does():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(np.repeat(rng.normal(size=(60, 8)), 4, axis=0) + 0.01 * rng.normal(size=(240, 8)))
+    frame = (frame * 10.0 ** np.arange(8)).add_prefix("x")
+    frame = frame.assign(
+        colour=rng.choice(["red", "blue"], 240), label=np.repeat(rng.choice(["a", "b"], 60), 4)
+    )
+    frame.loc[::50, "x3"] = np.nan
+    data = read_dataset(frame, label="label")
+    for options in {}, {"keep_groups": False}, {"preprocessing": {"scaling": None}}:
+        fits = compare(data, methods=["kernel"], **options).set_index("method")
+        assert fits["accuracy"]["kernel"] == Study(data, "kernel", **options).held_out.accuracy
+        assert (fits["accuracy"]["kernel"] > 0.9) == ("keep_groups" in options)
+
+
+def test_qda_is_that_of_scikit_learn_and_sees_a_difference_in_spread(wine):
+    X, y = wine
+    rng = np.random.default_rng(0)
+    new = X + X.std(axis=0) * rng.normal(size=X.shape) / 2
+    classical = QuadraticDiscriminantAnalysis().fit(X, y).predict(new)
+    assert np.mean(RegularizedQDA(0).fit(X, y).predict(new) == classical) > 0.99
+
+    y = np.arange(1000) % 2
+    accuracies = compare(rng.normal(size=(1000, 20)) * (1 + y[:, None]), y, ["qda"])["accuracy"]
+    assert accuracies.iloc[0] < 0.65 and accuracies.iloc[-1] > 0.95
+
+
+@pytest.mark.parametrize(
+    ("shape", "wanted", "unwanted"),
+    [
+        ((105, 4), {"kernel", "svm"}, {"sketched", "nystroem"}),
+        ((7000, 784), {"sketched", "nystroem"}, {"kernel"}),
+    ],
+)
+def test_the_suggestions_suit_the_shape(shape, wanted, unwanted):
+    keys = set(suggested(Size(*shape, 10, np.prod(shape))))
+    assert wanted <= keys and not unwanted & keys and keys & set(PEERS)

@@ -1,10 +1,12 @@
 """Verdicts on made-up fits, whose accuracies and times are known."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from fda_core.comparison.significance import Significance
-from fda_core.comparison.trials import HeldOut, Measurement, Trial
+from fda_core.comparison.trials import HeldOut, Measurement, Trial, title
 from fda_core.comparison.verdict import judge
 
 ROWS = HeldOut(np.arange(2000) % 2, 0.3)
@@ -29,52 +31,49 @@ def sketches(exact_seconds):
     ]
 
 
-def test_frontier_and_verdict():
+def test_the_verdict_names_the_best_and_the_fastest_near_it():
     assert Significance(sketches(1.0)).table["frontier"].tolist() == [True, True, False, True]
     verdict = judge(sketches(1.0))
     assert verdict.choice[["method", "dimension"]].tolist() == ["sketched", 1000]
-    assert "89.5% (the mean of 2 seeds)" in str(verdict)
-    assert "5.0× faster than Exact FDA" in str(verdict)
+    assert verdict.text == (
+        "The most accurate is Exact FDA: 90.0% in 1.0 s. The fastest within 1 point of it is "
+        f"{title('sketched')} of size 1,000: 89.5% in 201 ms, 5.0× faster."
+    )
     strict = judge(sketches(1.0), 0.001)
     assert strict.choice.method == "exact"
-    assert "5.0× faster than Exact FDA, and 0.5 points" in str(strict)
-    assert "gains nothing" in str(judge(sketches(0.05), 0.2))
+    assert strict.text.endswith("Nothing within 0.1 points of it is clearly faster.")
+    assert "5.0× faster than Exact FDA, and is 0.5 points" in strict.details[0]
+    assert "No approximation that ran is clearly faster" in judge(sketches(0.05), 0.2).details[0]
 
 
-def test_a_kernel_approximation_is_timed_against_the_kernel_and_scored_against_the_line():
+def test_a_kernel_approximation_is_timed_against_the_kernel():
     fits = [fit("exact", 0.7, 0.01), fit("nystroem", 0.95, 1, 1000, 0)]
     measured = judge([*fits, fit("kernel", 0.955, 30)])
     extrapolated = judge([*fits, skipped("kernel", extrapolated_seconds=30)])
-    for verdict in map(str, (measured, extrapolated)):
-        assert "30× faster than Kernel FDA" in verdict
-        assert "25.0 points above linear FDA" in verdict
-        assert "slower" not in verdict
+    assert all("30× faster than Kernel FDA" in verdict.details[0] for verdict in (measured, extrapolated))
     assert (measured.extrapolated, extrapolated.extrapolated) == (None, Trial("kernel"))
-    assert "extrapolated" in str(extrapolated)
-    assert "not known" in str(judge([*fits, skipped("kernel")]))
+    assert "extrapolated" in extrapolated.details[0]
+    unknown, left_out = judge([*fits, skipped("kernel")]).details
+    assert "not known" in unknown and "leaves out 1 of 3 fits" in left_out
 
 
-def test_no_verdict_on_fits_that_did_not_run():
-    none = str(judge([fit("exact", 0.9, 1), skipped("sketched", 100)]))
-    some = str(judge([fit("exact", 0.9, 1), skipped("sketched", 100), fit("gaussian", 0.9, 2, 100)]))
-    assert "no verdict on randomizing" in none
-    assert "leaves out 1 of 3 fits" in some
-    assert "gains nothing" not in none + some
+def test_peers_count_in_both_sentences():
+    best = judge([*sketches(1), fit("svm", 0.95, 3)])
+    assert best.text.startswith("The most accurate is SVM: 95.0% in 3.0 s. Nothing")
+    assert "Exact FDA, is 5.0 points below" in best.details[0] and best.choice.method == "sketched"
+    assert "of it is Logistic regression" in judge([*sketches(1), fit("logistic", 0.895, 0.01)]).text
+    assert "0.2 points (within the noise) below" in judge([*sketches(1), fit("svm", 0.902, 3)]).details[0]
 
 
-def test_a_peer_that_wins_comes_first():
-    assert str(judge([*sketches(1), fit("svm", 0.95, 3)])).startswith("SVM wins: 95.0% in 3.0 s, 5.0 points")
-    assert "wins on time" in judge([*sketches(1), fit("logistic", 0.9, 0.01)]).winning_peer
-    narrow = judge([*sketches(1), fit("svm", 0.902, 3)])
-    assert not narrow.winning_peer
-    assert "0.2 points (within the noise) above" in str(narrow)
-    assert "0.0 points" not in str(judge([*sketches(1), fit("svm", 0.9, 3)]))
+def test_a_method_that_works_when_it_predicts_is_not_called_fast():
+    lazy = replace(fit("knn", 0.9, 0.001), predict_seconds=5)
+    assert "neighbours" not in judge([fit("exact", 0.9, 1), lazy]).text
 
 
 def test_a_wide_gap_on_few_rows_is_stated_and_not_claimed():
     few = HeldOut(np.arange(20) % 2, 0.3)
-    verdict = str(judge([fit("exact", 0.85, 1, rows=few), fit("logistic", 1, 0.01, rows=few)]))
-    assert "15.0 points (within the noise) above" in verdict and "from 85.0% to 100.0%" in verdict
+    luck, gap = judge([fit("exact", 0.85, 1, rows=few), fit("logistic", 1, 0.01, rows=few)]).details
+    assert "luck could explain every difference" in luck and "15.0 points (within the noise)" in gap
 
 
 def test_the_luckiest_of_many_fits_is_no_finding():
