@@ -3,8 +3,8 @@
 import streamlit as st
 from starlette.middleware import Middleware
 
-from fda_dashboard.chart.library import ServePlotly
+from fda_dashboard.middleware import SiteMiddleware
 from fda_dashboard.navigation import main
 from fda_dashboard.startup import warmed_up
 
-app = st.App(main, lifespan=warmed_up, middleware=[Middleware(ServePlotly)])
+app = st.App(main, lifespan=warmed_up, middleware=[Middleware(SiteMiddleware)])

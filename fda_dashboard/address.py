@@ -13,11 +13,19 @@ from urllib.parse import urlencode
 from uuid import uuid4
 
 import streamlit as st
-from streamlit.runtime.scriptrunner import get_script_run_ctx
+
+from .internals import is_history_navigation
+from .server import SHELF, tab
+from .shelf import Ticket
+
+_TOKEN = "upload"
 
 _mirror = st.components.v2.component(
     "address",
     js="""export default ({ data }) => {
+      // After a long break Streamlit starts a new session from the query that the page was loaded with.
+      const isRenewed = (window.fisherLabTab ??= data.tab) !== data.tab;
+      if (isRenewed) return location.reload();
       const embedding = location.search.slice(1).split("&").filter((part) => /^embed(_options)?=/.test(part));
       const query = [...embedding, data.query].filter(Boolean).join("&");
       history.replaceState(history.state, "", location.pathname + (query && `?${query}`));
@@ -49,13 +57,18 @@ class Choices:
         self.words |= earlier.words
         self.subjects |= earlier.subjects
 
+    def forget(self, subject: Hashable) -> None:
+        """Drop every choice about it, whether or not its control is in sight."""
+        for key, about in list(self.subjects.items()):
+            if subject in _parts(about):
+                self.words.pop(key, None)
+                del self.subjects[key]
+
     def set_subject(self, key: str, subject: Hashable) -> None:
-        """When it changes, every choice about the old one goes, whether or not its control is in sight."""
         if (old := self.subjects.get(key, subject)) != subject:
-            for other, about in list(self.subjects.items()):
-                if other == key or (old is not None and old in _parts(about)):
-                    self.words.pop(other, None)
-                    self.subjects.pop(other, None)
+            self.words.pop(key, None)
+            if old is not None:
+                self.forget(old)
         self.subjects[key] = subject
 
 
@@ -68,14 +81,17 @@ def choices() -> Choices:
 
 
 def read_address() -> None:
-    """Take the choices from the URL on arrival, and after Back or Forward."""
-    context = get_script_run_ctx()
-    if "choices" not in st.session_state or (context and context.is_history_navigation):
-        st.session_state.choices = Choices({key: st.query_params.get_all(key) for key in st.query_params})
+    """Take the choices and the upload from the URL on arrival, and after Back or Forward."""
+    if "choices" not in st.session_state or is_history_navigation():
+        words = {key: st.query_params.get_all(key) for key in st.query_params}
+        if SHELF.get(ticket := Ticket(tab().browser, words.pop(_TOKEN, [""])[-1])):
+            tab().ticket = ticket
+        st.session_state.choices = Choices(words)
 
 
 def write_address(place: Any) -> None:
+    ticket = tab().ticket
+    choices().shown = choices().query() | ({_TOKEN: [ticket.token]} if ticket else {})
     # Streamlit clears the query on a change of page, so even the same one has to be written again.
-    choices().shown = choices().query()
     with place:
-        _mirror(data={"query": urlencode(choices().shown, doseq=True), "writing": uuid4().hex})
+        _mirror(data={"query": urlencode(choices().shown, doseq=True), "tab": tab().name, "run": uuid4().hex})

@@ -1,18 +1,21 @@
-"""One cache for all of a server's visitors, bounded by bytes. Only work on public data is shared."""
+"""The server's one cache. A result lives for as long as some visitor's `Memory` holds it.
+
+A key that names a `Dataset` is shared. Data sets compare by identity, so only those who were given one can
+ask for its results: everyone for a built-in sample, and its owner for an upload. Any other key is private.
+"""
 
 from __future__ import annotations
 
 import gc
 import threading
 from collections.abc import Callable, Hashable, Iterator
-from dataclasses import dataclass, field
 from types import FunctionType, ModuleType
 from typing import Any, TypeVar
-from weakref import WeakSet
+from weakref import WeakSet, WeakValueDictionary
 
 import numpy as np
 
-from fda_core.data import Dataset
+from fda_core import Dataset
 from fda_core.runtime.progress import pulse, shielded
 from fda_core.study.design import Design
 from fda_core.study.memory import Memory
@@ -20,152 +23,153 @@ from fda_core.study.memory import Memory
 T = TypeVar("T")
 
 IDLE_BYTES = 200e6
-"""Of public results that nobody is using, kept for whoever comes next."""
+"""Of the latest results on the samples, kept for whoever comes next."""
+_LARGE = 1e6
+_NOTHING: Any = object()
 
 
-@dataclass(eq=False)
-class _Entry:
-    is_public: bool
-    users: WeakSet[Visitor] = field(default_factory=WeakSet)
-    finished: threading.Event = field(default_factory=threading.Event)
-    value: Any = None
-    has_value: bool = False
-    waiters: int = 0
-    progress: tuple[str, float] = ("", 0.0)
-    arrays: dict[int, int] | None = None
-    """The bytes of each array that it holds. None after a use, which may have added some."""
+class _Result:
+    """The first to ask computes it, and the others wait. If that fails, one of them takes over."""
+
+    def __init__(self) -> None:
+        self.value = _NOTHING
+        self.sizes: dict[int, int] | None = None
+        """The bytes of each array in it. None after a use, which may have added some."""
+        self._lock = threading.Lock()
+        self._waiters: set[int] = set()
+        self._progress = "", 0.0
+
+    @property
+    def is_begun(self) -> bool:
+        return self.value is not _NOTHING or self._lock.locked()
+
+    def get(self, compute: Callable[[], T]) -> T:
+        self._wait()
+        try:
+            if (value := self.value) is _NOTHING:
+                with shielded(self._is_awaited):
+                    self.value = value = compute()
+            self.sizes = None
+            return value
+        finally:
+            self._lock.release()
+
+    def arrays(self, key: Hashable) -> dict[int, int]:
+        if (sizes := self.sizes) is None:
+            self.sizes = sizes = array_sizes((key, self.value))
+        return sizes
+
+    def _wait(self) -> None:
+        self._waiters.add(threading.get_ident())
+        try:
+            while not self._lock.acquire(timeout=0.1):
+                pulse(*self._progress)
+        finally:
+            self._waiters.discard(threading.get_ident())
+
+    def _is_awaited(self, status: str, fraction: float) -> bool:
+        self._progress = status, fraction
+        return bool(self._waiters)
 
 
 class Cache:
+    """Finds the result for a key, and drops the largest when there is no room.
+
+    Parameters
+    ----------
+    room : callable
+        Gives the bytes that it may hold just now.
+    """
+
     def __init__(self, room: Callable[[], float]) -> None:
-        """`room` gives the bytes that it may hold just now."""
         self._room, self._lock = room, threading.RLock()
-        self._entries: dict[Hashable, _Entry] = {}
-        """The least recently used come first."""
-        self._public: WeakSet[Dataset] = WeakSet()
-
-    def publish(self, data: Dataset) -> Dataset:
-        """Let all visitors share what is computed from this data."""
-        self._public.add(data)
-        return data
-
-    def is_public(self, key: Hashable) -> bool:
-        found = list(_data_in(key))
-        return bool(found) and all(data in self._public for data in found)
+        self._results: WeakValueDictionary[Hashable, _Result] = WeakValueDictionary()
+        self._recent: dict[Hashable, _Result] = {}
+        """Those on the samples, with the least recently used first."""
+        self.samples: WeakSet[Dataset] = WeakSet()
 
     def has(self, key: Hashable) -> bool:
-        return key in self._entries
+        return (result := self._results.get(key)) is not None and result.is_begun
 
-    def get(self, key: Hashable, compute: Callable[[], T], user: Visitor, is_public: bool) -> T:
-        """The first to ask computes, and the others wait. If that fails, one of them takes over."""
-        while True:
-            with self._lock:
-                is_new = key not in self._entries
-                self._entries[key] = entry = _Entry(is_public) if is_new else self._entries.pop(key)
-                entry.users.add(user)
-                entry.arrays = None
-                entry.waiters += not is_new
-            if is_new:
-                return self._fill(key, entry, compute)
-            try:
-                while not entry.finished.wait(0.1):
-                    pulse(*entry.progress)
-            finally:
-                with self._lock:
-                    entry.waiters -= 1
-            if entry.has_value:
-                return entry.value
-
-    def _fill(self, key: Hashable, entry: _Entry, compute: Callable[[], T]) -> T:
-        def is_awaited(status: str, fraction: float) -> bool:
-            entry.progress = status, fraction
-            return entry.waiters > 0
-
-        try:
-            with shielded(is_awaited):
-                entry.value, entry.has_value = compute(), True
-        finally:
-            with self._lock:
-                if not entry.has_value:
-                    del self._entries[key]
-                entry.finished.set()
-            self.trim(only_if_grown=entry)
-        return entry.value
-
-    def release(self, key: Hashable, user: Visitor) -> None:
+    def result(self, key: Hashable, is_public: bool) -> _Result:
         with self._lock:
-            if entry := self._entries.get(key):
-                entry.users.discard(user)
-                if entry.has_value and not entry.is_public and not entry.users:
-                    del self._entries[key]
+            result = self._results.setdefault(key, _Result())
+            if is_public:
+                self._recent.pop(key, None)
+                self._recent[key] = result
+            return result
 
-    def trim(self, only_if_grown: _Entry | None = None) -> None:
-        """Drop what is private and unused, then the oldest unused, then if need be the largest in use."""
-        if only_if_grown and sum(_arrays_in(only_if_grown.value).values()) < 1e6:
-            return
+    def trim(self) -> None:
         with self._lock:
-            ready = {key: entry for key, entry in self._entries.items() if entry.has_value}
-            held: dict[int, int] = {}
-            own: dict[Hashable, int] = {}
-            for key, entry in sorted(ready.items(), key=lambda item: not item[1].users):
-                entry.arrays = _arrays_in((key, entry.value)) if entry.arrays is None else entry.arrays
-                if entry.users:
-                    own[key] = sum(size for array, size in entry.arrays.items() if array not in held)
-                    held |= entry.arrays
-            used, room = sum(held.values()), self._room()
-            limit = min(used + IDLE_BYTES, room)
-            for key, entry in reversed(ready.items()):
-                if key not in own:
-                    more = 1000 + sum(
-                        size for array, size in (entry.arrays or {}).items() if array not in held
-                    )
-                    if entry.is_public and used + more <= limit:
-                        used, held = used + more, held | (entry.arrays or {})
-                    else:
-                        del self._entries[key]
-            for key in sorted(own, key=own.__getitem__, reverse=True):
+            self._trim_recent()
+            counted: dict[int, int] = {}
+            own: dict[_Result, int] = {}
+            for key, result in list(self._results.items()):
+                own[result] = _added(result.arrays(key), counted)
+            excess = sum(counted.values()) - self._room()
+            for result in sorted(own, key=own.__getitem__, reverse=True):
                 # Data that is in use stays alive anyway, and dropping it would only make a second copy.
-                if used > room and own[key] > 1e6 and not isinstance(ready[key].value, Dataset):
-                    used -= own[key]
-                    del self._entries[key]
+                if excess > 0 and own[result] > _LARGE and not isinstance(result.value, Dataset):
+                    excess -= own[result]
+                    result.value, result.sizes = _NOTHING, None
+
+    def _trim_recent(self) -> None:
+        counted: dict[int, int] = {}
+        left = min(IDLE_BYTES, self._room())
+        for key, result in reversed(list(self._recent.items())):
+            arrays = result.arrays(key)
+            if (more := 1000 + sum(arrays[array] for array in arrays.keys() - counted.keys())) > left:
+                del self._recent[key]
+            else:
+                left -= more
+                counted |= arrays
 
 
 class Visitor(Memory):
-    """One visitor's hold on the cache: in each slot, the last few results that they asked for."""
+    """One tab's hold on the cache: in each slot, the last few results that it asked for."""
 
     def __init__(self, cache: Cache) -> None:
-        super().__init__()
-        self.cache, self._token = cache, object()
-        self._held: dict[str, dict[Hashable, None]] = {}
+        self._cache, self._token = cache, object()
+        self._slots: dict[str, dict[Hashable, _Result]] = {}
+
+    def private(self, key: Hashable) -> Hashable:
+        """A key that no other visitor can make."""
+        return frozenset([(self._token, key)])
 
     def get(self, slot: str, key: Hashable, compute: Callable[[], T], keep: int = 1) -> T:
-        return self._hold(slot, self._key(slot, key), compute, keep, self.cache.is_public(key))
-
-    def sample(self, key: Hashable, load: Callable[[], Dataset]) -> Dataset:
-        """A built-in data set, which all visitors share with whatever is computed from it."""
-        return self._hold("sample", ("sample", key), lambda: self.cache.publish(load()), 2, True)
+        data = list(_data_in(key := self._scoped(slot, key)))
+        return self._hold(
+            slot, key, compute, keep, bool(data) and all(d in self._cache.samples for d in data)
+        )
 
     def has(self, slot: str, key: Hashable) -> bool:
-        return self.cache.has(self._key(slot, key))
+        return self._cache.has((slot, self._scoped(slot, key)))
+
+    def sample(self, key: Hashable, load: Callable[[], Dataset]) -> Dataset:
+        """A built-in data set, which all visitors share."""
+        self._cache.samples.add(data := self._hold("sample", key, load, 2, is_public=True))
+        return data
+
+    def forget(self, slot: str) -> None:
+        self._slots.pop(slot, None)
 
     def leave(self) -> None:
-        for held in list(self._held.values()):
-            for key in list(held):
-                self.cache.release(key, self)
-        self._held.clear()
         self._slots.clear()
 
-    def _key(self, slot: str, key: Hashable) -> Hashable:
-        return slot, key, None if self.cache.is_public(key) else self._token
+    def _scoped(self, slot: str, key: Hashable) -> Hashable:
+        """The checks that a visitor has run go into their own report alone."""
+        return key if slot != "checks" and any(_data_in(key)) else self.private(key)
 
     def _hold(self, slot: str, key: Hashable, compute: Callable[[], T], keep: int, is_public: bool) -> T:
-        held = self._held.setdefault(slot, {})
+        result, held = self._cache.result((slot, key), is_public), self._slots.setdefault(slot, {})
         held.pop(key, None)
-        for oldest in list(held)[: max(len(held) + 1 - keep, 0)]:
+        held[key], is_new = result, not result.is_begun
+        for oldest in list(held)[:-keep]:
             held.pop(oldest, None)
-            self.cache.release(oldest, self)
-        held[key] = None
-        return self.cache.get(key, compute, self, is_public)
+        value = result.get(compute)
+        if is_new and sum(array_sizes(value).values()) > _LARGE:
+            self._cache.trim()
+        return value
 
 
 def _data_in(key: Hashable) -> Iterator[Dataset]:
@@ -176,9 +180,16 @@ def _data_in(key: Hashable) -> Iterator[Dataset]:
         yield key.data if isinstance(key, Design) else key
 
 
-def _arrays_in(root: object) -> dict[int, int]:
+def _added(arrays: dict[int, int], counted: dict[int, int]) -> int:
+    """Count the arrays, and return the bytes of those that were not counted yet."""
+    more = sum(arrays[array] for array in arrays.keys() - counted.keys())
+    counted |= arrays
+    return more
+
+
+def array_sizes(root: object) -> dict[int, int]:
     """The bytes of each array that can be reached from `root`, by its identity."""
-    found, seen, pending, opaque = {}, set(), [root], (str, type, ModuleType, Memory)
+    found, seen, pending, opaque = {}, set(), [root], (str, type, ModuleType, Visitor)
     while pending:
         item = pending.pop()
         if isinstance(item, opaque) or id(item) in seen:

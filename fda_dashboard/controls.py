@@ -37,10 +37,17 @@ class _Domain(NamedTuple):
     def _is_plural(self) -> bool:
         return isinstance(self.default, list | tuple) and self.default not in list(self.options or ())
 
+    def _is_short_for(self, option: Any, word: str) -> bool:
+        """A URL that is typed may give a name in any case, its key, or the number that it starts with."""
+        if not isinstance(option, str):
+            return False
+        title = str(self.spell(option)).lower()
+        return word.lower() in (option.lower(), title) or (word.isdigit() and title.startswith(f"{word} "))
+
     def _part(self, word: str) -> Any:
         if self.options is not None:
             named = [option for option in self.options if self.words(option) == [word]]
-            if named:
+            if named := named or [option for option in self.options if self._is_short_for(option, word)]:
                 return named[0]
         elif isinstance(self.default, bool):
             return {"true": True, "false": False}.get(word.lower())

@@ -16,6 +16,10 @@ _HERE = Path(__file__).parent
 PAGES = ["explore", "compare", "validate", "data", "learn"]
 
 
+class PageEnd(Exception):
+    """Ends a page early. After `st.stop` the address could no longer be written."""
+
+
 def page(name: str) -> st.Page:
     # No icon: Streamlit would fetch it from Google to use as the favicon.
     return st.Page(_script(name), title=name.title(), url_path=name, default=name == PAGES[0])
@@ -49,6 +53,8 @@ def main() -> None:
     write_address(address)  # At once, since the page may take long.
     try:
         _run(_script(current.title.lower()))
+    except PageEnd:
+        pass
     except Refusal as refusal:
         st.error(plain(in_dashboard_terms(refusal)), icon=":material/error:")
     write_address(address)

@@ -1,21 +1,22 @@
-"""What the visitors of one server have in common: a memory budget and a cache, and clearing up after them."""
+"""What the tabs of one server have in common: a memory budget, the cache and the shelf of uploads."""
 
 from __future__ import annotations
 
 import ctypes
 import gc
 import os
+import secrets
 from contextlib import suppress
 from time import monotonic
-from weakref import WeakValueDictionary
 
 import streamlit as st
-from streamlit.runtime import Runtime
-from streamlit.runtime.scriptrunner import get_script_run_ctx
-from streamlit.runtime.state import SessionState
 
 from fda_core.runtime import BUDGET, memory_limit
-from fda_dashboard.cache import Cache, Visitor
+
+from .cache import Cache, Visitor
+from .internals import Session
+from .middleware import COOKIE
+from .shelf import Shelf, Ticket
 
 BUDGET_VARIABLE = "FISHER_LAB_MEMORY_GB"
 _USUAL_BUDGET, _SHARE_OF_MACHINE = 8e9, 0.7
@@ -24,15 +25,38 @@ _GRACE_SECONDS = 20
 TIDYING_SECONDS = 10
 
 
-class _Tab(Visitor):
-    def __init__(self, state: SessionState) -> None:
-        super().__init__(CACHE)
-        self.state = state
+def _room() -> float:
+    return (BUDGET.size or _USUAL_BUDGET) - BUDGET.reserved
 
 
-CACHE = Cache(room=lambda: (BUDGET.size or _USUAL_BUDGET) - BUDGET.reserved)
-_visitors: WeakValueDictionary[str, _Tab] = WeakValueDictionary()
-_gone_since: dict[str, float] = {}
+SHELF = Shelf()
+CACHE = Cache(lambda: _room() - SHELF.waiting_bytes)
+
+
+class Tab:
+    """One tab of a browser."""
+
+    def __init__(self) -> None:
+        self.session, self.memory = Session(), Visitor(CACHE)
+        self.name = secrets.token_hex(8)
+        self.browser = browser_name() or secrets.token_hex(16)
+        self.ticket: Ticket | None = None
+        """Of its upload."""
+        self.last_seen = monotonic()
+
+
+_tabs: set[Tab] = set()
+
+
+def browser_name() -> str | None:
+    return st.context.cookies.get(COOKIE)
+
+
+def tab() -> Tab:
+    if "tab" not in st.session_state:
+        _tabs.add(new := Tab())
+        st.session_state.tab = new
+    return st.session_state.tab
 
 
 def set_budget() -> None:
@@ -43,39 +67,33 @@ def set_budget() -> None:
             size = 1e9 * float(given)
         if not size > 0:
             raise SystemExit(f"{BUDGET_VARIABLE} must be a positive number of gigabytes, not {given!r}.")
-    BUDGET.size, BUDGET.is_strict = (
-        min(size, memory_limit() * (1 if given else _SHARE_OF_MACHINE)),
-        bool(given),
-    )
-    BUDGET.make_room = CACHE.trim
+    BUDGET.size = min(size, memory_limit() * (1 if given else _SHARE_OF_MACHINE))
+    BUDGET.is_strict, BUDGET.make_room = bool(given), make_room
 
 
-def visitor() -> Visitor:
-    if "memory" not in st.session_state:
-        if not (context := get_script_run_ctx()):
-            return Visitor(CACHE)
-        st.session_state.memory = _visitors[context.session_id] = _Tab(context.session_state._state)
-    return st.session_state.memory
+def see_tabs_out() -> None:
+    """Free what closed tabs hold. Call this on the server's event loop."""
+    # Once a session's time is up, Streamlit still holds it, but can no longer find it to close it.
+    last_chance = st.get_option("server.disconnectedSessionTTL") - 3 * TIDYING_SECONDS
+    for each in _tabs.copy():
+        if each.session.is_connected():
+            each.last_seen = monotonic()
+        elif (absence := monotonic() - each.last_seen) >= _GRACE_SECONDS:
+            each.memory.leave()
+            if absence >= last_chance:
+                each.session.close()
+                _tabs.discard(each)
 
 
-def see_visitors_out() -> None:
-    """Streamlit keeps a closed tab's session until some later visitor comes. Call this on its event loop."""
-    runtime, now = Runtime.instance(), monotonic()
-    present = dict(_visitors)
-    for session in {*present, *_gone_since}:
-        if session not in present or runtime.is_active_session(session):
-            _gone_since.pop(session, None)
-        elif (absence := now - _gone_since.setdefault(session, now)) >= _GRACE_SECONDS:
-            present[session].leave()
-            # Once its time is up, Streamlit still holds the session, but can no longer find it to close it.
-            if absence >= st.get_option("server.disconnectedSessionTTL") - 3 * TIDYING_SECONDS:
-                runtime.close_session(session)
-                _visitors.pop(session).state.clear()  # Its loop also holds the last one that it served.
+def make_room() -> None:
+    """Results can be computed again, so they give way before any upload does."""
+    SHELF.tidy({each.ticket for each in _tabs.copy()}, _room())
+    CACHE.trim()
 
 
 def give_memory_back() -> None:
     """Charts and finished runs sit in cycles. Python counts objects, not bytes, so it seldom frees them."""
-    CACHE.trim()
+    make_room()
     gc.collect()
     if os.name == "posix" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
         trim(0)  # glibc keeps what its threads have freed.

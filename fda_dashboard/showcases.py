@@ -20,4 +20,4 @@ SHOWCASES: dict[str, dict[str, object]] = {
 
 def showcase_links() -> None:
     first, second, third = (f"[{title}](?{urlencode(view)})" for title, view in SHOWCASES.items())
-    st.caption(f":material/bolt: See randomizing pay, on {first}, {second} or {third}.")
+    st.caption(f":material/bolt: See how much time the fast methods save, on {first}, {second} or {third}.")

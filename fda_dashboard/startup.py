@@ -7,27 +7,26 @@ from contextlib import asynccontextmanager
 from importlib import import_module
 from pkgutil import iter_modules
 
-from starlette.formparsers import MultiPartParser
-
 from fda_core import FDA, load_sample
 from fda_core.plots.style import GREY, axis, figure, line
 
 from . import views
-from .chart.library import compressed
-from .server import TIDYING_SECONDS, give_memory_back, see_visitors_out, set_budget
+from .internals import keep_uploads_off_the_disk
+from .middleware import compressed_plotly
+from .server import TIDYING_SECONDS, give_memory_back, see_tabs_out, set_budget
 
 
 @asynccontextmanager
 async def warmed_up(app: object) -> AsyncIterator[None]:
     set_budget()
-    MultiPartParser.spool_max_size = 0  # No limit: a larger upload would pass through a file on disk.
+    keep_uploads_off_the_disk()
     for module in iter_modules(views.__path__, f"{views.__name__}."):
         import_module(module.name)
     # scikit-learn and Plotly load much of themselves on first use.
     iris = load_sample("iris")
     scores = FDA().fit_transform(iris.X, iris.y)
     figure([line(scores[:, 0], scores[:, 1], GREY)], axis(), axis()).to_json()
-    compressed()
+    compressed_plotly()
     gc.freeze()  # Collections then skip the libraries' objects, which are most of their cost.
     collector = asyncio.create_task(_tidy_up())
     yield
@@ -37,5 +36,5 @@ async def warmed_up(app: object) -> AsyncIterator[None]:
 async def _tidy_up() -> None:
     while True:
         await asyncio.sleep(TIDYING_SECONDS)
-        see_visitors_out()
+        see_tabs_out()
         await asyncio.to_thread(give_memory_back)

@@ -14,7 +14,10 @@ def plain(text: object) -> str:
     return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", split)
 
 
-def in_dashboard_terms(refusal: object) -> str:
-    """The core's refusals name the class to use instead. Here it goes by its title in the list of methods."""
+def in_dashboard_terms(message: object) -> str:
+    """The core speaks to programmers. Here a class goes by its method's title, and arguments go."""
     titles = {method.estimator.__name__: method.title for method in reversed(METHODS.values())}
-    return re.sub(r"\b(\w+FDA)\b(\(.*?\))?", lambda name: f"“{titles.get(name[1], name[1])}”", str(refusal))
+    text = re.sub(r" \([a-z_]+=(?:False|True|None)\)", "", str(message))
+    return re.sub(
+        r"\b(\w+FDA)\b(\(.*?\))?", lambda name: f"“{titles[name[1]]}”" if name[1] in titles else name[0], text
+    )

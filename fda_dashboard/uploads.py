@@ -1,24 +1,34 @@
-"""A visitor's own file. The latest attempt is kept apart from the last one that could be read."""
+"""A visitor's own files, and how they are read. They are kept on the server's shelf, not in the session."""
 
 from __future__ import annotations
 
 import hashlib
 import io
-from collections.abc import Collection
+import zipfile
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-import streamlit as st
-
 from fda_core import Refusal, Study
-from fda_core.data import DataError, Dataset, Table, read_label_table, read_table, sheet_names, to_dataset
+from fda_core.data import (
+    DataError,
+    Dataset,
+    Question,
+    Table,
+    read_label_table,
+    read_table,
+    sheet_names,
+    to_dataset,
+)
 from fda_core.study.archive import is_archive
 
+from .address import Choices, choices
 from .controls import request
 from .navigation import switch_to
 from .requests import request_study
+from .server import SHELF, tab
 from .work import working
 
 UPLOAD = "upload"
@@ -30,6 +40,14 @@ _SMALL = 20_000
 class File:
     name: str
     content: bytes
+
+    @classmethod
+    def of_folder(cls, members: Mapping[str, bytes]) -> File:
+        """As a zip, which is named after the folder that its paths start with."""
+        with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+            for path in sorted(members):
+                archive.writestr(zipfile.ZipInfo(path), members[path])
+        return cls(f"{next(iter(members)).split('/')[0]}.zip", packed.getvalue())
 
     @cached_property
     def digest(self) -> str:
@@ -69,7 +87,8 @@ class Parse:
 
     def record(self, refusal: Refusal | None) -> None:
         """A new error is made, since a traceback would hold on to all that was being read."""
-        self.error = DataError(str(refusal), getattr(refusal, "candidates", ())) if refusal else None
+        kind = Question if isinstance(refusal, Question) else DataError
+        self.error = kind(str(refusal), getattr(refusal, "candidates", ())) if refusal else None
         if self.table:
             self.sheets = self.table.sheets
         elif not self.sheets:
@@ -87,6 +106,11 @@ class Attempt(Parse):
     data: Dataset | None = None
     study: Study | None = None
     """If the file is a saved one."""
+
+    @property
+    def is_waiting(self) -> bool:
+        """For an answer, such as which column is the label."""
+        return isinstance(self.error, Question)
 
     def _state(self) -> tuple:
         return *super()._state(), self.label_file and self.label_file.digest, self.roles
@@ -145,38 +169,79 @@ def _changed(names: list[str], more: Collection[str], fewer: Collection[str]) ->
     return sorted({*names, *more} - {*fewer})
 
 
+@dataclass
+class NewSamples:
+    """Files to classify. The latest is kept apart from the last one that could be classified."""
+
+    about: str
+    """The name of the data set."""
+    latest: Parse
+    usable: Parse | None = None
+
+
+@dataclass
+class Uploads:
+    """All that one token in a URL stands for."""
+
+    latest: Attempt | None = None
+    readable: Attempt | None = None
+    """The last attempt that could be read."""
+    new_samples: NewSamples | None = None
+    set_aside: Choices | None = None
+    """The settings of the visitor's file, while a sample is shown."""
+
+
+def uploads() -> Uploads:
+    return SHELF.get(tab().ticket) or Uploads()
+
+
+def keep(**changes: Any) -> None:
+    """Each file gets a new token, so that it changes nothing for another tab or for an earlier URL."""
+    held = replace(uploads(), **changes)
+    held.latest = held.latest and replace(held.latest)
+    held.new_samples = held.new_samples and replace(held.new_samples)
+    tab().ticket = SHELF.put(tab().browser, held)
+
+
 def attempt() -> Attempt | None:
-    return st.session_state.get("attempt")
+    return uploads().latest
 
 
 def uploaded_data() -> Dataset | None:
     """The last upload that could be read, after reading any attempt that is waiting."""
-    latest = attempt()
-    if latest and latest.data is None and latest.error is None:
+    held = uploads()
+    if (latest := held.latest) and latest.data is None and latest.error is None:
         with working("Reading the file"):
             latest.read()
-        if latest.data:
-            st.session_state.readable_attempt = replace(latest)
+        if latest.data or latest.is_waiting:
             request(data=UPLOAD)
-            if latest.study:
-                request_study(latest.study)
-                if not latest.study.has_data:
-                    switch_to("explore")
-    readable = st.session_state.get("readable_attempt")
-    return readable and readable.data
+        if latest.data:
+            _adopt(held, latest, latest.data)
+    return held.readable.data if held.readable else None
+
+
+def _adopt(held: Uploads, latest: Attempt, data: Dataset) -> None:
+    if held.readable is None or held.readable.file is not latest.file:
+        choices().forget(data.name)  # Those made for an earlier file of this name.
+        held.new_samples = held.set_aside = None
+    held.readable = replace(latest)
+    if latest.study:
+        request_study(latest.study)
+        if not latest.study.has_data:
+            switch_to("explore")
 
 
 def opened_study(data: Dataset) -> Study | None:
     """The saved study that this data came in, if it did."""
-    readable = st.session_state.get("readable_attempt")
+    readable = uploads().readable
     return readable.study if readable and readable.data is data else None
 
 
 def receive(file: File) -> None:
-    st.session_state.attempt = Attempt(file)
+    keep(latest=Attempt(file))
 
 
 def discard_attempt() -> None:
     """Go back to the last file and options that could be read, if any."""
-    earlier = st.session_state.get("readable_attempt")
-    st.session_state.attempt = earlier and replace(earlier)
+    held = uploads()
+    held.latest = held.readable and replace(held.readable)

@@ -10,9 +10,9 @@ import streamlit as st
 from fda_core import Study
 from fda_core.comparison import duration
 from fda_core.runtime import reporting, status
-from fda_dashboard.cache import Visitor
 
-from .server import visitor
+from .cache import Visitor
+from .server import tab
 
 T = TypeVar("T")
 
@@ -21,16 +21,16 @@ _PATIENCE_SECONDS = 15
 
 def memory() -> Visitor:
     """Unlike Streamlit's caches, it lets a computation draw its progress."""
-    return visitor()
+    return tab().memory
 
 
 def remembered(slot: str, key: Hashable, compute: Callable[[], T], keep: int = 1) -> T:
     """For this visitor alone."""
-    return memory().own(slot, key, compute, keep)
+    return memory().get(slot, memory().private(key), compute, keep)
 
 
 def shared(slot: str, key: Hashable, compute: Callable[[], T]) -> T:
-    """For all visitors, if the key holds only built-in samples. It must depend on nothing else."""
+    """For all who have the data set that the key names. It must depend on nothing else."""
     return memory().get(slot, key, compute)
 
 
@@ -66,7 +66,7 @@ def working(text: str, area: Any = st) -> Iterator[None]:
 def on_request(slot: str, key: Hashable, compute: Callable[[], T], seconds: float, text: str) -> T | None:
     """Like `remembered`, with progress. Work that would be slow waits for a click, and is None until then."""
     place = st.empty()
-    if seconds > _PATIENCE_SECONDS and not memory().owns(slot, key):
+    if seconds > _PATIENCE_SECONDS and not memory().has(slot, memory().private(key)):
         with place.container():
             st.info(f"This could take about {duration(seconds)}. Changing any control stops it.")
             if not st.button("Run it", key=f"run_{slot}", type="primary"):

@@ -4,7 +4,8 @@ import streamlit as st
 
 from fda_core import Study
 from fda_core.data import SAMPLES, health_report
-from fda_dashboard.sidebar.data import choose_data, choose_design, choose_seed
+from fda_dashboard.navigation import PageEnd
+from fda_dashboard.sidebar.data import choose_design, choose_source
 from fda_dashboard.text import plain
 from fda_dashboard.uploads import attempt, opened_study
 from fda_dashboard.views import files
@@ -12,20 +13,13 @@ from fda_dashboard.views.dataset import health, overview
 from fda_dashboard.views.preparation import before_and_after
 from fda_dashboard.work import shared
 
-with st.sidebar:
-    data_area, split_area = st.container(), st.expander("Split and seed")
-    seed = choose_seed(split_area)
-    with data_area:
-        source = choose_data(seed, offers_upload=False)
-        files.file_picker("Upload a file", "data_file")
-        files.paste_box()
+data_area, split_area = st.sidebar.container(), st.sidebar.expander("Split and seed")
+source, seed = choose_source(data_area, split_area, offers_upload=False)
+files.upload_prompt()
 
 latest = attempt()
-if latest and latest.error:
-    files.upload_problem(latest)
-    files.reading_options(latest)
-    if latest.table is not None:
-        st.dataframe(latest.table.preview(8), hide_index=True)
+if latest and latest.error and not latest.is_waiting:
+    files.unread_file(latest)
     st.divider()
 
 plain_study = Study(source)
@@ -36,14 +30,14 @@ else:
     is_sample = plain_study.is_sample
     st.caption(SAMPLES[source.name].about if is_sample else "Your file. Every guess can be changed below.")
 if not plain_study.has_data:
-    st.stop()
+    raise PageEnd
 summary = st.container()
 if latest and latest.data is source and not opened:
     files.reading_options(latest)
 
 report, preparation = st.columns([3, 2], gap="large")
 preparation.markdown("**Preprocessing**, learned on training rows only")
-study = choose_design(source, seed, split_area, preparation)
+study = choose_design(source, seed, data_area, split_area, preparation)
 design = study.design
 data = design.dataset()
 with summary:

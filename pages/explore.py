@@ -3,6 +3,7 @@
 import streamlit as st
 
 from fda_dashboard.controls import tabs
+from fda_dashboard.navigation import PageEnd
 from fda_dashboard.showcases import showcase_links
 from fda_dashboard.sidebar import sidebar
 from fda_dashboard.text import plain
@@ -13,7 +14,7 @@ from fda_dashboard.views.export import export_panel
 from fda_dashboard.views.interpretation import features_panel
 from fda_dashboard.views.picture import picture_panel
 from fda_dashboard.views.saving import save_button
-from fda_dashboard.views.scorecard import let_page_load, scorecard
+from fda_dashboard.views.scorecard import scorecard, timed_fit
 from fda_dashboard.views.selection import confusion_panel
 from fda_dashboard.views.statistics import statistics_panel
 from fda_dashboard.work import working
@@ -23,7 +24,7 @@ if not study.has_data:
     st.subheader(plain(study.title), anchor=False)
     st.caption(f"A saved model: {study.method.title} of {study.predictor.n_samples:,} samples, without them.")
     tabs("model_tab", {"Classify": lambda: classify_panel(study)})
-    st.stop()
+    raise PageEnd
 
 title, saving = st.columns([3.3, 1], gap="medium", vertical_alignment="bottom")
 with title:
@@ -31,8 +32,7 @@ with title:
     if study.is_sample:
         showcase_links()
 with working(f"Fitting {study.method.title}"):
-    let_page_load(study)
-    _ = study.held_out
+    seconds = timed_fit(study)
 if study.delta == "auto":
     st.session_state.automatic_delta = study.model.delta_
 
@@ -53,4 +53,4 @@ with views:
 with saving:
     save_button(study)
 with scores:
-    scorecard(study)
+    scorecard(study, seconds)

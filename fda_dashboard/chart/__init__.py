@@ -13,7 +13,7 @@ import streamlit as st
 
 from fda_core.plots.style import CONFIG, SAVING_SCRIPT
 
-from .library import PLOTLY
+from ..middleware import PLOTLY
 
 _FILES = resources.files(__package__)
 _component = st.components.v2.component(

@@ -9,73 +9,88 @@ import streamlit as st
 
 from fda_core import Study
 from fda_core.data import SAMPLES
-from fda_core.estimators import CURVED, EXACT, LARGE, METHODS, Option, log_steps, suited
+from fda_core.estimators import METHODS, Option, log_steps, suited
 from fda_core.study.curves import delta_steps
 
 from ..controls import choice, nearest, request, segments, slider
+from ..glossary import tip
 from ..text import plain
 from ..uploads import opened_study
 from ..work import shared
 from .steps import including
 
-_SHORT_FAMILIES = {EXACT: "Exact", LARGE: "Large", CURVED: "Curved"}
-_DELTA_HELP = (
-    "δ² is added to the diagonal of the covariance, so δ is in the units of the features. "
-    "Auto chooses it from the training rows. 0 is classical LDA, by pseudo-inverse if need be."
+_DELTA_HELP = f"{tip('δ')} Auto chooses it from the training rows."
+_BOUNDARIES_HELP = (
+    f"Straight lines between the classes are the simpler, so try them first.\n\n{tip('FDA', 'kernel')}"
 )
+_SOLUTION_HELP = (
+    "Fast gives up a little accuracy for much time, which pays from some thousands of rows or features.\n\n"
+    + tip("sketch", "Nyström")
+)
+_TERMS = {"kernel": ("kernel", "RBF"), "gamma": ("γ",), "calibrate": ("calibration",)}
+_ANSWERS = {
+    ("Straight", "Exact"): "exact",
+    ("Straight", "Fast"): "sketched",
+    ("Curved", "Exact"): "kernel",
+    ("Curved", "Fast"): "nystroem",
+}
 
 
 def choose_method(study: Study, offers_dimension: bool) -> Study:
     about, opened = study.data.name, opened_study(study.data)
     saved = opened.arguments if opened else {}
     usual = SAMPLES[about].method if study.is_sample else "exact"
-    family_area = st.container()
-    key = choice("Method", "method", list(METHODS), usual, about, format_func=lambda k: METHODS[k].title)
+    questions, delta_area, settings = st.container(), st.container(), st.container()
+    advanced = st.expander("All methods and settings")
+    with advanced:
+        options: dict[str, Any] = {"format_func": lambda key: METHODS[key].title}
+        key = choice("Method", "method", list(METHODS), usual, about, help=tip("PCA", "SVD", "QR"), **options)
     study = study.replace(method=key)
-    with family_area:
-        _families(study)
-    titles = [METHODS[key].title for key in suited(study.split.size).values()]
-    st.caption(
-        f"{study.method.about} **For data of this shape:** {', or if boundaries curve, '.join(titles)}."
-    )
-    delta_area = st.container()
-    if (dimension := study.method.dimension) and offers_dimension:
-        steps = including(saved.get("dimension"), ["auto", *dimension.choices(study.split.size)])
-        chosen = slider(dimension.title, "dimension", steps, "auto", (about, dimension.title))
-        study = study.replace(dimension=None if chosen == "auto" else chosen)
-    study = study.replace(**_choose_settings(study, opened.settings if opened else {}))
+    with questions:
+        _ask_two_questions(study)
+    with settings:
+        if (dimension := study.method.dimension) and offers_dimension:
+            steps = including(saved.get("dimension"), ["auto", *dimension.choices(study.split.size)])
+            help = "Larger is closer to the exact fit, and slower."
+            chosen = slider(dimension.title, "dimension", steps, "auto", (about, dimension.title), help=help)
+            study = study.replace(dimension=None if chosen == "auto" else chosen)
+        study = study.replace(**_choose_settings(study, opened.settings if opened else {}, advanced))
     with delta_area:
         return study.replace(delta=_choose_delta(study, saved.get("delta")))
 
 
-def _families(study: Study) -> None:
-    """Shows what the method is for. A click goes to the best of another family."""
-    best = {EXACT: "exact", LARGE: "sketched", CURVED: "kernel"} | suited(study.split.size)
-    members = (
-        f"**{family}:** {', '.join(m.title for m in METHODS.values() if m.family == family)}."
-        for family in best
-    )
-    st.session_state.family = study.method.family
+def _ask_two_questions(study: Study) -> None:
+    """The answers describe the method in use. Changing one leads to the usual method of that kind."""
+    state, method = st.session_state, study.method
+    state.boundaries = "Curved" if method.kernels else "Straight"
+    state.solution = "Fast" if method.approximates else "Exact"
+    options: dict[str, Any] = {
+        "required": True,
+        "width": "stretch",
+        "on_change": lambda: request(method=_ANSWERS[state.boundaries, state.solution]),
+    }
     st.segmented_control(
-        "What it is for",
-        list(best),
-        format_func=_SHORT_FAMILIES.__getitem__,
-        key="family",
-        required=True,
-        help="\n\n".join(members),
-        on_change=lambda: request(method=best[st.session_state.family]),
-        width="stretch",
+        "Boundaries", ["Straight", "Curved"], key="boundaries", help=_BOUNDARIES_HELP, **options
     )
+    st.segmented_control("Solution", ["Exact", "Fast"], key="solution", help=_SOLUTION_HELP, **options)
+    fast = _ANSWERS[state.boundaries, "Fast"]
+    would_pay = state.solution == "Exact" and fast in suited(study.split.size).values()
+    advice = " On data this large, Fast would save much time." if would_pay else ""
+    st.caption(f"**{method.title}.** {method.about}{advice}")
 
 
-def _choose_settings(study: Study, saved: Mapping[str, Any]) -> dict[str, Any]:
+def _choose_settings(study: Study, saved: Mapping[str, Any], advanced: Any) -> dict[str, Any]:
     """A saved study's settings stand wherever there is no control for them."""
     method, defaults = study.method, study.estimator().get_params()
-    chosen = {name: value for name, value in saved.items() if name != "delta" and method.takes(name)}
-    usual, advanced = st.container(), st.expander("More settings")
+    chosen = {
+        name: value
+        for name, value in saved.items()
+        if name not in ("delta", "priors", "threshold") and method.takes(name)
+    }
+    usual = st.container()
     for option in method.options:
         if option.applies(defaults | chosen):
-            with advanced if option.is_advanced else usual:
+            with advanced if option.is_advanced or not option.moves_axes else usual:
                 chosen[option.name] = _choose(option, defaults[option.name], defaults | chosen, study)
     offered = {option.name for option in method.options}
     if others := [f"{name} = {value}" for name, value in chosen.items() if name not in offered]:
@@ -85,11 +100,12 @@ def _choose_settings(study: Study, saved: Mapping[str, Any]) -> dict[str, Any]:
 
 def _choose(option: Option, default: Any, settings: Mapping[str, Any], study: Study) -> Any:
     about, name = study.data.name, option.name
+    help = tip(*_TERMS[name]) if name in _TERMS else option.help
     if isinstance(option.choices, Mapping):
         values = {str(value): value for value in option.choices}  # To a selectbox, None means no choice.
         titles = dict(zip(values, option.choices.values(), strict=True))
         chosen = choice(
-            option.title, name, list(values), str(default), about, format_func=titles.get, help=option.help
+            option.title, name, list(values), str(default), about, format_func=titles.get, help=help
         )
         return values[chosen]
     steps: list[Any] = list(option.choices)
@@ -104,11 +120,13 @@ def _choose(option: Option, default: Any, settings: Mapping[str, Any], study: St
         )
         middle = shared(f"typical {name}", key, lambda: typical(study.split.X, settings))
         steps = ["auto", *log_steps(middle / 100, middle * 100)]
-    return slider(option.title, name, including(settings[name], steps), default, about, help=option.help)
+    return slider(option.title, name, including(settings[name], steps), default, about, help=help)
 
 
 def _choose_delta(study: Study, saved: float | None) -> float | str:
-    about, steps = study.data.name, delta_steps(study)
+    # In a kernel's space δ has other units, so a choice is not carried there or back.
+    is_linear = getattr(study.estimator(), "kernel", "linear") == "linear"
+    about, steps = (study.data.name, "δ", is_linear), delta_steps(study)
 
     def start_from_the_automatic_value() -> None:
         if st.session_state.regularization == "Manual" and st.session_state.get("automatic_delta"):

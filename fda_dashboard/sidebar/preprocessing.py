@@ -4,12 +4,13 @@ from typing import Any
 
 import streamlit as st
 
-from fda_core import Dataset, Study
-from fda_core.data import IMPUTATIONS, SAMPLES, SCALINGS
-from fda_core.study.design import has_gaps
+from fda_core import Dataset, Preprocessor, Study
+from fda_core.data.preprocessing import IMPUTATIONS, SCALINGS
+from fda_core.study.design import Design, has_gaps
 from fda_core.study.panel import FEW_FEATURES, SIZES
 
 from ..controls import choice, segments, slider, switch
+from ..glossary import tip
 from ..uploads import opened_study
 from ..work import shared
 from .steps import including
@@ -21,34 +22,41 @@ _NORMALIZATION_HELP = (
     "Removes each sample's overall size. Sum suits counts, PQN (probabilistic quotient) diluted samples, and "
     "SNV (standard normal variate) spectra."
 )
+_IMPUTATION_TITLES = {"conditional": "what the rest of the row suggests"}
+_SCALING_HELP = f"{tip('scaling')} Pareto divides by its square root instead."
 _SELECTIONS = {"anova": "ANOVA F", "stepwise": "Stepwise"}
-_SELECTION_HELP = (
-    "ANOVA F ranks each feature alone. Stepwise takes the one that adds most to those before it."
-)
+_SELECTION_HELP = "ANOVA F (analysis of variance) ranks each feature alone. Stepwise takes the one that adds most to those before it."
 
 
 def choose_preprocessing(data: Dataset) -> dict[str, Any]:
     """A saved study's steps stand wherever there is no control for them."""
     about, opened = data.name, opened_study(data)
-    usual = (SAMPLES[about].scaling if Study(data).is_sample else None) or "none"
     steps = dict(opened.design.preprocessing) if opened else {}
     options: dict[str, Any] = {"format_func": _NORMALIZATIONS.get, "help": _NORMALIZATION_HELP}
-    steps["normalize"] = choice(
-        "Normalize rows", "normalize", list(_NORMALIZATIONS), "none", about, **options
-    )
+    normalize = choice("Normalize rows", "normalize", list(_NORMALIZATIONS), "none", about, **options)
+    steps["normalize"] = None if normalize == "none" else normalize
     if shared("has gaps", data, lambda: has_gaps(data)):
-        steps["impute"] = choice("Fill missing values with", "impute", IMPUTATIONS, "median", about)
+        options = {"format_func": lambda name: _IMPUTATION_TITLES.get(name, name)}
+        usual = Preprocessor.for_data(data).impute
+        steps["impute"] = choice("Fill missing values with", "impute", IMPUTATIONS, usual, about, **options)
     steps["log"] = switch("Logarithm", "log", about=about, help="A shifted log that keeps zero at zero.")
-    if shared("is counts", data, lambda: not data.X.min() < 0):
-        steps["tfidf"] = switch("Tf-idf, for counts", "tfidf", about=about)
-    scalings = [scaling or "none" for scaling in SCALINGS]
-    steps["scaling"] = segments("Scaling", "scaling", scalings, usual, about, format_func=str.title)
-    steps |= _choose_selection(data, steps.get("top_k"))
-    return {name: value for name, value in steps.items() if value not in ("none", "all")}
+    if not data.vocabularies and shared("is counts", data, lambda: not data.X.min() < 0):
+        steps["tfidf"] = switch("Weigh counts (tf-idf)", "tfidf", about=about, help=tip("tf-idf"))
+    usual = Study(data, preprocessing={"tfidf": bool(steps.get("tfidf"))}).design.preprocessor().scaling
+    scalings, options = (
+        [name or "none" for name in SCALINGS],
+        {"format_func": str.title, "help": _SCALING_HELP},
+    )
+    scaling = segments("Scaling", "scaling", scalings, usual or "none", about, **options)
+    return (
+        steps
+        | {"scaling": None if scaling == "none" else scaling}
+        | _choose_selection(data, steps.get("top_k"))
+    )
 
 
 def _choose_selection(data: Dataset, saved: int | None) -> dict[str, Any]:
-    about, p, count_area = data.name, data.X.shape[1], st.container()
+    about, p, count_area = data.name, Design(data).n_selectable, st.container()
     options: dict[str, Any] = {"format_func": _SELECTIONS.get, "help": _SELECTION_HELP}
     selection = segments("Chosen by", "selection", list(_SELECTIONS), "anova", about, **options)
     most = min(p - 1, _MOST_STEPS) if selection == "stepwise" else p - 1
@@ -58,4 +66,6 @@ def _choose_selection(data: Dataset, saved: int | None) -> dict[str, Any]:
         count = slider(
             "Features kept", "top_k", including(saved, [*counts, "all"]), "all", (about, p), help=help
         )
-    return {"top_k": count, "selection": "anova" if count == "all" else selection}
+    return (
+        {"top_k": None, "selection": "anova"} if count == "all" else {"top_k": count, "selection": selection}
+    )

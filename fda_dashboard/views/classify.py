@@ -1,6 +1,6 @@
 """Predictions for new samples, by the model of all labelled rows."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -16,25 +16,14 @@ from fda_core.study.drawing import Drawing
 from fda_core.study.panel import placed
 from fda_core.study.predictor import Classification
 
-from .. import uploads
 from ..text import plain
-from ..uploads import File, Parse
+from ..uploads import File, NewSamples, Parse, keep, receive, uploads
 from ..work import remembered, working
 from .common import download_table, interval, metric, notes, numbers, show
 from .files import file_picker, file_problem, parsing_options
 from .picture import current_view
 
 _MOST_DRAWN, _MOST_ROWS = 1000, 5000
-
-
-@dataclass
-class _NewFiles:
-    """The latest file is kept apart from the last one that could be classified."""
-
-    about: str
-    """The name of the data set."""
-    latest: Parse
-    usable: Parse | None = None
 
 
 def classify_panel(study: Study) -> None:
@@ -61,26 +50,24 @@ def classify_panel(study: Study) -> None:
     download_table("Predictions (CSV)", "new-predictions.csv", lambda: result.table)
 
 
-def _new_files(study: Study) -> _NewFiles | None:
-    files = st.session_state.get("new_samples")
+def _new_files(study: Study) -> NewSamples | None:
+    files = uploads().new_samples
     return files if files and files.about == study.data.name else None
 
 
 def _receive(study: Study, file: File) -> None:
     if is_archive(file.content):
-        uploads.receive(file)
+        receive(file)
     else:
         earlier = _new_files(study)
-        st.session_state.new_samples = _NewFiles(
-            study.data.name, Parse(file), earlier.usable if earlier else None
-        )
+        keep(new_samples=NewSamples(study.data.name, Parse(file), earlier.usable if earlier else None))
 
 
-def _dismiss(files: _NewFiles) -> None:
-    st.session_state.new_samples = files.usable and replace(files, latest=replace(files.usable))
+def _dismiss(files: NewSamples) -> None:
+    uploads().new_samples = files.usable and replace(files, latest=replace(files.usable))
 
 
-def _of_files(study: Study, files: _NewFiles) -> Classification | None:
+def _of_files(study: Study, files: NewSamples) -> Classification | None:
     latest = files.latest
     if result := _classified(study, latest):
         files.usable = replace(latest)

@@ -9,44 +9,59 @@ import streamlit as st
 
 from fda_core import Diagnostic, Study
 from fda_core.data import SAMPLES
-from fda_core.study.tables import as_csv
+from fda_core.data.wording import counted
+from fda_core.data.writing import as_csv
 
 from ..chart import show as show
-from ..text import plain
+from ..text import in_dashboard_terms, plain
 from ..uploads import attempt
 
 
 def heading(study: Study, subject: str = "") -> None:
     data, about = study.split, SAMPLES[study.data.name].about if study.is_sample else ""
-    n, p = data.data.X.shape
-    facts = [f"{n:,} × {p:,}", f"{len(data.classes):,} classes"]
+    n, p = len(data.codes), study.design.n_selectable
+    facts = [counted(n, "sample"), counted(p, "feature"), counted(len(data.classes), "class")]
     if steps := data.steps:
         facts.append(", ".join(steps))
-    if (latest := attempt()) and latest.error:
+    if study.design.shuffle:
+        facts.append("**labels shuffled**")
+    if (latest := attempt()) and latest.error and not latest.is_waiting:
         st.caption(
             f":material/warning: {plain(latest.file.name)} is not in use yet. See the sidebar, or the Data "
             "page."
         )
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.subheader(plain(study.title), anchor=False, width="content")
-        st.caption(
-            f"{' · '.join(facts)}{' · **labels shuffled**' * study.design.shuffle}. {subject or about}"
-        )
+        st.caption(f"{' · '.join(facts)}. {subject or about}")
 
 
-def notes(texts: Iterable[str]) -> None:
-    for text in texts:
-        if isinstance(text, Diagnostic) and text.is_grave:
-            st.warning(plain(text))
-        else:
-            st.caption(f":material/info: {plain(text)}")
+def notes(texts: Iterable[str], most: int = 2) -> None:
+    """The first are shown and the rest folded, with warnings ahead of notes."""
+    ranked = sorted(dict.fromkeys(texts), key=lambda text: not _is_grave(text))
+    for text in ranked[:most]:
+        _note(text)
+    if rest := ranked[most:]:
+        kind = "warning" if all(map(_is_grave, rest)) else "note"
+        title = counted(len(rest), f"more {kind}" if most else kind)
+        with st.expander(title, icon=":material/warning:" if _is_grave(rest[0]) else None):
+            for text in rest:
+                _note(text)
+
+
+def _is_grave(text: str) -> bool:
+    return isinstance(text, Diagnostic) and text.is_grave
+
+
+def _note(text: str) -> None:
+    if _is_grave(text):
+        st.warning(plain(in_dashboard_terms(text)))
+    else:
+        st.caption(f":material/info: {plain(in_dashboard_terms(text))}")
 
 
 def data_warnings(study: Study) -> None:
     """What puts every result on this data in doubt, such as a column that gives the label away."""
-    for finding in study.findings:
-        if finding.is_grave:
-            st.warning(plain(finding.text))
+    notes(finding for finding in study.findings if finding.is_grave)
 
 
 def numbers(table: pd.DataFrame, digits: str = "%.5g", **options: Any) -> None:
@@ -84,7 +99,7 @@ def download_table(label: str, name: str, make: Callable[[], pd.DataFrame]) -> N
 
 
 def interval(limits: tuple[float, float]) -> str:
-    return f"95% CI {limits[0]:.1%} to {limits[1]:.1%}"
+    return f"95% interval {limits[0]:.1%} to {limits[1]:.1%}"
 
 
 def metric(label: str, value: str, detail: str = "", **options: Any) -> None:

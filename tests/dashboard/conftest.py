@@ -8,12 +8,14 @@ import plotly.graph_objects as go
 import pytest
 from streamlit.testing.v1 import AppTest
 
+from fda_dashboard import server
 from fda_dashboard.navigation import PAGES
 
 # AppTest.from_file("app.py") would run nothing, since that file only defines an st.App.
 SCRIPT = """
 from unittest.mock import patch
 import streamlit as st
+from fda_dashboard import server
 from fda_dashboard.navigation import main
 
 real = st.navigation
@@ -48,7 +50,9 @@ class App:
         for key, name in self.tabs.items():  # AppTest cannot open a tab, and reports none as open.
             self.test.session_state[key] = name
         self.test.run()
-        assert not self.test.exception, self.test.exception[0].stack_trace
+        assert not (failed := self.test.exception), "\n".join(
+            [*failed[0].stack_trace[-4:], failed[0].message]
+        )
         return self
 
     def set(self, kind, key, value):
@@ -61,6 +65,10 @@ class App:
 
     def click(self, label):
         next(button for button in self.test.button if button.label.startswith(label)).click()
+        return self.run()
+
+    def go(self, page):
+        self.test.session_state.page = PAGES.index(page)
         return self.run()
 
     def tab(self, name):
@@ -101,14 +109,17 @@ class App:
         return " ".join(part.value for kind in kinds for part in getattr(self.test, kind)).replace("\\", "")
 
     def remembered(self, slot):
-        return self.test.session_state.memory.latest(slot)
+        return list(self.test.session_state.tab.memory._slots[slot].values())[-1].value
 
 
 @pytest.fixture
-def app(monkeypatch, timed_once):
+def app(monkeypatch):
     # Every AppTest would search all installed packages for components, and ours are not declared there.
     monkeypatch.setattr("streamlit.components.v2.manifest_scanner.scan_component_manifests", lambda: [])
     monkeypatch.setattr("psutil.cpu_percent", lambda interval: 0)  # Timings need not wait for quiet here.
+    monkeypatch.setattr("fda_dashboard.timing._SHORT_SECONDS", 0)  # Nor be repeated.
+    monkeypatch.setattr(server, "browser_name", lambda: "one browser")
+    monkeypatch.setattr(server, "_tabs", set())
     # AppTest leaves its script as the main module, which a process that is spawned later would run.
     monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
     return App

@@ -91,12 +91,6 @@ def test_the_url_holds_the_view_while_its_controls_are_out_of_sight(app):
     assert page.charts[0].layout.scene.zaxis.title.text.startswith("LD5")
 
 
-def test_a_link_to_an_upload_says_so_until_other_data_is_chosen(app):
-    page = app(data="Your file")
-    assert "not kept in the URL" in page.run().text
-    assert "not kept in the URL" not in page.set("selectbox", "data", "wine").text
-
-
 def test_a_setting_that_is_still_valid_stays(app):
     page = app(data="Handwritten digits", method="Sketch: CountSketch", dimension=200)
     assert page.set("select_slider", "held_out", 35).remembered("study").dimension == 200
@@ -113,10 +107,11 @@ def test_the_view_of_two_classes_starts_from_the_closest(app):
     assert shown() == ["virginica", "versicolor"]
 
 
-def test_all_rows_give_the_published_tables(app):
-    page = app(regularization="0").tab("Statistics").set("toggle", "all_rows", True)
-    assert page.test.dataframe[1].value["Rao's F"].iloc[0] == pytest.approx(199.14534)
-    assert "do not hold" in app().tab("Statistics").text
+def test_a_manual_delta_is_not_carried_between_linear_and_kernel_methods(app):
+    page = app(regularization="Manual", delta=2)
+    assert page.set("selectbox", "method", "sketched").remembered("study").delta == 2
+    assert page.set("selectbox", "method", "kernel").remembered("study").delta == "auto"
+    assert app(method="Kernel FDA", regularization="Manual", delta=0.2).remembered("study").delta == 0.2
 
 
 def test_a_fit_that_is_too_large_is_refused_by_name(app):

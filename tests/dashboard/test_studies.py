@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 from fda_core import Study, load_sample, read_dataset
-from fda_core.estimators.methods import METHODS
 from fda_dashboard.showcases import SHOWCASES
 from fda_dashboard.sidebar.data import _SIZES
 
@@ -56,12 +55,14 @@ def test_the_curves_equal_refitting_and_mark_the_exact_fit(app):
     assert times.data[0].x == of_size.data[0].x
 
 
-def test_a_family_leads_to_the_method_that_suits_the_data(app):
-    page = app(data="Rings", method="Exact FDA")
-    assert (
-        page.set("button_group", "family", METHODS["kernel"].family).remembered("study").method_key
-        == "kernel"
-    )
+def test_two_questions_lead_to_a_method_and_describe_any_other(app):
+    page = app(data="wine", method="PCA + FDA")
+    assert [page.test.button_group(key=key).value for key in ("boundaries", "solution")] == [
+        "Straight",
+        "Fast",
+    ]
+    assert page.set("button_group", "boundaries", "Curved").remembered("study").method_key == "nystroem"
+    assert page.set("button_group", "solution", "Exact").url == {"data": "Wine", "method": "Kernel FDA"}
 
 
 def test_the_first_page_and_the_readme_link_to_the_same_cases(app):

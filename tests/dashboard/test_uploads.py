@@ -77,7 +77,7 @@ def test_guesses_can_be_overridden(app):
     page = app("data").upload("t.csv", "\n".join(["x;y;class;kind;who", *rows]), "data_file")
     assert page.metrics["Features"] == "2"
     assert page.override("Text columns used, one-hot", ["kind"], "multiselect").metrics["Features"] == "5"
-    assert page.override("Numeric columns left out", ["y"], "multiselect").metrics["Features"] == "4"
+    assert page.override("Columns left out", ["y"], "multiselect").metrics["Features"] == "4"
     assert page.override("Group column", "who").metrics["Groups"] == "10"
     assert page.override("Label column", "kind").metrics["Classes"] == "3"
     page.override("Separator", "|")
@@ -111,10 +111,10 @@ def test_the_boxes_show_how_a_workbook_was_read(app):
 
 def test_a_column_tried_as_the_label_is_a_feature_again(app):
     page = app("data").upload("t.csv", TABLE, "data_file").override("Label column", "dose")
-    assert page.override("Numeric columns left out", ["y"], "multiselect").metrics["Features"] == "1"
+    assert page.override("Columns left out", ["y"], "multiselect").metrics["Features"] == "1"
     assert page.override("Label column", "class").metrics["Features"] == "2"
     assert page.override("Label column", "dose").override("Label column", "class").metrics["Features"] == "2"
-    assert page.override("Numeric columns left out", [], "multiselect").metrics["Features"] == "3"
+    assert page.override("Columns left out", [], "multiselect").metrics["Features"] == "3"
 
 
 def test_viewing_a_sample_keeps_the_settings_of_the_upload(app):

@@ -13,10 +13,10 @@ expect.set_options(timeout=30_000)
 # No test reads a time, so the server neither waits for a quiet machine nor repeats a short fit.
 HASTY_SERVER = """
 import psutil
-from fda_core.comparison import timing
+from fda_dashboard import timing
 from fda_dashboard.command import main
 
-psutil.cpu_percent, timing._LONG_SECONDS = lambda interval: 0, 0
+psutil.cpu_percent, timing._SHORT_SECONDS = lambda interval: 0, 0
 main()
 """
 OFFLINE = ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
