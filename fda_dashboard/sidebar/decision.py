@@ -30,7 +30,7 @@ def choose_decision(study: Study) -> Study:
     positive = choice(
         "Class to look for", "threshold_for", classes, likely_positive(classes), about, help=help
     )
-    help = f"{tip('sensitivity')} The threshold that reaches it is found by cross-validation on the training rows."
+    help = f"{tip('sensitivity')} Its threshold is found by cross-validation on the training rows."
     if (
         percent := slider("Sensitivity to reach (%)", "sensitivity", _SENSITIVITIES, "off", about, help=help)
     ) != "off":

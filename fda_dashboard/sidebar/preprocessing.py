@@ -25,7 +25,10 @@ _NORMALIZATION_HELP = (
 _IMPUTATION_TITLES = {"conditional": "what the rest of the row suggests"}
 _SCALING_HELP = f"{tip('scaling')} Pareto divides by its square root instead."
 _SELECTIONS = {"anova": "ANOVA F", "stepwise": "Stepwise"}
-_SELECTION_HELP = "ANOVA F (analysis of variance) ranks each feature alone. Stepwise takes the one that adds most to those before it."
+_SELECTION_HELP = (
+    "ANOVA F (analysis of variance) ranks each feature alone. Stepwise takes the one that adds most to those "
+    "before it."
+)
 
 
 def choose_preprocessing(data: Dataset) -> dict[str, Any]:

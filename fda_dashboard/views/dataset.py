@@ -6,6 +6,7 @@ import streamlit as st
 
 from fda_core import Dataset, Diagnostic
 from fda_core.numerics import dense
+from fda_core.study.design import Design
 
 from ..text import plain
 from .common import metric, numbers, table_height
@@ -23,7 +24,9 @@ def overview(data: Dataset) -> None:
             "" if data.unknown_X is None else f"and {data.unknown_X.shape[0]:,} unlabelled",
         )
         metric(
-            "Features", f"{p:,}", "" if values is data.X else f"sparse, {values.size / (n * p):.2%} stored"
+            "Features",
+            f"{Design(data).n_selectable:,}",
+            "" if values is data.X else f"sparse, {values.size / (n * p):.2%} stored",
         )
         metric("Classes", f"{len(np.unique(data.y)):,}")
         metric("Missing values", f"{np.isnan(values).sum():,}")

@@ -75,13 +75,11 @@ def test_small_inputs_are_explained(app):
 def test_guesses_can_be_overridden(app):
     rows = [f"{i % 7},5;{i * i % 11};{'ab'[i % 2]};{'uvw'[i % 3]};p{i // 4}" for i in range(40)]
     page = app("data").upload("t.csv", "\n".join(["x;y;class;kind;who", *rows]), "data_file")
-    assert page.metrics["Features"] == "2"
-    assert page.override("Text columns used, one-hot", ["kind"], "multiselect").metrics["Features"] == "5"
-    assert page.override("Columns left out", ["y"], "multiselect").metrics["Features"] == "4"
+    assert page.override("Columns left out", ["who"], "multiselect").metrics["Features"] == "3"
+    assert page.override("Columns left out", ["y", "who"], "multiselect").metrics["Features"] == "2"
     assert page.override("Group column", "who").metrics["Groups"] == "10"
     assert page.override("Label column", "kind").metrics["Classes"] == "3"
-    page.override("Separator", "|")
-    assert page.metrics["Classes"] == "3"
+    assert "Dismiss" in [button.label for button in page.override("Separator", "|").test.button]
     assert page.click("Dismiss").override("Label column", "class").metrics["Classes"] == "2"
 
 
@@ -111,7 +109,7 @@ def test_the_boxes_show_how_a_workbook_was_read(app):
 
 def test_a_column_tried_as_the_label_is_a_feature_again(app):
     page = app("data").upload("t.csv", TABLE, "data_file").override("Label column", "dose")
-    assert page.override("Columns left out", ["y"], "multiselect").metrics["Features"] == "1"
+    assert page.override("Columns left out", ["y", "class"], "multiselect").metrics["Features"] == "1"
     assert page.override("Label column", "class").metrics["Features"] == "2"
     assert page.override("Label column", "dose").override("Label column", "class").metrics["Features"] == "2"
     assert page.override("Columns left out", [], "multiselect").metrics["Features"] == "3"

@@ -4,11 +4,12 @@ from functools import partial
 from typing import NamedTuple
 
 from fda_core import Study
-from fda_core.comparison import duration, timed, wait_until_quiet
+from fda_core.comparison import duration, timed
 from fda_core.plots import lessons as figures
 from fda_core.runtime import tracked
 
 from ...controls import slider
+from ...timing import wait_until_quiet
 from ...work import remembered
 from .common import Lesson, case
 
@@ -32,7 +33,7 @@ def race(width: int) -> tuple[Run, Run]:
     split = study.split
 
     def run(entrant: Study) -> Run:
-        model, seconds, _ = timed(partial(entrant.estimator().fit, split.X, split.y))
+        model, seconds = timed(partial(entrant.estimator().fit, split.X, split.y))[:2]
         return Run(seconds, model.score(split.X_test, split.y_test))
 
     wait_until_quiet(0.5)
