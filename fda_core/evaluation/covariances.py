@@ -9,6 +9,7 @@ import pandas as pd
 from scipy import linalg, sparse, stats
 
 from ..data.statistics import dense, means_by
+from ..numerics.labels import centred_means
 from ..numerics.rows import Matrix, Rows, far_origin, shifted
 from ..runtime.lazy import lazy
 from ..runtime.parallel import slices
@@ -71,10 +72,14 @@ class ClassMoments:
         return self.squares.sum(axis=0)
 
     @property
+    def between(self) -> np.ndarray:
+        return self.counts @ centred_means(self.means, self.counts) ** 2
+
+    @property
     def total(self) -> np.ndarray:
-        between = self.counts @ (self.means - np.average(self.means, 0, self.counts)) ** 2
+        """Zero for a constant feature, whatever the rounding of its means."""
         rounding = len(self.codes) * (len(self.codes) * np.finfo(float).eps * self.means[0]) ** 2
-        return self.within + np.where(between > rounding, between, 0)
+        return self.within + np.where(self.between > rounding, self.between, 0)
 
     @lazy
     def independent(self) -> np.ndarray | None:

@@ -13,12 +13,16 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.pipeline import Pipeline, make_pipeline
 
 from ..data import Preprocessor
+from ..data.columns import has_gaps, on_columns
+from ..data.gaussian import LazyGaussian
+from ..data.statistics import dense
 from ..data.wording import counted
 from ..diagnostics import Diagnostic
 from ..errors import Refusal
 from ..estimators import FDA
 from ..numerics.rows import Matrix
 from .engine import CrossValidation, Predictions
+from .feature_tests import first_features
 from .notes import summary
 from .scores import Evaluation
 from .training import Training
@@ -34,8 +38,9 @@ class FeaturePath:
     evaluations : list of Evaluation
         One for each size. That of a size which was picked from this curve is optimistic.
     selections : array, folds × largest size
-        The columns that each fold chose, in order of entry.
+        The columns that each fold chose, in order of entry, or −1 once there were none left.
     n_features : int
+        How many there were to choose from. Here, as in `sizes`, a column of categories counts as one.
     nested : Evaluation or None
         Of the whole procedure: each fold takes the size that its own training rows suggest.
     notes : list of Diagnostic
@@ -68,7 +73,7 @@ class FeaturePath:
         if not 0 < size <= self.sizes.max():
             raise Refusal(f"size must lie between 1 and {self.sizes.max()}, not {size!r}.")
         chosen = self.selections[:, :size]
-        return np.bincount(chosen.ravel(), minlength=self.n_features) / len(chosen)
+        return np.bincount(chosen[chosen >= 0], minlength=self.n_features) / len(chosen)
 
     @property
     def standard_error(self) -> float:
@@ -140,11 +145,13 @@ def feature_path(
     """
     folds = CrossValidation.of(X, y, cv, groups, random_state, repeats)
     X, y = folds.X.to_numpy() if isinstance(folds.X, pd.DataFrame) else folds.X, folds.y
-    asked, p = np.atleast_1d(sizes), X.shape[1]
+    (selector, steps), asked = _parts(estimator), np.atleast_1d(sizes)
+    starts = first_features(X.shape[1], selector.categories)
+    p = len(starts)
     if asked.ndim != 1 or asked.dtype.kind not in "iu" or len(asked) == 0 or asked.min() < 1:
         raise Refusal(f"sizes must be a list of positive whole numbers, not {sizes!r}.")
     counts = np.minimum(asked, p).astype(int)
-    selector, steps = _parts(estimator, int(counts.max()))
+    selector.set_params(top_k=int(counts.max()))
     # Training may fold again, to choose δ on groups. Given row numbers for X, it shares those selections too.
     numbers = np.arange(len(y))[:, None]
 
@@ -168,7 +175,10 @@ def feature_path(
                 make_pipeline(_Panel(shared, size), *steps), numbers, y, fold.train, fold.groups
             )
             by_size.append(folds.predictions(training, training.model(), training.prepare(numbers[test])))
-        return by_size, shared.learned_on(fold.train)[0], own_choice(fold.train) if nested else None
+        selected, chosen = shared.learned_on(fold.train)[0].selected_, np.full(counts.max(), -1)
+        columns = pd.unique(np.searchsorted(starts, selected, "right") - 1)
+        chosen[: len(columns)] = columns
+        return by_size, chosen, own_choice(fold.train) if nested else None
 
     outcomes, selections, choices = zip(*folds.each_fold(make_pipeline(selector, *steps), work), strict=True)
     evaluations = [folds.pooled(at_size) for at_size in zip(*outcomes, strict=True)]
@@ -184,15 +194,15 @@ def feature_path(
     return FeaturePath(counts, evaluations, np.array(selections), p, notes, honest)
 
 
-def _parts(estimator: Any, largest: int) -> tuple[Preprocessor, list[Any]]:
-    """The step that selects the largest panel, and those that follow it."""
+def _parts(estimator: Any) -> tuple[Preprocessor, list[Any]]:
+    """The step that selects the panel, and those that follow it."""
     estimator = FDA() if estimator is None else estimator
     steps = [step for _, step in estimator.steps] if isinstance(estimator, Pipeline) else [estimator]
     selector = clone(steps.pop(0)) if isinstance(steps[0], Preprocessor) else Preprocessor()
     if not steps or not hasattr(steps[-1], "predict"):
         raise Refusal(f"estimator must be a classifier, or a pipeline that ends in one, not {estimator!r}.")
     selection = selector.selection if selector.top_k else "stepwise"
-    return selector.set_params(top_k=largest, selection=selection), steps
+    return selector.set_params(selection=selection), steps
 
 
 class _Selections:
@@ -200,13 +210,13 @@ class _Selections:
 
     def __init__(self, selector: Preprocessor, X: Matrix, y: np.ndarray) -> None:
         self._selector, self._X, self._y = selector, X, y
-        self._done: dict[bytes, tuple[np.ndarray, Matrix]] = {}
+        self._done: dict[bytes, tuple[Preprocessor, Matrix]] = {}
 
-    def learned_on(self, rows: np.ndarray) -> tuple[np.ndarray, Matrix]:
-        """The chosen columns in order of entry, and every row of X prepared, in the columns' own order."""
+    def learned_on(self, rows: np.ndarray) -> tuple[Preprocessor, Matrix]:
+        """The selector fitted to these rows, and every row of X as it prepares them, with any gaps open."""
         if (key := rows.astype(np.int64).tobytes()) not in self._done:
             fitted = clone(self._selector).fit(self._X[rows], self._y[rows])
-            self._done[key] = fitted.selected_, fitted.transform(self._X)
+            self._done[key] = fitted, fitted.with_gaps(self._X)
         return self._done[key]
 
     def __sklearn_clone__(self) -> _Selections:
@@ -220,8 +230,13 @@ class _Panel(BaseEstimator):
         self.selections, self.size = selections, size
 
     def fit(self, numbers: np.ndarray, y: object = None) -> _Panel:
-        selected, prepared = self.selections.learned_on(numbers.ravel())
-        self.values_ = prepared[:, np.isin(np.sort(selected), selected[: self.size])]
+        fitted, prepared = self.selections.learned_on(rows := numbers.ravel())
+        is_kept = np.isin(fitted.kept_, fitted.selected_[fitted.entry_ < self.size])
+        self.values_ = prepared[:, is_kept]
+        if has_gaps(self.values_):  # New rows bring only the panel, so it alone must fill them.
+            is_number = ~fitted.is_word_[is_kept]
+            gaussian = LazyGaussian(dense(self.values_[rows][:, is_number])).get()
+            self.values_ = on_columns(self.values_, is_number, gaussian.fill, as_dense=True)
         return self
 
     def transform(self, numbers: np.ndarray) -> Matrix:

@@ -26,6 +26,14 @@ def axis_names(count: int) -> list[str]:
     return [f"LD{i + 1}" for i in range(count)]
 
 
+def raos_f(wilks: np.ndarray, p: np.ndarray, q: ArrayLike, m: ArrayLike) -> tuple[np.ndarray, ...]:
+    """F and its degrees of freedom, for Wilks' Λ of p features and q contrasts. m is Bartlett's multiplier."""
+    df1, squares = p * q, p**2 + np.square(q)
+    s = np.sqrt(np.divide(df1**2 - 4, squares - 5, out=np.ones(len(p)), where=squares > 5))
+    df2 = s * m - df1 / 2 + 1
+    return (wilks ** (-1 / s) - 1) * df2 / df1, df1, df2
+
+
 class CanonicalAnalysis:
     """Eigenvalues, tests, coefficients and distances, in the units of the file.
 
@@ -113,9 +121,7 @@ class CanonicalAnalysis:
         rank = np.size(self._moments.independent)  # A column that others determine adds nothing to test.
         p, q = rank - earlier, self.n_classes - 1 - earlier
         m = self.n - 1 - (rank + self.n_classes) / 2
-        s = np.sqrt(np.divide(p**2 * q**2 - 4, p**2 + q**2 - 5, out=np.ones(len(p)), where=p**2 + q**2 > 5))
-        df1, df2 = p * q, m * s - p * q / 2 + 1
-        F, chi2 = (wilks ** (-1 / s) - 1) * df2 / df1, -m * np.log(wilks)
+        (F, df1, df2), chi2 = raos_f(wilks, p, q, m), -m * np.log(wilks)
         tests = {"Rao's F": F, "df1": df1, "df2": df2, "p (F)": stats.f.sf(F, df1, df2)}
         return table.assign(**tests, **{"Bartlett's χ²": chi2, "p (χ²)": stats.chi2.sf(chi2, df1)})
 
