@@ -27,7 +27,7 @@ def axis_names(count: int) -> list[str]:
 
 
 def raos_f(wilks: np.ndarray, p: np.ndarray, q: ArrayLike, m: ArrayLike) -> tuple[np.ndarray, ...]:
-    """F and its degrees of freedom, for Wilks' Λ of p features and q contrasts. m is Bartlett's multiplier."""
+    """F and its degrees of freedom, for Wilks' Λ of p features and q contrasts, and Bartlett's factor m."""
     df1, squares = p * q, p**2 + np.square(q)
     s = np.sqrt(np.divide(df1**2 - 4, squares - 5, out=np.ones(len(p)), where=squares > 5))
     df2 = s * m - df1 / 2 + 1
