@@ -45,7 +45,7 @@ GOOD = "x,z,class\n1,2.5,a\n2,3.5,a\n4,1.5,b\n3,0.5,b\n"
         (GOOD + "1,2,a\n" * 600 + "1,2," + "b" * 20_000, "20,000 characters at row 606"),
         ("%%MatrixMarket matrix coordinate real general\n9 9 9000000000\n", "limit"),
         (GOOD.replace("z,class", "target,site"), "'target'.*continuous"),
-        ("colour,class\nred,a\nred,a\nblue,b\n", "no numeric features"),
+        ("id,class\np,a\nq,a\nr,b\n", "no columns to use as features"),
         ("x,z\n1.5,2.5\n2.5,3.5\n4.5,1.5\n", "No column.*looks like a label"),
         ("1 1:2 3:1\n2 1:1 2:\n", "libsvm"),
         ("@relation r\n@attribute x real\n@attribute c {a,b}\n@data\n1,a\n2,z\n", "line 6"),

@@ -239,10 +239,10 @@ TEXTS = {
     "Orange": lines(
         [*GENES, "class", "mass", "state"],
         ["c", "continuous", "c", "7 8", "c", "d"],
-        ["", "unit=g", "", "", "meta", "class"],
+        ["", "unit=g", "", "ignore", "meta", "class"],
         *BY_SAMPLE,
     ),
-    "Orange on one line": lines(["C#g1", "g2", "g3", "D#class", "i#mass", "cD#state"], *BY_SAMPLE),
+    "Orange on one line": lines(["C#g1", "g2", "g3", "mD#class", "i#mass", "cD#state"], *BY_SAMPLE),
     "GEO": GEO,
     "GCT 1.3": lines(
         ["#1.3"],

@@ -88,7 +88,8 @@ def test_declared_types_and_the_index_hold(through_parquet, frame):
         pd.Index(2**60 + np.arange(12) ** 2, name="plot")
     )
     dataset = read_dataset(io.BytesIO(saved(typed.to_parquet)) if through_parquet else typed, "kind")
-    assert dataset.feature_names == ["length", "width", "mass", "dry"]
+    assert dataset.columns == ["length", "width", "mass", "postcode", "dry", "site"]
+    assert dataset.categories == {"postcode": ["02139", "10115"], "site": ["1", "2"]}
     assert dataset.y.tolist() == typed["kind"].tolist()
     assert dataset.sample_names.tolist() == list(map(str, typed.index))
 
@@ -164,10 +165,10 @@ def test_arff(read):
         "@data\r\n1.5,1,2024-05-01,?,None\r\n?,2,2024-05-01,?,None\r\n3,1,2024-05-02,?,'very ill'\r\n"
         "4,2,2024-05-02,?,?\r\n"
     )
-    assert dataset.feature_names == ["tree age"]
-    np.testing.assert_array_equal(dataset.X.ravel(), [1.5, np.nan, 3])
+    assert dataset.feature_names == ["tree age", "plot=1", "plot=2"]
+    np.testing.assert_array_equal(dataset.X[:, 0], [1.5, np.nan, 3])
     assert dataset.y.tolist() == ["None", "None", "very ill"]
-    assert dataset.unknown_X.tolist() == [[4]]
+    assert dataset.unknown_X.tolist() == [[4, 0, 1]]
 
 
 @pytest.mark.parametrize("how", ["npz", "fea and gnd", "compressed, samples in columns", "excel", "parquet"])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -14,21 +15,23 @@ from ..limits import DataError, check_shape
 from ..wording import listed, named
 from .layout.cells import spell
 from .options import Options
-from .table import TRANSPOSED, Declared, Table
-from .typed import from_frame, from_matrix, matrix_orientation
+from .table import TRANSPOSED, Table
+from .typed import declaring, from_frame, from_matrix, matrix_orientation
 
-_MATRIX_NAMES = ("x", "fea", "data", "features", "images", "x_train")
-_LABEL_NAMES = ("y", "gnd", "label", "labels", "target", "targets", "class", "classes", "y_train")
+_MATRIX_NAMES = ("x", "fea", "data", "features", "images", "inputs")
+_LABEL_NAMES = ("y", "gnd", "label", "labels", "target", "targets", "class", "classes", "t")
 _ID_NAMES, _GROUP_NAMES = ("sample_names", "ids", "id"), ("groups", "subjects")
 _ABOUT_FEATURES = ("feature_names", "image_shape")
+_SIDE = re.compile(r"(?i)[._]?(train|test)(?:ing)?[._]?")
 
 
-def check_array(shape: tuple[int, ...], stored: int | None = None) -> None:
+def check_array(shape: tuple[int, ...]) -> None:
     rows, columns = math.prod(shape[:1]), math.prod(shape[1:])
-    check_shape(*((columns, 1) if rows == 1 else (rows, columns)), stored)
+    check_shape(*((columns, 1) if rows == 1 else (rows, columns)))
 
 
 def from_arrays(arrays: dict[str, Any], options: Options) -> Table:
+    arrays = _sides_joined(arrays)
     if len(arrays) == 1:
         [(name, value)] = arrays.items()
         is_new_sample = math.prod(value.shape) == len(options.expected_columns)
@@ -38,7 +41,7 @@ def from_arrays(arrays: dict[str, Any], options: Options) -> Table:
             _is_vector(value) and not is_new_sample and (value.ndim == 1 or name.lower() not in _MATRIX_NAMES)
         ):
             labels = from_frame(pd.DataFrame({"label": _vector(value, name)}), [])
-            return replace(labels, declared=Declared(label=0))
+            return declaring(labels, label=0)
     matrices = [name for name, value in arrays.items() if value.ndim > 1 and value.dtype.kind in "biuf"]
     x_name = _pick(
         matrices, _MATRIX_NAMES, [n for n in matrices if len(arrays) == 1 or not _is_vector(arrays[n])]
@@ -60,7 +63,7 @@ def from_arrays(arrays: dict[str, Any], options: Options) -> Table:
 
     orientation = matrix_orientation(X.shape, len(facts["label"]) if facts else options.n_labels, options)
     if orientation == "columns":
-        X = X.T if X.ndim == 2 else np.moveaxis(X, -1, 0)
+        X = _samples_first(X)
         notes.append(TRANSPOSED)
     n, p = X.shape[0], math.prod(X.shape[1:])
     if facts and (count := len(facts["label"])) != n:
@@ -84,9 +87,51 @@ def from_arrays(arrays: dict[str, Any], options: Options) -> Table:
         ids=tuple(at[name] for name in _ID_NAMES if name in at),
         group=next((at[name] for name in _GROUP_NAMES if name in at), None),
         is_test=_split_column(facts, at),
-        image_shape=_image_shape(about.get("image_shape", X.shape[1:] if X.ndim == 3 else ()), p),
+        image_shape=_image_shape(about.get("image_shape", _picture(X.shape[1:])), p),
     )
     return replace(table, orientation=orientation)
+
+
+def _sides_joined(arrays: dict[str, Any]) -> dict[str, Any]:
+    """x_train and x_test, or train.X and test.X, become one X with `is_test`, if both have labels."""
+    sides: dict[str, dict[str, str]] = {"train": {}, "test": {}}
+    for name in arrays:
+        base = _SIDE.sub("", name, 1)
+        if (
+            (found := _SIDE.search(name))
+            and base.lower() in _MATRIX_NAMES + _LABEL_NAMES
+            and base not in arrays
+        ):
+            sides[found[1].lower()][base] = name
+    train, test = ({base: arrays[name] for base, name in side.items()} for side in sides.values())
+    rest = {name: value for name, value in arrays.items() if name not in sides["train"].values()}
+    x, y = (_pick(list(train), usual, []) for usual in (_MATRIX_NAMES, _LABEL_NAMES))
+    if not (x and y and x in test and y in test):
+        return rest | train
+    labels = [_vector(side[y], y) for side in (train, test)]
+    matrices = [train[x], test[x]]
+    if any(X.shape[0] != len(part) == X.shape[-1] for X, part in zip(matrices, labels, strict=True)):
+        matrices = [_samples_first(X) for X in matrices]
+    if matrices[0].shape[1:] != matrices[1].shape[1:] or matrices[1].shape[0] != len(labels[1]):
+        return rest | train
+    X = sparse.vstack(matrices, "csr") if any(map(sparse.issparse, matrices)) else np.concatenate(matrices)
+    rest = {name: value for name, value in rest.items() if name not in (sides["test"][x], sides["test"][y])}
+    return rest | {
+        x: X,
+        y: np.concatenate(labels),
+        "is_test": np.repeat([False, True], list(map(len, labels))),
+    }
+
+
+def _samples_first(X: Any) -> Any:
+    return X.T if X.ndim == 2 else np.moveaxis(X, -1, 0)
+
+
+def _picture(shape: tuple[int, ...]) -> tuple[int, ...]:
+    """The shape of one sample, if it could be that of an image."""
+    if len(shape) == 3 and shape[2] == 1:
+        return shape[:2]
+    return shape if len(shape) == 2 or shape[2:] == (3,) else ()
 
 
 def _split_column(facts: dict[str, Any], at: dict[str, int]) -> int | None:
@@ -97,12 +142,11 @@ def _split_column(facts: dict[str, Any], at: dict[str, int]) -> int | None:
     return at["is_test"] if 0 < np.sum(facts["is_test"]) < len(facts["is_test"]) else None
 
 
-def _image_shape(shape: Any, n_features: int) -> tuple[int, int] | None:
-    if not len(shape):
-        return None
-    if len(shape) != 2 or min(shape) < 1 or int(shape[0]) * int(shape[1]) != n_features:
+def _image_shape(given: Any, n_features: int) -> tuple[int, ...] | None:
+    shape = tuple(map(int, given))
+    if shape and (not _picture(shape) or min(shape) < 1 or math.prod(shape) != n_features):
         raise DataError(f"'image_shape' must be a height and a width that make {n_features:,} features.")
-    return int(shape[0]), int(shape[1])
+    return _picture(shape) or None
 
 
 def _is_vector(value: Any) -> bool:
@@ -110,7 +154,9 @@ def _is_vector(value: Any) -> bool:
 
 
 def _pick(names: list[str], usual: tuple[str, ...], plausible: list[str]) -> str | None:
-    by_convention = [name for wanted in usual for name in names if name.lower() == wanted]
+    # The last word counts, as in study.X, or in irisTargets from MATLAB's own examples.
+    endings = {name: re.split(r"\.|(?<=[a-z])(?=Inputs$|Targets$)", name)[-1].lower() for name in names}
+    by_convention = [name for wanted in usual for name in names if endings[name] == wanted]
     return by_convention[0] if by_convention else plausible[0] if len(plausible) == 1 else None
 
 
@@ -124,6 +170,7 @@ def _vector(value: Any, name: str) -> np.ndarray:
         )
     if _is_vector(value):
         return value.ravel().astype(value.dtype.newbyteorder("="))
-    if value.ndim == 2 and ((value == 1).sum(axis=1) == 1).all():
-        return (value == 1).argmax(axis=1) + 1
+    for axis in (1, 0) if value.ndim == 2 else ():  # One-hot, with a sample in each row or in each column.
+        if ((value == 1).sum(axis=axis) == 1).all():
+            return (value == 1).argmax(axis=axis) + 1
     raise DataError(f"'{name}' has the shape {value.shape}. Save it with one label for each sample.")

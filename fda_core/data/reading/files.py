@@ -10,27 +10,39 @@ import math
 import os
 import re
 import zipfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, TypeAlias
+from typing import IO, Any, TypeAlias
 
 import charset_normalizer
 import pandas as pd
+import pyarrow as pa
 
 from ...runtime.progress import pulse
 from .. import limits
 from ..limits import DataError
 
 File: TypeAlias = str | os.PathLike | IO[bytes] | IO[str]
-FileOrFrame: TypeAlias = File | pd.DataFrame
+FileOrFrame: TypeAlias = File | Sequence[File] | pd.DataFrame
+"""A path may be that of a folder, and a list of files stands for one."""
 
 ENCODINGS = ("utf_8", "utf_16", "cp1252")
-_DECOMPRESSORS = {rb"\x1f\x8b": gzip.open, rb"BZh\d1AY": bz2.open, rb"\xfd7zXZ": lzma.open}
-_CLUTTER = r"^__MACOSX|/$|(^|/)(\._[^/]*|\.DS_Store|Thumbs\.db|desktop\.ini)$"
+_DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh\d1AY": bz2.open,
+    rb"\xfd7zXZ": lzma.open,
+    rb"\x28\xb5\x2f\xfd": lambda file: pa.input_stream(file, compression="zstd"),
+}
+_CLUTTER = re.compile(
+    r"(?i)(^|/)(\.[^./]|__MACOSX/|_temporary/)"  # Hidden, or left by macOS or Spark.
+    r"|(^|/)(Thumbs\.db|desktop\.ini|Icon\r|_SUCCESS|_(common_)?metadata|(read_?me|licen[sc]e)(\.\w+)?)$"
+)
 
 
 def name_of(source: FileOrFrame) -> str:
     name = source if isinstance(source, str | os.PathLike) else getattr(source, "name", None)
-    return Path(name).name if isinstance(name, str | os.PathLike) else "data"
+    return Path(name).name or str(name) if isinstance(name, str | os.PathLike) else "data"
 
 
 def load(source: File) -> bytes | str:
@@ -51,37 +63,62 @@ def load(source: File) -> bytes | str:
     return content
 
 
-def unpack(raw: bytes) -> bytes:
-    """Undo the compression of a single file, twice over, since a zip may hold a .gz."""
-    return _unpack(_unpack(raw))
+def read_text(source: File, encoding: str | None = None) -> str:
+    """The text of a file, which may be compressed."""
+    with blaming(name_of(source), "text"):
+        content = load(source)
+        return content if isinstance(content, str) else decode(decompress(content), encoding)[0].decode()
 
 
-def _unpack(raw: bytes) -> bytes:
-    for signature, decompress in _DECOMPRESSORS.items():
+def decompress(raw: bytes) -> bytes:
+    """Undo gzip, bzip2, xz or zstd."""
+    for signature, stream in _DECOMPRESSORS.items():
         if re.match(signature, raw):
-            with decompress(io.BytesIO(raw)) as file:  # type: ignore[operator]
-                while file.read(16 * limits.MB):  # A first pass refuses a huge file without holding it.
-                    limits.check_unpacked(file.tell())
+            size = 0
+            with stream(io.BytesIO(raw)) as file:  # A first pass refuses a huge file without holding it.
+                while block := file.read(16 * limits.MB):
+                    limits.check_unpacked(size := size + len(block))
                     pulse()
-                file.seek(0)
-                return file.read()
-    names = members(raw)
-    if len(names) == 1 and not names[0].endswith((".npy", "study.json")):
-        with zipfile.ZipFile(io.BytesIO(raw)) as archive:
-            return archive.read(names[0])
+            with stream(io.BytesIO(raw)) as file:
+                return file.read(size)
     return raw
 
 
+def is_clutter(path: str) -> bool:
+    """Whether a file in a folder or a zip is the operating system's, or only describes the others."""
+    return _CLUTTER.search(path) is not None
+
+
+def open_zip(raw: bytes) -> zipfile.ZipFile:
+    """A zip that is within the limits. Read its members with `read_member`."""
+    archive = zipfile.ZipFile(io.BytesIO(raw))
+    limits.check_unpacked(sum(member.file_size for member in archive.infolist()))
+    for member in archive.infolist():
+        if member.flag_bits & 1:
+            raise DataError("The zip is locked with a password. Unpack it, and zip it again without one.")
+        # Python unpacks the other methods without any bound, whatever size the zip declares.
+        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise DataError("The zip is compressed by an unusual method. Zip it again with Deflate.")
+    return archive
+
+
+def read_member(archive: zipfile.ZipFile, name: str) -> bytes:
+    """As `archive.read`, which unpacks all that is there before it cuts it to the declared size."""
+    with archive.open(name) as member:
+        return member.read(archive.getinfo(name).file_size + 1)
+
+
 def members(raw: bytes) -> list[str]:
-    """The files in a zip, less what the operating system put there. Empty if it is no zip."""
-    if not raw.startswith(b"PK\3\4"):
-        return []
-    with zipfile.ZipFile(io.BytesIO(raw)) as archive:
-        limits.check_unpacked(sum(member.file_size for member in archive.infolist()))
-        return [name for name in archive.namelist() if not re.search(_CLUTTER, name)]
+    """The files in a zip, without clutter. Empty if it is no zip."""
+    names = open_zip(raw).namelist() if is_zip(raw) else []
+    return [name for name in names if not name.endswith("/") and not is_clutter(name)]
 
 
-def decode(raw: bytes, encoding: str | None, likely: str | None) -> tuple[bytes, str]:
+def is_zip(raw: bytes) -> bool:
+    return raw.startswith((b"PK\3\4", b"PK\5\6"))
+
+
+def decode(raw: bytes, encoding: str | None, likely: str | None = None) -> tuple[bytes, str]:
     """The text in UTF-8, and the encoding that gave it. A `likely` one stands in for Windows-1252."""
     if encoding is None:
         # Tables are too full of signs to be judged as prose is, so Unicode is taken wherever it fits.
@@ -101,3 +138,17 @@ def decode(raw: bytes, encoding: str | None, likely: str | None) -> tuple[bytes,
     except UnicodeDecodeError as error:
         line = raw.count(b"\n", 0, error.start) + 1
         raise DataError(f"Line {line:,} is not {encoding} text. Choose another encoding.") from error
+
+
+@contextmanager
+def blaming(name: str, kind: str) -> Iterator[None]:
+    """Parsers raise all manner of exceptions on damaged input; users get one."""
+    try:
+        yield
+    except (DataError, MemoryError):
+        raise
+    except Exception as error:
+        raise DataError(
+            f"{name} cannot be read as {kind}, and may be truncated or damaged "
+            f"({str(error)[:200].rstrip('.')}). Save or download it again."
+        ) from error

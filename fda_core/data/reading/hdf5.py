@@ -11,6 +11,7 @@ from ...runtime.progress import pulse
 from ..limits import DataError, check_shape, check_unpacked
 
 SIGNATURE = b"\x89HDF\r\n\x1a\n"
+_OVERHEAD = 2_000  # So that a million references to one tiny array are not followed for ever.
 
 
 class Hdf5:
@@ -29,7 +30,7 @@ class Hdf5:
             raise _points_elsewhere(dataset.name)
         check_shape(dataset.size, 1)
         chunk = np.prod(dataset.chunks or 0, dtype=float) * dataset.dtype.itemsize
-        self._unpacked += dataset.nbytes
+        self._unpacked += dataset.nbytes + _OVERHEAD
         check_unpacked(max(self._unpacked, int(chunk)))
         pulse()
         return np.asarray(dataset[()])

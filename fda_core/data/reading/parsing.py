@@ -3,21 +3,26 @@
 from __future__ import annotations
 
 import codecs
+import os
 import re
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
 
 from ..limits import DataError
-from .files import File, FileOrFrame, decode, load, name_of, unpack
-from .formats import Format, binary_format, excel, text_format
+from ..wording import listed
+from .files import File, FileOrFrame, blaming, decode, decompress, is_zip, load, name_of
+from .folders import Folder
+from .formats import Format, excel, format_of, images, refuse_foreign
 from .options import Options
-from .roles.columns import sample_ids
+from .roles.columns import listed_ids
 from .table import Table
 from .typed import read_frame
+
+_ENCODING_NAMES = {"cp1252": "Western European (Windows)", "utf_16": "Unicode (UTF-16)"}
 
 
 def read_table(
@@ -29,29 +34,49 @@ def read_table(
     decimal: str | None = None,
     header: bool | int | None = None,
     orientation: str | None = None,
+    image_size: int | Sequence[int] | None = None,
+    colour: bool | None = None,
     expected_columns: Collection[str] = (),
-    expected_samples: Collection[str] = (),
+    expected_image: tuple[int, ...] | None = None,
     labels: Table | None = None,
     likely_encoding: str | None = None,
 ) -> Table:
-    """Parse a file. Options left at None are guessed, and the Table records what was used.
+    """Parse a file or a folder. Options left at None are guessed, and the Table records what was used.
 
     Parameters
     ----------
-    source : path, open file or DataFrame
-    sheet, encoding, separator, decimal, header, orientation
+    source : path, open file, list of them, or DataFrame
+        A folder, a zip or a list holds images, texts or the parts of one table.
+    sheet, encoding, separator, decimal, header, orientation, image_size, colour
         As for `read_dataset`.
-    expected_columns, expected_samples : collections of str
+    expected_columns : collection of str
         Names that the caller expects to find, which settle the orientation when it is not given.
+    expected_image : (height, width) or (height, width, 3), optional
+        The shape to bring images to, so that they match those of a data set.
     labels : Table, optional
-        A file of labels, whose ids or length settle it likewise.
+        A file of labels, whose ids or length settle the orientation likewise.
     likely_encoding : str, optional
         That of a related file, which is used if this one is not Unicode.
+
+    Returns
+    -------
+    Table
+        One sample a row.
     """
-    if labels is not None:
-        expected_samples = sample_ids(labels)
-    choices = sheet, encoding, separator, decimal, header, orientation
-    options = Options(*choices, expected_columns, expected_samples, None if labels is None else len(labels))
+    options = Options(
+        sheet=sheet,
+        encoding=encoding,
+        separator=separator,
+        decimal=decimal,
+        header=header,
+        orientation=orientation,
+        image_size=image_size,
+        colour=colour,
+        expected_columns=expected_columns,
+        expected_image=expected_image,
+        expected_samples=() if labels is None else listed_ids(labels),
+        n_labels=None if labels is None else len(labels),
+    )
     if isinstance(source, pd.DataFrame):
         table = replace(read_frame(source, options), format="frame")
     else:
@@ -60,38 +85,72 @@ def read_table(
     return replace(table, options=options.given())
 
 
-def sheet_names(source: File) -> list[str]:
+def sheet_names(source: File | Sequence[File]) -> list[str]:
     """The sheets of a workbook, without reading them. Empty for any other file."""
-    with _blaming(name_of(source), "a file"):
-        raw = load(source)
-        return (
-            excel.sheet_names(raw) if isinstance(raw, bytes) and excel.recognizes(raw := unpack(raw)) else []
-        )
+    with blaming(name_of(source), "a file"):
+        content = _content(source)
+        return excel.sheet_names(content) if isinstance(content, bytes) and excel.recognizes(content) else []
 
 
-def _parse(source: File, options: Options, likely_encoding: str | None) -> Table:
-    name, encoding = name_of(source), None
-    with _blaming(name, "a file"):
-        content = load(source)
-        content = unpack(content) if isinstance(content, bytes) else content
-        format = binary_format(content) if isinstance(content, bytes) else None
+def _content(source: File | Sequence[File]) -> bytes | str | Folder:
+    """What a source holds, once it is unpacked. An image is a folder of one."""
+    if isinstance(source, list | tuple):
+        return _content(source[0]) if len(source) == 1 else Folder.of_files(source)
+    if isinstance(source, str | os.PathLike) and source and Path(source).is_dir():
+        return Folder.on_disk(Path(source))
+    name, content = name_of(source), load(source)  # type: ignore[arg-type]
     if isinstance(content, str):
-        content = content.encode(errors="replace")
-    elif format is None:
+        return content
+    content = decompress(content)
+    if is_zip(content) and not format_of(content, "bytes"):
+        folder = Folder.in_zip(name, content)
+        if "study.json" in folder.sizes:
+            raise DataError("The file is a saved study, not a table. Open it with Study.load.")
+        if len(folder.sizes) != 1:
+            return folder
+        [name] = folder.sizes
+        content = decompress(folder.read(name))
+    return Folder.in_memory(name, {name: content}) if images.SIGNATURE.match(content) else content
+
+
+def _parse(source: File | Sequence[File], options: Options, likely_encoding: str | None) -> Table:
+    name, encoding, format = name_of(source), None, None
+    with blaming(name, "a file"):
+        content = _content(source)
+        if isinstance(content, Folder):
+            format = format_of(content, "folder")
+        elif isinstance(content, bytes):
+            refuse_foreign(content)
+            format = format_of(content, "bytes")
+    if format is None and isinstance(content, Folder):
+        raise _nothing_in(content)
+    if format is None and isinstance(content, bytes):
         content, encoding = decode(content, options.encoding, likely_encoding)
     if format is None:
-        content = _tidied(content)
-        format = text_format(content)
+        content = _tidied(content.encode(errors="replace") if isinstance(content, str) else content)  # type: ignore[arg-type]
+        format = format_of(content, "text", name)
+    assert format is not None  # Any text is a table of sorts.
     table = _read(format, content, options, name)
-    notes = [] if encoding in (None, "utf_8") else [f"Read the text as {encoding}."]
-    return replace(table, name=name, format=format.key, encoding=encoding, notes=notes + table.notes)
+    if encoding not in (None, "utf_8"):
+        table.notes.insert(0, f"Read the text as {_ENCODING_NAMES.get(encoding, encoding)}.")
+    return replace(table, name=name, format=format.key, encoding=encoding)
 
 
-def _read(format: Format, content: bytes, options: Options, name: str) -> Table:
-    if format.key == "text":  # Any text is a table of sorts, so here an error is a bug and not damage.
-        return format.read(content, options)
-    with _blaming(name, format.title):
-        return format.read(content, options)
+def _read(format: Format, content: object, options: Options, name: str) -> Table:
+    if format.key == "text":  # Here an error is a bug, and not damage.
+        return format.module.read(content, options)
+    with blaming(name, format.title):
+        return format.module.read(content, options)
+
+
+def _nothing_in(folder: Folder) -> DataError:
+    if not folder.sizes:
+        return DataError(f"{folder.name} holds no files. Choose a table, or a folder of images or texts.")
+    kind, files = "an archive" if folder.is_zip else "a folder", listed(list(folder.sizes), 3)
+    return DataError(
+        f"{folder.name} is {kind} of {files}, not one table, nor images or .txt files. "
+        "Choose one of its files, or save the images as JPEG or PNG."
+    )
 
 
 def _tidied(utf8: bytes) -> bytes:
@@ -103,17 +162,3 @@ def _tidied(utf8: bytes) -> bytes:
             "The file is not text, nor any format that can be read. If it is text, give its encoding."
         )
     return utf8.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in utf8 else utf8
-
-
-@contextmanager
-def _blaming(name: str, kind: str) -> Iterator[None]:
-    """Parsers raise all manner of exceptions on damaged input; users get one."""
-    try:
-        yield
-    except (DataError, MemoryError):
-        raise
-    except Exception as error:
-        raise DataError(
-            f"{name} cannot be read as {kind}, and may be truncated or damaged "
-            f"({str(error)[:200].rstrip('.')}). Save or download it again."
-        ) from error

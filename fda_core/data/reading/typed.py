@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from datetime import date
 from decimal import Decimal
 from numbers import Real
 from typing import Any
@@ -13,7 +14,7 @@ import pandas as pd
 import pyarrow as pa
 from scipy import sparse
 
-from ..limits import DataError, check_shape
+from ..limits import MAX_PADDING, DataError, check_shape, is_mostly_padding
 from ..wording import counted, listed, named
 from .layout.cells import CENSORED, NUMBER, TEXT, WORD, interpret, spell
 from .layout.extent import to_table, typed_columns
@@ -34,7 +35,8 @@ def read_frame(frame: pd.DataFrame, options: Options, notes: Sequence[str] = ())
         index = index.iloc[:, :0]
     k = index.shape[1]
     table = from_frame(pd.concat([index, frame.reset_index(drop=True)], axis=1), list(notes))
-    table = replace(table, declared=Declared(ids=tuple(range(k)), n_index=k), orientation="rows")
+    declared = Declared(ids=tuple(range(k)), n_index=k, dates=table.declared.dates - set(range(k)))
+    table = replace(table, declared=declared, orientation="rows")
     side = table.text(0, slice(100_000)) if k or table.kinds[0] == "text" else ()
     if options.orientation_by_names(table.columns, side) == "columns":
         return _transposed(table, has_names=bool(len(side)))
@@ -52,8 +54,16 @@ def from_frame(frame: pd.DataFrame, notes: list[str]) -> Table:
     is_long[is_long] = (np.abs(numbers[:, is_long]) >= _EXACT).any(axis=0)
     for j in np.flatnonzero(~is_real | is_long).tolist():
         kinds[j], numbers[:, j], texts[j] = _column(frame.iloc[:, j])
+    dates = frozenset(j for j in texts if _holds_dates(frame.iloc[:, j]))
     unnamed = frozenset(j for j, name in enumerate(names) if not name)
-    return Table(unique_names(names, notes), kinds, numbers, texts, unnamed=unnamed, notes=notes)
+    return Table(
+        unique_names(names, notes), kinds, numbers, texts, Declared(dates=dates), unnamed, notes=notes
+    )
+
+
+def _holds_dates(column: pd.Series) -> bool:
+    values = column.iloc[:100].dropna()
+    return column.dtype.kind == "M" or (len(values) > 0 and all(isinstance(value, date) for value in values))
 
 
 def _column(column: pd.Series) -> tuple[str, np.ndarray | float, np.ndarray]:
@@ -75,13 +85,30 @@ def _column(column: pd.Series) -> tuple[str, np.ndarray | float, np.ndarray]:
 def with_value_labels(table: Table, labels: dict[int, dict[Any, str]], nominal: set[int]) -> Table:
     """Labels become the text of a column. Its codes remain numbers, unless they are declared to be names."""
     texts, kinds, coded = dict(table.texts), list(table.kinds), set()  # type: ignore[arg-type]
-    for j, names in labels.items():
-        codes, known = table.text(j), {spell(code).strip(): name for code, name in names.items()}
-        texts[j] = np.array([known.get(code) or code if code else "" for code in codes], object)
+    spelled = {
+        j: {spell(code).strip(): name for code, name in names.items() if name} for j, names in labels.items()
+    }
+    for j, known in spelled.items():
+        places, codes = table.factorized(j)
+        texts[j] = np.array([known.get(code, code) if code else "" for code in codes], object)[places]
         if set(codes) - {""} <= set(known):
             coded.add(j)
             kinds[j] = "text" if j in nominal and kinds[j] == "number" else kinds[j]
-    return replace(table, texts=texts, kinds=kinds, declared=replace(table.declared, coded=frozenset(coded)))
+    return declaring(replace(table, texts=texts, kinds=kinds), coded=frozenset(coded), value_labels=spelled)
+
+
+def declaring(table: Table, **declared: Any) -> Table:
+    """The table, with more that its file says about it."""
+    return replace(table, declared=replace(table.declared, **declared))
+
+
+def check_padding(rows: int, columns: int, written: int) -> None:
+    """Before cells that a file leaves out are laid out in full."""
+    if is_mostly_padding(rows, columns, written):
+        raise DataError(
+            f"The file implies a table of {rows:,} × {columns:,} with little in it, over the limit of "
+            f"{MAX_PADDING:,} empty cells. Save it with fewer columns of words."
+        )
 
 
 def _grid(words: Sequence[str] | np.ndarray, at: np.ndarray) -> Grid:
@@ -99,7 +126,10 @@ def from_words(columns: Mapping[str, Sequence[str] | np.ndarray], notes: list[st
 def from_matrix(
     X: Any, names: Sequence[str] | np.ndarray | None, facts: Table | None, notes: list[str], **declared: Any
 ) -> Table:
-    """A matrix of measurements, one sample a row, after the columns of `facts` about its samples."""
+    """A matrix of measurements, one sample a row, after the columns of `facts` about its samples.
+
+    A sparse one must come from `sparse_matrices`, which checks it.
+    """
     n, p = X.shape
     if not n:
         raise DataError("The matrix of features is empty. Choose a file that holds data.")
@@ -110,8 +140,6 @@ def from_matrix(
     if len(facts) != n or (names is not None and len(names) != p):
         raise DataError("The names in the file do not match its matrix in number. Save it again.")
     if sparse.issparse(X):
-        if hasattr(X, "check_format"):  # Indices out of range would crash the conversion.
-            X.check_format()
         numbers = sparse.hstack([sparse.csr_matrix(facts.numbers), sparse.csr_matrix(X, dtype=float)], "csr")
         numbers.sum_duplicates()
         is_empty = np.zeros(p, bool)
@@ -126,7 +154,7 @@ def from_matrix(
         facts.kinds + np.where(is_empty, "empty", "number").tolist(),
         numbers,
         facts.texts,
-        Declared(annotations=frozenset(range(k)), is_complete=True, **declared),
+        replace(facts.declared, annotations=frozenset(range(k)), is_complete=True, **declared),
         unnamed=frozenset(range(k, k + p) if names is None else ()),
         notes=notes,
     )

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from ...limits import DataError, check_shape
 from ...wording import listed
 from ..hdf5 import SIGNATURE, Hdf5, attribute, is_group
 from ..layout.cells import spell
 from ..options import Options
+from ..sparse_matrices import compressed
 from ..table import Table
 from ..typed import from_frame, from_matrix
 
@@ -38,7 +39,11 @@ def read(raw: bytes, options: Options) -> Table:
     X = _matrix(file, matrices[name])
     facts = from_frame(pd.DataFrame(_columns(file, root["obs"])), notes)
     names = next(iter(_columns(file, root["var"], only_index=True).values()))
-    table = from_matrix(X, list(map(spell, names)), facts, notes, ids=(0,))
+    # A barcode's suffix numbers its batch, and an index that was kept as a column numbers the rows of one.
+    is_numbered = (
+        "index" in facts.columns[1:] or re.match(r"[ACGT]{8}", "".join(facts.text(0, slice(1)))) is not None
+    )
+    table = from_matrix(X, list(map(spell, names)), facts, notes, ids=(0,), is_independent=is_numbered)
     return replace(table, sheets=sheets, sheet=name) if len(sheets) > 1 else table
 
 
@@ -46,18 +51,19 @@ def _matrix(file: Hdf5, node: Any) -> Any:
     if not is_group(node):
         check_shape(*node.shape)
         return file.load(node)
-    n, p = map(int, node.attrs["shape" if "shape" in node.attrs else "h5sparse_shape"])
-    check_shape(n, p, stored=max(n, node["data"].size))
-    is_csr = (attribute(node, "encoding-type") or attribute(node, "h5sparse_format")).startswith("csr")
-    parts = tuple(file.load(node[part]) for part in ("data", "indices", "indptr"))
-    return (sparse.csr_matrix if is_csr else sparse.csc_matrix)(parts, (n, p))
+    shape = node.attrs["shape" if "shape" in node.attrs else "h5sparse_shape"]
+    layout = (attribute(node, "encoding-type") or attribute(node, "h5sparse_format"))[:3]
+    values, indices, starts = (file.load(node[part]) for part in ("data", "indices", "indptr"))
+    return compressed(layout, values, indices, starts, shape)
 
 
 def _columns(file: Hdf5, frame: Any, only_index: bool = False) -> dict[str, Any]:
     """The index comes first."""
     if is_group(frame):
-        names = [attribute(frame, "_index"), *map(spell, () if only_index else frame.attrs["column-order"])]
-        return {name.removeprefix("_"): _column(file, frame[name]) for name in names}
+        index = attribute(frame, "_index")
+        names = [index, *map(spell, () if only_index else frame.attrs["column-order"])]
+        title = "index" if index == "_index" and "index" not in names else index
+        return {title if name == index else name: _column(file, frame[name]) for name in names}
     records = file.load(frame)
     columns = {name: records[name] for name in records.dtype.names or ()}
     for name, codes in columns.items():

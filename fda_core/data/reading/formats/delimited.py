@@ -24,6 +24,8 @@ from ..table import Table
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 200, 500_000
+_OPENS_WITH_QUOTE = re.compile(rb'"(?<![^\t\n]")[^\t\n]*+')
+_QUOTED = re.compile(rb'"(?:[^"]|"")*+" *+')
 
 
 def recognizes(utf8: bytes) -> bool:
@@ -33,6 +35,9 @@ def recognizes(utf8: bytes) -> bool:
 def read(utf8: bytes, options: Options) -> Table:
     sample = _sample(utf8)
     separator = options.separator or _guess_separator(sample)
+    if separator == "\t" and _has_bare_quotes(utf8):
+        utf8 = _OPENS_WITH_QUOTE.sub(lambda field: b'"' + field[0].replace(b'"', b'""') + b'"', utf8)
+        sample = _sample(utf8)
     top = list(rows_of(sample, separator))
     width = _usual_width(top)
     notes = [f"Read as text separated by {SEPARATORS.get(separator, repr(separator))}."]
@@ -54,6 +59,10 @@ def read(utf8: bytes, options: Options) -> Table:
         return replace(to_table(grid, options, notes), separator=separator, decimal=decimal)
 
 
+def guess_separator(utf8: bytes) -> str:
+    return _guess_separator(_sample(utf8))
+
+
 def _sample(utf8: bytes) -> list[str]:
     sample, size = [], 0
     for line in islice(io.BytesIO(utf8), _SAMPLE_LINES):
@@ -62,6 +71,13 @@ def _sample(utf8: bytes) -> list[str]:
         if size > _SAMPLE_CHARACTERS and len(sample) > 8:
             break
     return sample
+
+
+def _has_bare_quotes(utf8: bytes) -> bool:
+    """Tab-separated text often has no quoting: every line is a row, and a mark opens a mere quotation."""
+    if b'"' not in utf8 or all(_QUOTED.fullmatch(field[0]) for field in _OPENS_WITH_QUOTE.finditer(utf8)):
+        return False
+    return len({line.count(b"\t") for line in io.BytesIO(utf8) if line.strip()}) == 1
 
 
 def _usual_width(rows: list[list[str]]) -> int:
@@ -120,10 +136,15 @@ def _short_header(top: list[list[str]], width: int, separator: str) -> int | Non
 
 
 def _check_quotes(grid: Grid, separator: str, width: int) -> None:
-    """A quotation mark that is left open swallows the rows below it."""
+    """A quotation mark that is left open swallows the rows below it.
+
+    A paragraph of free text has commas too, but not a row's numbers, and a space follows each.
+    """
     rows, columns = (grid.kinds == WORD).nonzero()
-    field = rf"[^\n{re.escape(separator)}]*"
-    row = rf"\n{field}(?:{re.escape(separator)}{field}){{{min(width, 100) - 1},}}"
+    mark, is_number = re.escape(separator), grid.mostly_numbers()[: min(width, 100)]
+    word = rf"[^\n{mark}]*" if is_number.any() else rf"(?:[^\n {mark}][^\n{mark}]*)?"
+    fields = [r" *[-+]?[\d.,]*(?:e[-+]?\d+)? *" if flag else word for flag in is_number]
+    row = "\n" + mark.join(fields) + (mark if width > len(fields) else r"(?:\n|$)")
     has_rows = matches(pick(grid.cells.text, grid.at[rows, columns]), rf"(?s).*{row}.*")
     if width > 2 and separator != " " and has_rows.any():
         raise DataError(

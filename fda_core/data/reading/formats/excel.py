@@ -20,7 +20,8 @@ from ..layout.extent import to_table, trim
 from ..layout.grid import Grid, read_cells
 from ..options import Options
 from ..table import Table
-from ..workbooks import check_all_sheets, check_extent, xlsx_extents
+from ..workbooks import Merge, check_all_sheets, check_extent, xlsx_extents
+from .genalex import from_grid, has_layout
 
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet, CalamineWorkbook
@@ -31,11 +32,11 @@ def recognizes(raw: bytes) -> bool:
 
 
 def sheet_names(raw: bytes) -> list[str]:
-    return list(_sheets(_open(raw)))
+    return list(_sheets(_open(raw)[0]))
 
 
 def read(raw: bytes, options: Options) -> Table:
-    book = _open(raw)
+    book, merges = _open(raw)
     is_visible, extents = _sheets(book), xlsx_extents(raw)
     sheets = list(is_visible)
 
@@ -46,16 +47,21 @@ def read(raw: bytes, options: Options) -> Table:
     notes = [f"Read the sheet '{name}' out of {listed(sheets)}."] if len(sheets) > 1 else []
     if name in extents:
         check_extent(f"The sheet '{name}'", *extents[name])
-    grid, decimal = _grid(book.get_sheet_by_name(name), options.decimal, notes)
-    table = to_table(trim(grid, options.header, notes), options, notes)
+    sheet = book.get_sheet_by_name(name)
+    grid, decimal = _grid(sheet, sheet.merged_cell_ranges or merges.get(name, []), options.decimal, notes)
+    if len(grid) > 3 and has_layout(grid.row(0), grid.row(2)):
+        table = from_grid(grid)
+        table.notes[:0] = notes
+    else:
+        table = to_table(trim(grid, options.header, notes), options, notes)
     return replace(table, sheets=sheets, sheet=name, decimal=decimal)
 
 
-def _open(raw: bytes) -> CalamineWorkbook:
+def _open(raw: bytes) -> tuple[CalamineWorkbook, dict[str, list[Merge]]]:
     from python_calamine import CalamineWorkbook
 
-    check_all_sheets(raw)
-    return CalamineWorkbook.from_filelike(io.BytesIO(raw))
+    merges = check_all_sheets(raw)
+    return CalamineWorkbook.from_filelike(io.BytesIO(raw)), merges
 
 
 def _sheets(book: CalamineWorkbook) -> dict[str, bool]:
@@ -66,7 +72,9 @@ def _sheets(book: CalamineWorkbook) -> dict[str, bool]:
     return {entry.name: entry.visible == SheetVisibleEnum.Visible for entry in sheets}
 
 
-def _grid(sheet: CalamineSheet, decimal: str | None, notes: list[str]) -> tuple[Grid, str]:
+def _grid(
+    sheet: CalamineSheet, merges: list[Merge], decimal: str | None, notes: list[str]
+) -> tuple[Grid, str]:
     """A cell that holds a number keeps it. Only those typed as text have a decimal mark to guess."""
     if not sheet.height or not sheet.end:
         raise DataError(f"The sheet '{sheet.name}' is empty. Choose another sheet or file.")
@@ -82,7 +90,7 @@ def _grid(sheet: CalamineSheet, decimal: str | None, notes: list[str]) -> tuple[
             places = [j for j, value in enumerate(row, shape[1] - len(row)) if value != ""]
             at[i, places] = range(len(values), len(values) + len(places))
             values += [value for value in row if value != ""]
-    _fill_merged(at, sheet.merged_cell_ranges or [], notes)
+    _fill_merged(at, merges, notes)
 
     is_number = np.array([type(value) in (int, float) for value in values])
     text = pa.chunked_array([list(map(spell, values))], TEXT)
@@ -92,13 +100,15 @@ def _grid(sheet: CalamineSheet, decimal: str | None, notes: list[str]) -> tuple[
     return Grid.of(cells._replace(text=text), at), decimal
 
 
-def _fill_merged(at: np.ndarray, ranges: list, notes: list[str]) -> None:
+def _fill_merged(at: np.ndarray, merges: list[Merge], notes: list[str]) -> None:
     """A class is often written once, in a cell merged along its samples. A title is alone in its row."""
     is_alone = np.count_nonzero(at, axis=1) <= 1
-    ranges = [(top, left, bottom, right) for (top, left), (bottom, right) in ranges if top < len(at)]
+    ranges = [(top, left, bottom, right) for (top, left), (bottom, right) in merges if top < len(at)]
     ranges = [
         (t, left, b, r) for t, left, b, r in ranges if left < at.shape[1] and not (is_alone[t] and r > left)
     ]
+    if sum(at[t : b + 1, left : r + 1].size for t, left, b, r in ranges) > at.size:
+        raise ValueError("its merged cells overlap")
     for top, left, bottom, right in ranges:
         at[top : bottom + 1, left : right + 1] = at[top, left]
     if ranges:

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import re
 
+import numpy as np
+
 from ...limits import DataError, check_shape
 from ..layout.splitting import split_grid
 from ..options import Options
 from ..table import Table
-from ..typed import from_assay
+from ..typed import declaring, from_assay
 
 
 def recognizes(utf8: bytes) -> bool:
@@ -29,5 +31,18 @@ def read(utf8: bytes, options: Options) -> Table:
             f"The file declares {p:,} features and {n:,} samples, but has {found[0]:,} and {found[1]:,}. "
             "It may be truncated. If it was edited, correct its second line."
         )
-    facts = {names[i] if i else "sample": samples.row(i) for i in range(1 + n_facts)}
-    return from_assay(samples.rows(slice(1 + n_facts, None)), names[1 + n_facts :], facts, notes)
+    facts = {"sample": samples.row(0)} | {names[i]: _blanked(samples.row(i)) for i in range(1, 1 + n_facts)}
+    features = slice(1 + n_facts, None)
+    table = from_assay(samples.rows(features), names[features], facts, notes)
+    if not n_about_features:
+        return table
+    about = grid.row(0)[1 : 1 + n_about_features]
+    j = 1 + next((k for k, title in enumerate(about) if re.search("(?i)desc|title", title)), 0)
+    pairs = zip(names[features], _blanked(grid.column(j)[features]), strict=True)
+    descriptions = {k: text for k, (name, text) in enumerate(pairs, len(facts)) if text not in ("", name)}
+    return declaring(table, descriptions=descriptions)
+
+
+def _blanked(cells: np.ndarray) -> list[str]:
+    """GenePattern writes na for no value, and the Connectivity Map −666."""
+    return ["" if cell in ("na", "-666", "-666.0") else cell for cell in cells]

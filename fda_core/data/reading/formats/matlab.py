@@ -4,19 +4,19 @@ from __future__ import annotations
 
 import io
 import re
-import struct
-import zlib
+from collections import Counter
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from ...limits import check_shape, check_unpacked
 from ...wording import named
-from ..arrays import check_array, from_arrays
+from ..arrays import from_arrays
 from ..hdf5 import SIGNATURE, Hdf5, attribute, is_group
+from ..mat_elements import check_elements
 from ..options import Options
+from ..sparse_matrices import compressed
 from ..table import Table
 
 
@@ -28,10 +28,13 @@ def read(raw: bytes, options: Options) -> Table:
     if not raw.startswith(SIGNATURE, 512):
         return from_arrays(_classic(raw), options)
     file = Hdf5(raw)
-    nodes = {name: node for name, node in file.root.items() if not name.startswith("#")}
-    for name, node in list(nodes.items()):
-        if attribute(node, "MATLAB_class") == "struct":  # One that wraps the variables.
-            nodes |= dict(nodes.pop(name).items())
+    nodes = _flattened(
+        {
+            name: dict(node.items()) if attribute(node, "MATLAB_class") == "struct" else node
+            for name, node in file.root.items()
+            if not name.startswith("#")
+        }
+    )
     arrays = {name: value for name, node in nodes.items() if (value := _array(file, node)) is not None}
     table = from_arrays(arrays, options)
     if objects := [name for name in nodes if name not in arrays]:
@@ -42,30 +45,32 @@ def read(raw: bytes, options: Options) -> Table:
     return table
 
 
+def _flattened(variables: dict[str, Any]) -> dict[str, Any]:
+    """Structs, given as dicts, may wrap the variables. A field whose name recurs is known as train.X."""
+    uses = Counter(
+        key for name, value in variables.items() for key in (value if isinstance(value, dict) else [name])
+    )
+    flat = {name: value for name, value in variables.items() if not isinstance(value, dict)}
+    for name, fields in variables.items():
+        if isinstance(fields, dict):
+            flat |= {key if uses[key] == 1 else f"{name}.{key}": value for key, value in fields.items()}
+    return flat
+
+
 def _classic(raw: bytes) -> dict[str, Any]:
-    from scipy.io import loadmat, whosmat
+    from scipy.io import loadmat
 
-    check_unpacked(_unpacked_size(raw))
-    for _, shape, kind in whosmat(io.BytesIO(raw)):
-        check_array(shape, stored=shape[0] if kind == "sparse" else None)
-    arrays = {name: value for name, value in loadmat(io.BytesIO(raw)).items() if not name.startswith("__")}
-    for name, value in list(arrays.items()):
-        if value.dtype.names and value.size == 1:  # A struct that wraps the variables.
-            arrays |= {field: value[field].item() for field in arrays.pop(name).dtype.names}
-    return arrays
-
-
-def _unpacked_size(raw: bytes) -> int:
-    """Each compressed variable states it in its first bytes."""
-    tag = struct.Struct("<II" if raw[126:128] == b"IM" else ">II")
-    position, total = 128, 0
-    while position + tag.size <= len(raw):
-        kind, size = tag.unpack_from(raw, position)
-        position += tag.size
-        opening = raw[position : position + 1024]
-        total += tag.unpack(zlib.decompressobj().decompress(opening, tag.size))[1] if kind == 15 else size
-        position += size
-    return total
+    check_elements(raw)
+    variables = {name: value for name, value in loadmat(io.BytesIO(raw)).items() if not name.startswith("__")}
+    for name, value in variables.items():
+        if value.dtype.names and value.size == 1:
+            variables[name] = {field: value[field].item() for field in value.dtype.names}
+    return {
+        name: compressed("csc", value.data, value.indices, value.indptr, value.shape)
+        if sparse.issparse(value)
+        else value
+        for name, value in _flattened(variables).items()
+    }
 
 
 def _array(file: Hdf5, node: Any, is_in_cell: bool = False) -> Any:
@@ -74,11 +79,10 @@ def _array(file: Hdf5, node: Any, is_in_cell: bool = False) -> Any:
     if "MATLAB_sparse" in node.attrs:
         starts = file.load(node["jc"])
         shape = int(node.attrs["MATLAB_sparse"]), len(starts) - 1
-        check_shape(*shape, stored=max(shape))
         values, rows = (
             file.load(node[part]) if part in node else np.zeros(0, int) for part in ("data", "ir")
         )
-        return sparse.csc_matrix((values, rows, starts), shape)
+        return compressed("csc", values, rows, starts, shape)
     if is_group(node) or "MATLAB_object_decode" in node.attrs or (is_in_cell and kind == "cell"):
         return None
     if node.attrs.get("MATLAB_empty"):

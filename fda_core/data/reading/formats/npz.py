@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import io
 import math
-import zipfile
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
-from scipy import sparse
 
 from ....runtime.progress import tracked
 from ...limits import DataError, check_unpacked
+from ...wording import listed
 from ..arrays import check_array, from_arrays
-from ..files import members
+from ..files import members, open_zip
+from ..layout.cells import spell
 from ..options import Options
+from ..sparse_matrices import compressed, triplets
 from ..table import Table
 
 
@@ -27,15 +28,27 @@ def read(raw: bytes, options: Options) -> Table:
     if not raw.startswith(b"PK"):
         return from_arrays({"X": _load(io.BytesIO(raw), "X")}, options)
     arrays = {}
-    with zipfile.ZipFile(io.BytesIO(raw)) as archive:
+    with open_zip(raw) as archive:
         for path in tracked(members(raw)):
             with archive.open(path) as member:
                 name = path.rpartition("/")[2].removesuffix(".npy")
                 arrays[name] = _load(member, name)
-    if {"format", "shape", "data"} <= set(arrays):
-        check_array(tuple(arrays["shape"].tolist()), stored=max(arrays["data"].size, int(arrays["shape"][0])))
-        arrays = {"X": sparse.load_npz(io.BytesIO(raw))}
-    return from_arrays(arrays, options)
+    return from_arrays(
+        {"X": _sparse(arrays)} if {"format", "shape", "data"} <= set(arrays) else arrays, options
+    )
+
+
+def _sparse(arrays: dict[str, np.ndarray]) -> Any:
+    """As `scipy.sparse.save_npz` writes it. SciPy's own loader would use the indices unchecked."""
+    layout, values, shape = spell(arrays["format"].item()), arrays["data"], arrays["shape"]
+    if layout in ("csr", "csc"):
+        return compressed(layout, values, arrays["indices"], arrays["indptr"], shape)
+    if layout == "coo":
+        rows, columns = arrays["coords"] if "coords" in arrays else (arrays["row"], arrays["col"])
+        return triplets(values, rows, columns, shape)
+    raise DataError(
+        f"The sparse matrix is stored as {listed([layout])}. Convert it with .tocsr(), and save it again."
+    )
 
 
 def _load(file: IO[bytes], name: str) -> np.ndarray:

@@ -10,15 +10,17 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from ....runtime.progress import pulse
-from ...limits import DataError, check_shape, check_unpacked
+from ...limits import DataError, check_shape
 from ...wording import listed
 from ..arrays import from_arrays
 from ..options import Options
+from ..sparse_matrices import compressed, triplets
 from ..table import TRANSPOSED, Table
-from ..typed import from_frame, from_matrix, matrix_orientation, read_frame, with_value_labels
+from ..typed import declaring, from_frame, from_matrix, matrix_orientation, read_frame, with_value_labels
+
+_MOST_IN_RANGES = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -35,16 +37,26 @@ class _Object:
 
     def members(self) -> list[tuple[str, _Object]]:
         names = self.get("names")
-        return list(zip([""] * len(self.value) if names is None else names, self.value, strict=True))
+        return [
+            (name or f"[[{k}]]", part)
+            for k, (name, part) in enumerate(
+                zip([""] * len(self.value) if names is None else names, self.value, strict=True), 1
+            )
+        ]
+
+    @property
+    def is_from_matrix_package(self) -> bool:
+        """A general matrix of numbers, truth values or a pattern: sparse in three ways, or dense."""
+        return self.is_a(*(f"{kind}g{layout}Matrix" for kind in "dln" for layout in "CRTe"))
 
     @property
     def is_matrix(self) -> bool:
-        return self.is_a("dgCMatrix") or (isinstance(self.value, np.ndarray) and self.value.ndim == 2)
+        return self.is_from_matrix_package or (isinstance(self.value, np.ndarray) and self.value.ndim == 2)
 
     @property
     def size(self) -> int:
-        if self.is_a("dgCMatrix"):
-            return len(self.get("x"))
+        if self.is_from_matrix_package:
+            return max(part.size for part in self.attributes.values())
         return sum(part.size for part in self.value) if isinstance(self.value, list) else np.size(self.value)
 
 
@@ -75,7 +87,7 @@ def read(raw: bytes, options: Options) -> Table:
         return from_arrays(vectors, options)
     notes = [f"Read the object '{name}' out of {listed(tables)}."] if len(tables) > 1 else []
     chosen = objects[name]
-    table = _frame(chosen, options, notes) if name in frames else _matrix(chosen, vectors, options, notes)
+    table = (_frame if name in frames else _matrix)(chosen, vectors, options, notes)
     return replace(table, sheets=tables, sheet=name) if len(tables) > 1 else table
 
 
@@ -84,15 +96,21 @@ def _parse(raw: bytes) -> dict[str, _Object]:
 
     expanded = 0
 
-    def bounded(expand: Callable, state: Any) -> Any:
-        """1:n is stored as its ends."""
+    def sequence(expand: Callable, state: Any) -> Any:
+        """1:n is stored as its length, start and step. The library would cut n:1 short."""
         nonlocal expanded
-        expanded += 48 * int(state.value[0])
-        check_unpacked(expanded)
-        return expand(state)
+        n, start, step = state.value
+        expanded += abs(int(n))
+        if expanded > _MOST_IN_RANGES + 4 * len(raw):
+            raise DataError(
+                f"The file has ranges of {expanded:,} numbers with little beside them, over the limit of "
+                f"{_MOST_IN_RANGES:,}. Save the table alone."
+            )
+        info, first = expand(replace(state, value=np.array([1, start, 1])))
+        return info, (start + step * np.arange(int(n))).astype(first.dtype)
 
     altreps = {
-        k: partial(bounded, f) if k.startswith(b"compact") else f for k, f in DEFAULT_ALTREP_MAP.items()
+        k: partial(sequence, f) if k.startswith(b"compact") else f for k, f in DEFAULT_ALTREP_MAP.items()
     }
     is_workspace = raw.startswith(b"RD")
     parsed = parse_data(raw, extension=".rda" if is_workspace else ".rds", altrep_constructor_dict=altreps)
@@ -142,6 +160,13 @@ def _vector(column: _Object) -> Any:
         return pd.to_datetime(column.value, unit="D" if column.is_a("Date") else "s", errors="coerce")
     if column.is_a("integer64"):
         return pd.Series(column.value.astype(float).view(np.int64), dtype="Int64").replace(-(2**63), pd.NA)
+    is_gap = np.zeros(column.value.shape, bool)  # What SPSS declared missing, as haven keeps it.
+    if (codes := column.get("na_values")) is not None:
+        is_gap |= np.isin(column.value, codes)
+    if (ends := column.get("na_range")) is not None:
+        is_gap |= (ends[0] <= column.value) & (column.value <= ends[1])
+    if is_gap.any():
+        return np.where(is_gap, "" if column.value.dtype == object else np.nan, column.value)
     return column.value
 
 
@@ -150,7 +175,8 @@ def _dimension_names(matrix: _Object) -> list[np.ndarray | None]:
     return [None, None] if names is None else [side.value for side in names]
 
 
-def _frame(frame: _Object, options: Options, notes: list[str]) -> Table:
+def _frame(frame: _Object, vectors: dict[str, np.ndarray], options: Options, notes: list[str]) -> Table:
+    """Vectors saved beside it, one value a row, are facts about the samples."""
     parts, labels = [], {}
     for name, column in frame.members():
         if not isinstance(column.value, np.ndarray):
@@ -165,19 +191,34 @@ def _frame(frame: _Object, options: Options, notes: list[str]) -> Table:
                 labels[name] = dict(zip(codes.value, codes.get("names"), strict=True))
     data, row_names = pd.concat(parts, axis=1) if parts else pd.DataFrame(), frame.get("row.names")
     is_counted = row_names is None or len(row_names) != len(data) or pd.isna(row_names).any()
+    beside = {name: v for name, v in vectors.items() if len(v) == len(data) and name not in data}
+    data = pd.concat([data, pd.DataFrame(beside, index=data.index)], axis=1)
     table = read_frame(data if is_counted else data.set_axis(row_names), options, notes)
     if table.orientation == "columns":
         return table
+    table = declaring(
+        table, annotations=frozenset(range(len(table.columns) - len(beside), len(table.columns)))
+    )
     return with_value_labels(table, {table.index(name): names for name, names in labels.items()}, set())
+
+
+def _from_slots(matrix: _Object) -> Any:
+    shape, values, rows, columns, starts = map(matrix.get, ("Dim", "x", "i", "j", "p"))
+    values = np.ones(len(columns if rows is None else rows)) if values is None else values.astype(float)
+    if rows is None and columns is None:
+        check_shape(*map(int, shape))
+        return values.reshape(shape, order="F")
+    if starts is None:
+        return triplets(values, rows, columns, shape)
+    if rows is None:
+        return compressed("csr", values, columns, starts, shape)
+    return compressed("csc", values, rows, starts, shape)
 
 
 def _matrix(matrix: _Object, vectors: dict[str, np.ndarray], options: Options, notes: list[str]) -> Table:
     """Vectors saved beside it, one value a sample, are facts about the samples."""
-    X, (down, across) = matrix.value, _dimension_names(matrix)
-    if matrix.is_a("dgCMatrix"):
-        n, p = map(int, matrix.get("Dim"))
-        check_shape(n, p, stored=max(n, len(matrix.get("x"))))
-        X = sparse.csc_matrix((matrix.get("x"), matrix.get("i"), matrix.get("p")), (n, p))
+    X = _from_slots(matrix) if matrix.is_from_matrix_package else matrix.value
+    down, across = _dimension_names(matrix)
     lengths = [len(vector) for vector in vectors.values() if len(vector) in X.shape]
     orientation = options.orientation_by_names(*(() if side is None else side for side in (across, down)))
     n_labels = X.shape[0] if X.shape[0] in lengths else lengths[0] if lengths else options.n_labels

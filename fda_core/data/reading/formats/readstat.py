@@ -2,19 +2,38 @@
 
 from __future__ import annotations
 
+import codecs
 import io
+import math
 import re
+from contextlib import suppress
 
 from ...limits import DataError, check_shape, check_unpacked
 from ..options import Options
 from ..table import Table
-from ..typed import from_frame, with_value_labels
+from ..typed import declaring, from_frame, with_value_labels
 
 _SIGNATURES = {
     "read_sav": rb"\$FL[23]",
     "read_dta": rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01\x00",
     "read_sas7bdat": rb"\0{12}\xc2\xea\x81\x60\xb3\x14\x11\xcf",
     "read_xport": rb"HEADER RECORD\*{7}LIB",
+}
+# The library makes dates of only the commonest. The others arrive as seconds, days or months.
+_DATE_FORMAT = re.compile(
+    r"[AEJS]?DATE|QYR|MOYR|WKYR|YMDHMS"  # SPSS
+    r"|%-?(d|t[cCdwmqh])"  # Stata
+    r"|DDMMYY|MMDDYY|MMYY|YYMM|YYMON|YYQ|MONYY|JULIAN"  # SAS
+    r"|WEEKDAT|WORDDAT|MDYAMPM|DT[DMWY]|NLDAT|EURDF|(B|E|IS)8601D"
+)
+_ENCODING_RECORD = re.compile(
+    rb"(?s)(?:\x07\0{3}\x14\0{3}\x01\0{3}(.)\0{3}|\0{3}\x07\0{3}\x14\0{3}\x01\0{3}(.))"
+)
+_ICONV_NAMES = {
+    "mac-roman": "macintosh",
+    "mac-cyrillic": "maccyrillic",
+    "utf-8-sig": "utf-8",
+    "shift_jis": "cp932",
 }
 
 
@@ -26,17 +45,55 @@ def read(raw: bytes, options: Options) -> Table:
     import pyreadstat
 
     parse = getattr(pyreadstat, next(name for name, start in _SIGNATURES.items() if re.match(start, raw)))
-    about = parse(io.BytesIO(raw), metadataonly=True, encoding=options.encoding)[1]
+    is_spss = parse is pyreadstat.read_sav
+    encoding = _iconv_name(options.encoding) if options.encoding else _own_encoding(raw) if is_spss else None
+    about = parse(io.BytesIO(raw), metadataonly=True, encoding=encoding)[1]
     if not about.number_columns:
         raise DataError("The file has no variables. Choose one that holds a table.")
     if about.number_rows:
         check_shape(about.number_rows, about.number_columns)
         check_unpacked(about.number_rows * sum(about.variable_storage_width.values()))
     # Values that the file declares missing arrive as NaN, and dates as dates.
-    frame, about = parse(io.BytesIO(raw), encoding=options.encoding)
+    frame, about = parse(io.BytesIO(raw), encoding=encoding)
     check_shape(*frame.shape)
     if frame.empty:
         raise DataError("The file has no rows. Choose one that holds a table.")
     labels = {frame.columns.get_loc(name): names for name, names in about.variable_value_labels.items()}
     nominal = {j for j in labels if about.variable_measure.get(frame.columns[j]) == "nominal"}
-    return with_value_labels(from_frame(frame, []), labels, nominal)
+    formats = [about.original_variable_types.get(name) or "" for name in frame.columns]
+    table = with_value_labels(from_frame(frame, []), labels, nominal)
+    dates = table.declared.dates | {j for j, format in enumerate(formats) if _DATE_FORMAT.match(format)}
+    weights = _weights(raw, formats) if is_spss else []
+    table.notes.extend(
+        f"Ignored the weights in '{table.columns[j]}': every row counts once." for j in weights
+    )
+    return declaring(table, dates=dates, annotations=frozenset(weights))
+
+
+def _iconv_name(encoding: str) -> str:
+    """The library converts with iconv, which lacks many of Python's and SPSS's names."""
+    try:
+        name = codecs.lookup(re.sub(r"(?i)^windows-?(?=\d+$)", "cp", encoding)).name
+    except LookupError as error:
+        raise DataError(f"There is no encoding named {encoding!r}. Try 'UTF-8' or 'windows-1252'.") from error
+    return _ICONV_NAMES.get(name, name.replace("_", "-").replace("iso8859", "iso-8859"))
+
+
+def _own_encoding(raw: bytes) -> str | None:
+    """SPSS names it in a record that the library skips, whose own number for it is often a stand-in."""
+    if found := _ENCODING_RECORD.search(raw, 0, 20_000_000):
+        with suppress(ValueError):
+            return _iconv_name(raw[found.end() :][: ord(found[1] or found[2])].decode())
+    return None
+
+
+def _weights(raw: bytes, formats: list[str]) -> list[int]:
+    """The header gives the weight variable by its place in a row, counted from 1 in slots of eight bytes."""
+    wanted, slot = int.from_bytes(raw[76:80], "little" if raw[64] else "big"), 1
+    for j, format in enumerate(formats):
+        if slot == wanted:
+            return [j]
+        width = int(format[1:]) if re.fullmatch(r"A\d+", format) else 8
+        n_full = (width - 1) // 252 if width > 255 else 0  # A long string is cut into segments of 32 slots.
+        slot += 32 * n_full + math.ceil((width - 252 * n_full) / 8)
+    return []
