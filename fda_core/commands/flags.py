@@ -1,10 +1,12 @@
 """The flags that the commands share, in sets that each become the arguments of one call."""
 
+import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from ..data import SAMPLES, DataError, Dataset, load_sample, read_dataset
 from ..data.preprocessing import IMPUTATIONS, NORMALIZATIONS, SCALINGS, SELECTIONS
@@ -24,8 +26,8 @@ class Flags:
         return command
 
     def given(self, values: Mapping[str, Any]) -> dict[str, Any]:
-        names = (str(flag.name) for flag in self.flags)
-        return {name: values[name] for name in names if values[name] not in (None, ())}
+        names, source = (str(flag.name) for flag in self.flags), click.get_current_context().get_parameter_source
+        return {name: values[name] for name in names if source(name) is ParameterSource.COMMANDLINE}
 
 
 def flag(names: str, help: str, type: Any = None, **more: Any) -> click.Option:
@@ -56,11 +58,30 @@ def _or_word(number: Callable[[str], Any], **words: Any) -> Callable[[str], Any]
     return convert
 
 
+def shares(text: str) -> dict[str, float]:
+    """`yes=0.2,no=80%` as a dict. A name may itself have commas and equals signs."""
+    pairs = list(re.finditer(r"\s*(.+?)\s*=\s*(\d*\.?\d+)\s*(%?)\s*(?:,|$)", text))
+    if not pairs or pairs[-1].end() < len(text):
+        raise click.BadParameter(f"{text!r} does not give a class its number, as yes=0.8 does.")
+    return {pair[1]: float(pair[2]) / (100 if pair[3] else 1) for pair in pairs}
+
+
+def _priors(text: str) -> str | dict[str, float]:
+    return "equal" if text.lower() == "equal" else shares(text)
+
+
+def _image_size(text: str) -> int | tuple[int, int]:
+    if not (sides := re.fullmatch(r"(\d+)(?:[x×](\d+))?", text.lower())):
+        raise click.BadParameter(f"{text!r} is neither one side, as in 64, nor height and width, as in 64x48.")
+    return (int(sides[1]), int(sides[2])) if sides[2] else int(sides[1])
+
+
 def _setting(option: Option) -> click.Option:
     name = f"--{option.name.replace('_', '-')}"
+    help = option.help.replace("γ", "gamma")  # As the flag spells it, and as any console can.
     if option.typical:
-        return flag(name, option.help, _or_word(float, auto="auto"), metavar="NUMBER|auto")
-    return flag(name, option.help, Named(option.choices) if isinstance(option.choices, Mapping) else int)
+        return flag(name, help, _or_word(float, auto="auto"), metavar="NUMBER|auto")
+    return flag(name, help, Named(option.choices) if isinstance(option.choices, Mapping) else int)
 
 
 PARSING = Flags(
@@ -81,27 +102,26 @@ ROLES = Flags(
     flag("--labels", "A second file with the labels.", click.Path(exists=True, dir_okay=False)),
     flag("--id", "The column that names the samples.", _or_word(str, none=False), metavar="COLUMN|none"),
     flag("--group", "A subject or batch, held out whole.", _or_word(str, none=False), metavar="COLUMN|none"),
-    flag("--feature features", "A column to use; repeat it. All numeric ones if left out.", multiple=True),
-    flag("--add-feature add_features", "A text column to use too, one-hot; repeat it.", multiple=True),
+    flag("--feature features", "A column to use; repeat it. All that suit, if left out.", multiple=True),
+    flag("--add-feature add_features", "A column to use too, such as free text; repeat it.", multiple=True),
+    flag("--category categories", "A column whose numbers are codes; repeat it.", multiple=True),
     flag("--exclude-feature exclude_features", "A column to leave out; repeat it.", multiple=True),
     flag("--exclude-class exclude_classes", "A class to leave out; repeat it.", multiple=True),
+    flag("--image-size", "Pixels of the longer side, or height x width.", _image_size, metavar="64|64x48"),
+    flag("--colour --color", "Keep the colours of images.", is_flag=True),
 )
 PREPROCESSING = Flags(
     flag("--normalize", "Remove each row's overall size.", Named(NORMALIZATIONS)),
     flag("--impute", "What fills missing values.", Named(IMPUTATIONS)),
     flag("--log/--no-log", "A shifted logarithm that keeps zero at zero."),
     flag("--tfidf/--no-tfidf", "Weight counts by inverse document frequency."),
-    flag("--scaling", "Divide by the standard deviation, or by its square root.", Named(SCALINGS)),
+    flag("--scaling", "Divide by the standard deviation (the default), by its root, or not.", Named(SCALINGS)),
     flag("--top-k", "Keep this many features.", click.IntRange(1)),
     flag("--selection", "How those features are chosen.", Named(SELECTIONS)),
 )
 SETTINGS = Flags(
-    flag(
-        "--delta",
-        "The regularization δ, in the features' units.",
-        _or_word(float, auto="auto"),
-        metavar="NUMBER|auto",
-    ),
+    flag("--delta", "How strongly to regularize.", _or_word(float, auto="auto"), metavar="NUMBER|auto"),
+    flag("--priors", "How common each class is taken to be.", _priors, metavar="equal|yes=0.2,no=0.8"),
     *map(_setting, OPTIONS),
 )
 
@@ -119,6 +139,6 @@ def read(name: str, values: Mapping[str, Any]) -> Dataset:
         try:
             data = read_dataset(name, **options)
         except DataError as error:
-            raise Refusal(f"{error}{' Name it with --label.' * bool(error.candidates)}") from None
+            raise Refusal(f"{error} Name it with --label." if error.candidates else str(error)) from None
     tell(data.notes)
     return data

@@ -9,13 +9,13 @@ from typing import Any
 import click
 
 from ..data.parts import Parts, is_many
-from ..data.writing import replacing
+from ..data.writing import as_csv, replacing
 from ..errors import Refusal
 from ..study import Study
 from ..study.strays import far_warning
-from ..study.tables import as_csv
 from .flags import PARSING, PREPROCESSING, ROLES, SETTINGS, Flags, flag
-from .running import progress, refuse_overwriting, save, tell
+from .outputs import check_outputs, save
+from .running import echo, progress, tell
 
 SCHEDULER = Flags(flag("--scheduler", "Run on the Dask cluster at this address.", metavar="ADDRESS"))
 _NEED_ALL_ROWS = (
@@ -36,7 +36,7 @@ def is_large(name: str, values: Mapping[str, Any]) -> bool:
     return bool(values["scheduler"]) or is_many(name)
 
 
-def fit_parts(name: str, method: str, out: Path | None, values: Mapping[str, Any]) -> None:
+def fit_parts(name: str, method: str, out: Path | None, kept: bool | str, values: Mapping[str, Any]) -> None:
     if given := [*PREPROCESSING.given(values), *(option for option in _NEED_ALL_ROWS if values[option])]:
         names = {flag.name: flag.opts[0] for flag in click.get_current_context().command.params}
         flags = " and ".join(names[option] for option in given)
@@ -44,7 +44,7 @@ def fit_parts(name: str, method: str, out: Path | None, values: Mapping[str, Any
     parts = Parts(name, PARSING.given(values))
     from ..study.large import LargeStudy  # It needs Dask, which `Parts` has found.
 
-    refuse_overwriting([out], parts.files)
+    check_outputs(*parts.files)
     roles = parts.roles(**ROLES.given(values))
     arguments = {option: values[option] for option in ("dimension", "test_size", "seed")} | SETTINGS.given(
         values
@@ -53,19 +53,19 @@ def fit_parts(name: str, method: str, out: Path | None, values: Mapping[str, Any
     tell(roles.notes)
     with _cluster(values["scheduler"]):
         with progress(f"Fitting {large.study.method.title}"):
-            click.echo("\n".join(large.held_out().lines("Held-out accuracy")))
+            echo("\n".join(large.held_out().lines("Held-out accuracy")))
         tell(large.notes)
         if out:
             with progress("Refitting on all labelled rows"):
                 study = large.refitted()
-            save(study, out, data=False)
+            save(study, out, kept)
 
 
 def predict_parts(study: Study, name: str, out: Path | None, values: Mapping[str, Any]) -> None:
     parts = Parts(name, PARSING.given(values))
     from ..study.large import Tally, classified
 
-    refuse_overwriting([out], parts.files)
+    check_outputs(*parts.files)
     count, confusions, far = 0, [], []
     target = replacing(out) if out else nullcontext(sys.stdout.buffer)
     with _cluster(values["scheduler"]), target as stream, progress("Classifying"):
@@ -80,11 +80,11 @@ def predict_parts(study: Study, name: str, out: Path | None, values: Mapping[str
             confusions += [] if result.confusion is None else [result.confusion]
     tell(far_warning(far))
     if out:
-        click.echo(f"Wrote {count:,} predictions to {out}")
+        echo(f"Wrote {count:,} predictions to {out}")
     if confusions:
         tally = Tally.of(confusions)
         table = ["Confusion, with true classes down:", tally.confusion.rename_axis(index=None).to_string()]
-        click.echo("\n".join(tally.lines("Accuracy") + table), err=out is None)
+        echo("\n".join(tally.lines("Accuracy") + table), err=out is None)
 
 
 @contextmanager

@@ -7,7 +7,9 @@ from typing import Any
 import click
 
 from ..errors import Refusal
-from .running import tell
+from ..study import Study
+from ..study.saved import refuse_kept_rows
+from .running import echo, progress, tell
 
 FORCE = click.option("--force", is_flag=True, help="Let the outputs replace files of any kind.")
 _FORMATS = {".csv", ".fisher", ".html", ".json", ".parquet", ".pdf", ".tsv", ".xls", ".xlsx"}
@@ -65,3 +67,11 @@ def check_outputs(*inputs: Path | str | None) -> None:
                     f"{str(path)!r} exists, and is not {flag.type.kind}. Give {flag.opts[0]} another name, "
                     "or add --force to replace it."
                 )
+
+
+def save(study: Study, path: Path, data: bool | str) -> None:
+    with progress("Refitting on all labelled rows"):
+        if not data:
+            refuse_kept_rows(study.predictor.model, "--needed-rows")
+        study.save(path, data)
+    echo(f"Saved {path}")

@@ -5,11 +5,14 @@ from typing import Any
 
 import click
 
+from ..data.writing import as_csv, write
 from ..study import Study
-from ..study.tables import as_csv
 from .flags import PARSING
 from .large import SCHEDULER, is_large, predict_parts
-from .running import Output, progress, refuse_overwriting, tell
+from .outputs import FORCE, Output, check_outputs
+from .running import echo, progress, tell
+
+_PREDICTIONS = Output("a table of predictions", "sample,(class,)?predicted,posterior,", ".csv")
 
 
 @SCHEDULER
@@ -17,14 +20,15 @@ from .running import Output, progress, refuse_overwriting, tell
 @click.command()
 @click.argument("study")
 @click.argument("new")
-@click.option("--out", type=Output(".csv"), help="Write to this CSV file, not to standard output.")
+@click.option("--out", type=_PREDICTIONS, help="Write to this CSV file, not to standard output.")
+@FORCE
 def predict(study: str, new: str, out: Path | None, **values: Any) -> None:
     """Classify new samples by a saved study.
 
     The columns of NEW are matched by name. If it has labels, its accuracy and confusion matrix are printed.
     A folder or a pattern of Parquet or CSV files is classified on Dask.
     """
-    refuse_overwriting([out], [study, new])
+    check_outputs(study, new)
     if is_large(new, values):
         predict_parts(Study.load(study), new, out, values)
         return
@@ -32,10 +36,10 @@ def predict(study: str, new: str, out: Path | None, **values: Any) -> None:
         result = Study.load(study).classify(new, **PARSING.given(values))
     tell(result.notes)
     if out:
-        out.write_bytes(as_csv(result.table))
-        click.echo(f"Wrote {len(result.table):,} predictions to {out}")
+        write(out, as_csv(result.table))
+        echo(f"Wrote {len(result.table):,} predictions to {out}")
     else:
-        click.echo(as_csv(result.table).decode("utf-8-sig"), nl=False)
+        echo(as_csv(result.table).decode("utf-8-sig").rstrip())
     if result.evaluation and (confusion := result.confusion) is not None:
         low, high = result.evaluation.accuracy_interval
         lines = [
@@ -43,4 +47,4 @@ def predict(study: str, new: str, out: Path | None, **values: Any) -> None:
             "Confusion, with true classes down:",
             confusion.rename_axis(index=None).to_string(),
         ]
-        click.echo("\n".join(lines), err=out is None)
+        echo("\n".join(lines), err=out is None)

@@ -16,7 +16,6 @@ from sklearn.exceptions import ConvergenceWarning
 from ..diagnostics import Diagnostic
 from ..errors import Refusal
 from ..runtime.progress import reporting
-from ..study import Study
 
 _QUIET_SECONDS = 1
 _FORMATS = {".csv", ".fisher", ".html", ".json", ".parquet", ".pdf", ".tsv", ".xls", ".xlsx"}
@@ -89,14 +88,6 @@ def progress(text: str) -> Iterator[None]:
     finally:
         if is_terminal and due > first:
             click.echo("\r\033[K", nl=False, err=True)
-
-
-def save(study: Study, out: Path, data: bool) -> None:
-    with progress("Refitting on all labelled rows"), warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", UserWarning)
-        study.save(out, data)
-    tell(warning.message for warning in caught)
-    echo(f"Saved {out}")
 
 
 def printable(text: object) -> str:

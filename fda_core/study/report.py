@@ -1,102 +1,125 @@
-"""Self-contained HTML: the figure, and a report. Neither loads anything from the network."""
+"""Self-contained HTML: the figure, the report, and a study in a notebook. None of it uses the network."""
 
 from __future__ import annotations
 
-from html import escape
-from importlib import resources
-from typing import TYPE_CHECKING
+import re
+from collections.abc import Callable
+from typing import Any
 
+import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 import plotly.io as pio
+from jinja2 import Environment, PackageLoader
 from plotly.offline import get_plotlyjs
 
-from ..plots.panel import size_curve
+from ..data import Dataset
+from ..numerics.sampling import subsample
 from ..plots.style import CONFIG, SAVING_SCRIPT
-from . import panel, wording
-from .drawing import Drawing
+from . import sections, wording
+from .analysis import Analysis
+from .drawing import Drawing, View
+from .script import script
 
-if TYPE_CHECKING:
-    from .study import Study
-
-_MOST_ROWS, _MOST_COLUMNS = 40, 12
-
-
-def figure_page(chart: go.Figure, caption: str = "") -> str:
-    return _page("Discriminant embedding", _figure(chart) + _paragraph(caption))
+_MOST_COLUMNS = 30
+_NOTEBOOK_SIZE, _NOTEBOOK_POINTS = (480, 320), 2000
 
 
-def report(study: Study, drawing: Drawing, chart: go.Figure | None = None) -> str:
-    """`chart` is the drawing's figure, if a reader has zoomed it or hidden classes."""
-    parts = [f"<h1>Discriminant analysis of {escape(study.title)}</h1>"]
-    parts += map(_paragraph, [*wording.results(study), *study.warnings])
-    parts += [_figure(chart or drawing.figure(has_key=True)), _paragraph(drawing.caption())]
-    parts += ["<h2>Methods</h2>", _paragraph(wording.methods(study))]
-    for title, table in _tables(study).items():
-        parts += [f"<h2>{title}</h2>", _table(table)]
-        if title == "Wilks' Λ" and (reason := study.statistics.why_no_p_values()):
-            parts.append(
-                _paragraph(f"Classical p-values are withheld because {reason}. Use a permutation test.")
-            )
-    parts += _features(study)
-    if study.data.notes:
-        parts += ["<h2>Notes on the data</h2>", *map(_paragraph, study.data.notes)]
-    parts += ["<h2>To reproduce</h2>", f"<pre>{escape(study.script())}</pre>"]
-    return _page(study.title, "\n".join(parts))
+def figure_page(chart: go.Figure, caption: str = "", ids: bool = False) -> str:
+    """The embedding as a page. Its hover text names the samples only if `ids` is true."""
+    return _render("page.html", title="Discriminant embedding", caption=caption, **_embedded(chart, ids))
 
 
-def _tables(study: Study) -> dict[str, pd.DataFrame]:
-    statistics, drivers = study.statistics, study.statistics.drivers()
-    scored = {"Held-out": study.held_out, "Cross-validated": study.checks.get("cross_validation")}
-    confusions = {
-        f"{name} confusion (true classes down)": pd.DataFrame(
-            result.confusion, result.classes, result.classes
-        )
-        for name, result in scored.items()
-        if result
-    }
-    return confusions | {
-        f"Leading features ({'change per standard deviation' if statistics.is_linear else 'correlations'})": (
-            drivers.iloc[(-drivers.iloc[:, :2].abs().max(axis=1)).argsort()[:15]]
-        ),
-        "Eigenvalues": statistics.eigenvalues(),
-        "Wilks' Λ": statistics.wilks(),
-        "Centroids": statistics.centroids(),
-    }
+def report(study: Analysis, drawing: Drawing, chart: go.Figure | None = None, ids: bool = False) -> str:
+    """The results, picture, methods and tables of a study, as a page.
+
+    Parameters
+    ----------
+    study, drawing
+    chart : Figure, optional
+        The drawing's figure, if a reader has zoomed it or hidden classes.
+    ids : bool
+        Whether the page may name samples. Ids are often patients' numbers, and reports get passed on.
+    """
+    notes = [*study.warnings, *(note for result in study.checks.values() for note in result.notes)]
+    return _render(
+        "report.html",
+        anonymous=str if ids else _anonymizer(study.data),
+        title=study.title,
+        results=wording.results(study),
+        notes=dict.fromkeys(notes),
+        caption=drawing.caption(),
+        chapters=sections.chapters(study, ids),
+        script=script(study),
+        **_embedded(chart or drawing.figure(has_key=True), ids),
+    )
 
 
-def _features(study: Study) -> list[str]:
-    parts, size = [], panel.size_in_use(study)
-    if path := study.checks.get("feature_path"):
-        curve = go.Figure(size_curve(path, size)).update_layout(template="simple_white", font_size=14)
-        parts += ["<h2>How many features</h2>"]
-        parts += [curve.to_html(CONFIG, full_html=False, include_plotlyjs=False, div_id="sizes")]
-    if size:
-        parts += ["<h2>The panel</h2>", _paragraph(wording.PANEL), _table(study.panel(), panel.SIZES[-1])]
-        parts += ["<h2>Steps of the selection</h2>", _paragraph(wording.STEPS), _table(study.entry_steps)]
-    tests = study.feature_tests
-    parts += ["<h2>The strongest features, each alone</h2>", _paragraph(wording.describe_tests(tests))]
-    return [*parts, _table(tests.ranked().head(15))]
+def notebook_html(study: Analysis) -> str:
+    """The summary, and the picture as a small SVG: a notebook keeps its outputs, and may run no scripts."""
+    if not study.has_data:
+        return _render("notebook.html", title=repr(study), summary="It can classify new samples.")
+    picture, classes = Drawing(study, View()).picture, study.split.classes
+    points, limits = picture.points, picture.limits
+    if points.shape[1] == 1:  # A strip for each class.
+        heights = np.random.default_rng(0).uniform(-0.3, 0.3, len(points)) - picture.codes
+        points, limits = np.column_stack([points, heights]), np.vstack([limits, [0.5 - len(classes), 0.5]])
+    shares = np.clip((points - limits[:, 0]) / np.ptp(limits, axis=1), 0, 1)
+    pixels = (np.abs(shares - (0, 1)) * _NOTEBOOK_SIZE).round(1)
+    rows = subsample(len(points), _NOTEBOOK_POINTS)
+    dots: list[list] = [[] for _ in classes]
+    for row in rows:
+        dots[picture.codes[row]].append((*pixels[row], picture.is_held_out[row]))
+    return _render(
+        "notebook.html",
+        title=f"{study.title}: {study.method.title}",
+        summary=wording.summary(study),
+        classes=list(zip(map(str, classes), (look.colour for look in picture.looks), dots, strict=True)),
+        axes=picture.titles,
+        width=_NOTEBOOK_SIZE[0],
+        height=_NOTEBOOK_SIZE[1],
+    )
 
 
-def _table(table: pd.DataFrame, rows: int = _MOST_ROWS) -> str:
-    return table.to_html(float_format="{:.5g}".format, border=0, max_rows=rows, max_cols=_MOST_COLUMNS)
+def _render(template: str, anonymous: Callable[[str], str] = str, **values: Any) -> str:
+    pages = Environment(loader=PackageLoader(__package__), autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    pages.filters |= {"table": _table, "chart": _chart, "anonymous": anonymous}
+    return pages.get_template(template).render(values)
 
 
-def _paragraph(text: str) -> str:
-    return f"<p>{escape(text)}</p>"
+def _table(table: pd.DataFrame, most_rows: int) -> str:
+    return table.to_html(
+        float_format="{:.6g}".format, na_rep="", border=0, max_rows=most_rows, max_cols=_MOST_COLUMNS
+    )
 
 
-def _figure(chart: go.Figure) -> str:
+def _chart(chart: go.Figure) -> str:
+    chart = go.Figure(chart).update_layout(template="simple_white", font_size=14)
+    return chart.to_html(CONFIG, full_html=False, include_plotlyjs=False, div_id="sizes")
+
+
+def _embedded(chart: go.Figure, ids: bool) -> dict[str, str]:
     figure = chart.to_dict() | {"config": CONFIG | {"responsive": True}}
     figure["layout"]["template"] = pio.templates["simple_white"].to_plotly_json()
-    return f"""<nav><button onclick="saveFigure('svg')">Download SVG</button>
-<button onclick="saveFigure('png')">Download PNG</button></nav><div id="figure"></div><p id="note"></p>
-<script>{get_plotlyjs()}</script><script>{SAVING_SCRIPT}drawFigure({pio.json.to_json_plotly(figure)})</script>"""
+    if not ids:
+        figure["data"] = list(map(_without_ids, figure["data"]))
+    return {"figure": pio.json.to_json_plotly(figure), "plotly": get_plotlyjs(), "saving": SAVING_SCRIPT}
 
 
-def _page(title: str, body: str) -> str:
-    before, between, after = (
-        resources.files(__package__).joinpath("page.html").read_text("utf-8").split("$SLOT")
+def _without_ids(trace: dict[str, Any]) -> dict[str, Any]:
+    """The traces of samples are those that carry their rows. What is left to hover over is the class."""
+    if "customdata" not in trace:
+        return trace
+    kept = {key: value for key, value in trace.items() if key not in ("customdata", "text", "hovertext")}
+    lines = [line for line in trace["hovertemplate"].split("<br>") if "%{text}" not in line]
+    return kept | {"hovertemplate": "<br>".join(lines)}
+
+
+def _anonymizer(data: Dataset) -> Callable[[str], str]:
+    """What blanks the names of samples and subjects that a note quotes, as `listed` shortens them."""
+    named = [data.sample_names, data.unknown_names, data.groups]
+    ids = {str(name)[:60] for names in named if names is not None for name in names}
+    ids -= {*data.columns, *data.y}
+    return lambda text: re.sub(
+        r"(?<!\w)'(.+?)…?'(?!\w)", lambda quoted: "'…'" if quoted[1][:60] in ids else quoted[0], text
     )
-    return before + escape(title) + between + body + after

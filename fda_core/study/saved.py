@@ -1,13 +1,13 @@
-"""What a `.fisher` file holds. docs/studies.md gives the format, which every later release must open."""
+"""A study as a `.fisher` file, and back. Every release opens the files of every earlier one."""
 
 from __future__ import annotations
 
 import math
 import os
-import warnings
-from dataclasses import asdict, fields
+import zipfile
+from dataclasses import fields, is_dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, TypeVar
 
 import numpy as np
 from scipy import sparse
@@ -15,35 +15,90 @@ from scipy import sparse
 from ..data import Dataset, Preprocessor, limits
 from ..errors import Refusal
 from ..estimators import BaseFDA
+from ..estimators.methods import METHODS
 from ..estimators.stored import kept_rows, restore, store
+from ..evaluation.notes import as_diagnostics
 from ..evaluation.panel_sizes import FeaturePath
 from ..evaluation.permutation import PermutationTest
 from ..evaluation.scores import Evaluation
-from . import archive
+from . import archive, schema
+from .analysis import Analysis
 from .archive import File
 from .design import Partition
-from .fitting import TimedFit
-from .predictor import Predictor, without_rows
+from .fields import check
+from .fitting import Fit
+from .migration import upgraded
+from .predictor import Predictor
+from .schema import FORMAT, VERSION
 from .wording import describe_check
 
-if TYPE_CHECKING:
-    from .study import Study
-
-FORMAT, VERSION = "fisher-lab study", 1
-_CHECKS: dict[str, type] = {
-    "cross_validation": Evaluation,
-    "permutation_test": PermutationTest,
-    "feature_path": FeaturePath,
-}
+S = TypeVar("S", bound=Analysis)
 
 
-def save(study: Study, file: File, with_data: bool) -> None:
-    predictor, with_data = study.predictor, with_data and study.has_data
+def save(study: Analysis, file: File, data: bool | str) -> None:
+    """As `Study.save`."""
+    if data not in (True, False, "needed"):
+        raise Refusal(f'data must be True, False or "needed", not {data!r}.')
+    if not data:
+        refuse_kept_rows(study.predictor.model, 'data="needed"')
+    tree = _tree(study, with_data=study.has_data and data not in (False, "needed"))
+    try:
+        _check(tree)
+    except ValueError as error:
+        raise Refusal(f"This study was not saved, as the file would not open ({error}).") from error
+    archive.write(tree, file)
+
+
+def refuse_kept_rows(model: BaseFDA, remedy: str) -> None:
+    """Refuse a fitted model that is of no use without training rows."""
+    if kept_rows(model):
+        linear = [key for key, method in METHODS.items() if not method.kernels]
+        raise Refusal(
+            "This model predicts by comparing with training rows, so it cannot be saved without any. Give "
+            f"{remedy} to save it with only those that it needs. These methods need no rows, unless the "
+            f"classifier is neighbors: {', '.join(linear)}, and random-features (Fourier) of a set dimension."
+        )
+
+
+def load(study_class: type[S], file: File) -> S:
+    """As `Study.load`."""
+    name = Path(file).name if isinstance(file, str | os.PathLike) else getattr(file, "name", "The file")
+    if isinstance(file, str | os.PathLike) and not Path(file).is_file():
+        raise Refusal(f"There is no file {os.fspath(file)!r}. Check the path.")
+    try:
+        tree = archive.read(file)
+        _require(tree["format"] == FORMAT and type(tree["version"]) is int, "it has no version")
+        if tree["version"] > VERSION:
+            raise Refusal(
+                f"It was saved by a newer version of Fisher Lab (format {tree['version']}, where this one "
+                f"reads up to {VERSION}). Upgrade to open it."
+            )
+        _check(tree)
+        return _study(study_class, upgraded(tree))
+    except Refusal as refusal:
+        raise Refusal(f"{name} cannot be opened. {refusal}") from refusal
+    except Exception as error:  # Damage shows in any way at all, in the zip, the JSON or the arrays.
+        raise Refusal(
+            f"{name} is not a saved study, or is damaged ({str(error)[:120].rstrip('.')}). "
+            "Save or download it again."
+        ) from error
+
+
+def is_model_only(file: File) -> bool:
+    """Whether it is surely a study that was saved without its data."""
+    try:
+        return "split" not in archive.outline(file)
+    except (ValueError, zipfile.BadZipFile):
+        return False
+
+
+def _tree(study: Analysis, with_data: bool) -> dict[str, Any]:
+    predictor = study.predictor
     tree = {
         "format": FORMAT,
         "version": VERSION,
         "arguments": study.arguments,
-        "data": _fields(study.data if with_data else predictor.columns),
+        "data": _plain(study.data if with_data else predictor.columns.without_rows()),
         "predictor": {
             "n_samples": predictor.n_samples,
             "preprocessor": predictor.preprocessor.store(),
@@ -56,127 +111,107 @@ def save(study: Study, file: File, with_data: bool) -> None:
         tree["split"] = {
             "train": split.train,
             "test": split.test,
-            "preprocessor": split.preprocessor and split.preprocessor.store(),
+            "preprocessor": split.preprocessor.store(),
             "model": store(study.model),
-            "seconds": None if math.isnan(seconds) else seconds,
-            "anchor": study.anchor,
+            "seconds": None if math.isnan(seconds) else max(seconds, 0),
+            "anchor": study.reference_centroids,
         }
-        tree["checks"] = {name: asdict(result) for name, result in study.checks.items()}
-    archive.write(tree, file)
-    if not with_data and (reason := kept_rows(predictor.model)):
-        warnings.warn(reason, stacklevel=3)
+        tree["checks"] = {name: _plain(result) for name, result in study.checks.items()}
+    return tree
 
 
-def load(study_class: type[Study], file: File) -> Study:
-    name = Path(file).name if isinstance(file, str | os.PathLike) else getattr(file, "name", "The file")
-    if isinstance(file, str | os.PathLike) and not Path(file).is_file():
-        raise Refusal(f"There is no file {os.fspath(file)!r}. Check the path.")
-    try:
-        tree = archive.read(file)
-        _require(tree["format"] == FORMAT and type(tree["version"]) is int, "it has no version")
-        if tree["version"] > VERSION:
-            raise Refusal(
-                f"It was saved by a newer version of Fisher Lab (format {tree['version']}, where this one "
-                f"reads up to {VERSION}). Upgrade to open it."
-            )
-        _require(tree["version"] == VERSION, "it has no version")
-        return _study(study_class, tree)
-    except Refusal as refusal:
-        raise Refusal(f"{name} cannot be opened. {refusal}") from refusal
-    except Exception as error:  # Damage shows in any way at all, in the zip, the JSON or the arrays.
-        raise Refusal(
-            f"{name} is not a saved study, or is damaged ({str(error)[:120].rstrip('.')}). "
-            "Save or download it again."
-        ) from error
+def _plain(value: Any) -> Any:
+    """Like `dataclasses.asdict`, but without a copy of every array."""
+    if is_dataclass(value):
+        return {field.name: _plain(getattr(value, field.name)) for field in fields(value)}
+    return list(map(_plain, value)) if isinstance(value, list) else value
 
 
-def _study(study_class: type[Study], tree: dict[str, Any]) -> Study:
-    data = _dataset(tree["data"])
+def _check(tree: dict[str, Any]) -> None:
+    """The schema, and what it cannot say of the data."""
+    data = tree["data"]
+    n, p = data["X"].shape
+    check(tree, schema.STUDY, {"n": n, "p": p}, "")
+    for X in data["X"], data["unknown_X"]:
+        if X is not None:
+            limits.check_shape(X.shape[0], p, X.nnz if sparse.issparse(X) else None)
+    _require((data["unknown_X"] is None) == (data["unknown_names"] is None), "its unknowns have no names")
+    _require(len(np.unique(data["y"])) <= limits.MAX_CLASSES, "it has too many classes")
+    if (shape := data["image_shape"]) is not None:
+        is_image = len(shape) >= 2 and list(shape[2:]) in ([], [3]) and math.prod(shape) == p
+        _require(is_image, "its images do not match its columns")
+    parts = data["categories"] | (data.get("vocabularies") or {})
+    columns = data["feature_columns"] or data["feature_names"]
+    width = sum(len(parts.get(name, [name])) for name in columns)
+    _require(len(data["feature_names"]) == width == p, "its features do not match their names")
+
+
+def _study(study_class: type[S], tree: dict[str, Any]) -> S:
+    values, whole = tree["data"], tree["predictor"]
+    data = Dataset(**values | {"image_shape": values["image_shape"] and tuple(values["image_shape"])})
     _require("memory" not in tree["arguments"], "it has an unknown setting")
-    study, whole = study_class(data, **tree["arguments"]), tree["predictor"]
+    study = study_class(data, **tree["arguments"])
     preprocessor = Preprocessor.restore(whole["preprocessor"])
     model = _model(study, whole["model"], preprocessor)
     if (usual := whole.get("magnitudes")) is not None:
-        usual = np.asarray(usual, float)
-        _require(usual.shape == (2, len(preprocessor.needed_columns())), "its magnitudes do not match")
-    stages: dict[str, Any] = {
-        "predictor": Predictor(without_rows(data), preprocessor, model, int(whole["n_samples"]), usual)
+        _require(usual.shape[1] == len(preprocessor.needed_columns()), "its magnitudes do not match")
+    predictor = Predictor(data.without_rows(), preprocessor, model, whole["n_samples"], usual)
+    stages = _stages(study, tree["split"], tree["checks"], predictor) if study.has_data else {}
+    return study.with_stages(predictor=predictor, **stages)
+
+
+def _stages(
+    study: Analysis, part: dict[str, Any], checks: dict[str, Any], predictor: Predictor
+) -> dict[str, Any]:
+    """What a study with its data has besides the predictor."""
+    rows, n = (part["train"], part["test"]), len(study.design.dataset().y)
+    is_whole = np.array_equal(np.sort(np.concatenate(rows)), np.arange(n))
+    _require(is_whole and all(len(side) for side in rows), "its split does not match its rows")
+    # Version 1 has no preprocessor where there was nothing to do.
+    split = Partition(study.design, rows, part["preprocessor"] and Preprocessor.restore(part["preprocessor"]))
+    model = _model(study, part["model"], split.preprocessor)
+    for fitted in model, predictor.model:
+        _require(np.array_equal(fitted.classes_, split.classes), "its model has other classes")
+    _require(len(part["anchor"]) == len(split.classes), "its centroids do not match its classes")
+    return {
+        "split": split,
+        "fit": Fit(model, math.nan if part["seconds"] is None else part["seconds"]),
+        "model": model,
+        "reference_centroids": part["anchor"],
+        "checks": {name: _result(name, values) for name, values in checks.items()},
     }
-    if study.has_data:
-        part = tree["split"]
-        rows, n = (part["train"], part["test"]), len(study.design.dataset().y)
-        is_whole = np.array_equal(np.sort(np.concatenate(rows)), np.arange(n))
-        _require(is_whole and all(len(side) for side in rows), "its split does not match its rows")
-        learned = None if part["preprocessor"] is None else Preprocessor.restore(part["preprocessor"])
-        model = _model(study, part["model"], learned)
-        split = study.memory.get("split", study.design, lambda: Partition(study.design, rows, learned))
-        for fitted in model, stages["predictor"].model:
-            _require(np.array_equal(fitted.classes_, split.classes), "its model has other classes")
-        anchor = np.asarray(part["anchor"], float)
-        is_anchor = anchor.ndim == 2 and len(anchor) == len(split.classes) and np.isfinite(anchor).all()
-        _require(bool(is_anchor), "its centroids do not match its classes")
-        checks = {name: _check(name, values, data) for name, values in tree["checks"].items()}
-        fit = TimedFit(model, float(part["seconds"] or math.nan))
-        stages |= {"split": split, "fit": fit, "model": model, "anchor": anchor, "checks": checks}
-    vars(study).update(stages)
-    return study
 
 
-def _model(study: Study, state: dict[str, Any], preprocessor: Preprocessor | None) -> BaseFDA:
-    model, width = restore(state), study.data.X.shape[1]
-    if preprocessor is not None:
-        _require(preprocessor.n_features_in_ == width, "its preprocessing is for other columns")
-        width = len(preprocessor.kept_)
-    is_own = type(model) is study.method.estimator and model.n_features_in_ == width
-    _require(is_own, "its model does not match its settings")
+def _model(study: Analysis, state: dict[str, Any], preprocessor: Preprocessor) -> BaseFDA:
+    _require(state["n_features_in"] == len(preprocessor.kept_), "its model is for other columns")
+    model = restore(state)
+    _require(type(model) is study.method.estimator, "its model does not match its settings")
     return model
 
 
-def _dataset(values: dict[str, Any]) -> Dataset:
-    shape = values["image_shape"]
-    values["image_shape"] = shape and tuple(shape)
-    data = Dataset(**values)
-    n, p = data.X.shape
-    tables: list[tuple[Any, Any]] = [(data.X, data.sample_names), (data.unknown_X, data.unknown_names)]
-    for X, names in tables:
-        if X is not None:
-            limits.check_shape(X.shape[0], X.shape[1], X.nnz if sparse.issparse(X) else None)
-            is_matrix = X.dtype.kind in "biuf" and X.shape == (*np.shape(names), p)
-            _require(is_matrix and isinstance(names, np.ndarray), "its samples do not match their names")
-    for column in data.y, *(c for c in (data.groups, data.is_test) if c is not None):
-        _require(column.shape == (n,), "its columns differ in length")
-    _require(data.is_test is None or data.is_test.dtype == bool, "its published split is not true or false")
-    _require(len(np.unique(data.y)) <= limits.MAX_CLASSES, "it has too many classes")
-    _require(not shape or (len(shape) == 2 and all(type(s) is int and s > 0 for s in shape)), "bad images")
-    _require(not shape or math.prod(shape) == p, "its images do not match its columns")
-
-    roles = [name for name in (data.label_column, data.id_column, data.group_column) if name is not None]
-    columns = data.feature_columns or data.feature_names
-    for texts in data.feature_names, columns, data.notes, [data.name, *roles], *data.categories.values():
-        _require(
-            isinstance(texts, list) and all(isinstance(text, str) for text in texts), "a name is not text"
-        )
-    width = sum(len(data.categories.get(name, [name])) for name in columns)
-    _require(len(data.feature_names) == width == p, "its features do not match their names")
-    _require(isinstance(data.reading, dict), "its reading options have no names")
-    return data
-
-
-def _check(name: str, values: dict[str, Any], data: Dataset) -> Any:
-    if name == "feature_path":
-        values["evaluations"] = [_check("cross_validation", part, data) for part in values["evaluations"]]
-        values["nested"] = values["nested"] and _check("cross_validation", values["nested"], data)
-        sizes, chosen, p = values["sizes"], values["selections"], data.X.shape[1]
-        is_own = values["n_features"] == p and chosen.dtype.kind == "i" and np.isin(chosen, range(p)).all()
-        _require(bool(is_own) and chosen.shape[1:] == (sizes.max(),), "its panels do not match its features")
-    result = _CHECKS[name](**values)
-    _require(all(isinstance(note, str) for note in result.notes), "a note is not text")
+def _result(name: str, values: dict[str, Any]) -> Evaluation | PermutationTest | FeaturePath:
+    result: Evaluation | PermutationTest | FeaturePath
+    match name:
+        case "cross_validation":
+            result = _evaluation(values)
+        case "permutation_test":
+            result = PermutationTest(**values | {"notes": as_diagnostics(values["notes"])})
+        case "feature_path":
+            sizes, chosen, notes = values["sizes"], values["selections"], as_diagnostics(values["notes"])
+            evaluations = list(map(_evaluation, values["evaluations"]))
+            is_whole = len(evaluations) == len(sizes) and len(chosen) > 0 and chosen.shape[1] == sizes.max()
+            _require(is_whole and chosen.max() < values["n_features"], "its panels do not fit together")
+            nested = values["nested"] and _evaluation(values["nested"])
+            result = FeaturePath(sizes, evaluations, chosen, values["n_features"], notes, nested)
     describe_check(result)  # Fails now, and not in the report, if its arrays do not fit together.
     return result
 
 
-def _fields(record: Any) -> dict[str, Any]:
-    return {field.name: getattr(record, field.name) for field in fields(record)}
+def _evaluation(values: dict[str, Any]) -> Evaluation:
+    is_known = np.isin([values["truth"], values["predictions"]], values["classes"]).all()
+    _require(bool(is_known), "a check has other classes")
+    values = {key: values[key] for key in schema.EVALUATION} | {"notes": as_diagnostics(values["notes"])}
+    return Evaluation.from_predictions(predicted=values.pop("predictions"), **values)
 
 
 def _require(condition: bool, otherwise: str) -> None:

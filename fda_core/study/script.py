@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import inspect
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from .study import Study
+from .analysis import Analysis
 
 
-def script(study: Study) -> str:
+def script(study: Analysis) -> str:
     data, defaults = study.data, inspect.signature(type(study)).parameters
     arguments = {
         name: value

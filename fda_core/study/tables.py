@@ -5,15 +5,15 @@ import pandas as pd
 
 from ..data.writing import as_csv as as_csv
 from ..evaluation.statistics import axis_names
+from .analysis import Analysis
 from .predictor import prediction_table
-from .study import Study
 
 
-def scores(study: Study) -> pd.DataFrame:
+def scores(study: Analysis) -> pd.DataFrame:
     return _labelled(study).join(pd.DataFrame(study.scores, columns=axis_names(study.scores.shape[1])))
 
 
-def loadings(study: Study) -> pd.DataFrame:
+def loadings(study: Analysis) -> pd.DataFrame:
     statistics = study.statistics
     parts = {"correlation": statistics.correlations(), "structure": statistics.structure_coefficients()}
     if statistics.is_linear:
@@ -24,18 +24,18 @@ def loadings(study: Study) -> pd.DataFrame:
     return pd.concat([table.add_suffix(f" {kind}") for kind, table in parts.items()], axis=1).reset_index()
 
 
-def predictions(study: Study) -> pd.DataFrame:
+def predictions(study: Analysis) -> pd.DataFrame:
     """Of the study's own rows, by the model of the training rows."""
     split = study.split
     table = prediction_table(split.data.sample_names, split.classes, study.logits)
     return _labelled(study).join(table.iloc[:, 1:])
 
 
-def features(study: Study) -> pd.DataFrame:
+def features(study: Analysis) -> pd.DataFrame:
     """Each feature's own test, the strongest first."""
     return study.feature_tests.ranked().reset_index()
 
 
-def _labelled(study: Study) -> pd.DataFrame:
+def _labelled(study: Analysis) -> pd.DataFrame:
     data, part = study.split.data, np.where(study.split.is_held_out, "held out", "training")
     return pd.DataFrame({"sample": data.sample_names, "class": data.y, "set": part})

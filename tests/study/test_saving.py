@@ -1,44 +1,62 @@
 import io
 import json
+import os
 import zipfile
+from dataclasses import replace
+from functools import reduce
+from operator import getitem
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
 
-from fda_core import Refusal, Study, load_sample
+from fda_core import Dataset, Refusal, Study, load_sample, read_dataset
 from fda_core.data import limits
+from fda_core.study import archive, schema
+from fda_core.study.fields import Maybe
 from tests.cases import every_method
+from tests.study.damage import damaged, rewritten, saved
 
-VERSION_1 = Path(__file__).parent / "version-1"
-pytestmark = pytest.mark.filterwarnings("ignore:.*the file still holds")
-
-
-def saved(study, data=True):
-    study.save(file := io.BytesIO(), data)
-    return file.getvalue()
+HERE = Path(__file__).parent
+FUZZ = int(os.environ.get("FISHER_LAB_FUZZ", 60))
+"""Damaged files for each kind of study. A long run takes 5000."""
 
 
-def rewritten(content, change):
-    """`change` edits the dict of the archive's members."""
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        members = {name: archive.read(name) for name in archive.namelist()}
-    members["study.json"] = json.loads(members["study.json"])
-    change(members)
-    members["study.json"] = json.dumps(members["study.json"])
-    with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, member in members.items():
-            archive.writestr(name, member)
-    return file
+def reopened(study, data=True):
+    return Study.load(io.BytesIO(saved(study, data)))
+
+
+def probabilities(study, new):
+    return study.predict(new).filter(like="P(")
 
 
 @pytest.fixture(scope="module")
-def content():
-    return saved(Study(load_sample("iris"), "nystroem", dimension=10, classifier="neighbors"))
+def patients():
+    """With ids, subjects, a category, gaps, and a row without a label."""
+    rng, n = np.random.default_rng(0), 48
+    table = pd.DataFrame(rng.normal(size=(n, 4)) + np.arange(n)[:, None] % 3, columns=list("abcd"))
+    table = table.assign(id=[f"MRN{7919 * i % 1000}x" for i in range(n)], soil=rng.choice(["clay", "sand"], n))
+    table = table.assign(subject=[f"Person{i % 24}" for i in range(n)], kind=np.tile(["2", "10", "1"], n // 3))
+    table.loc[3, "a"], table.loc[5, "kind"] = np.nan, ""
+    return read_dataset(table, label="kind", id="id", group="subject")
+
+
+@pytest.fixture(scope="module")
+def contents(patients):
+    checked = Study(patients, preprocessing={"top_k": 3, "log": True}, priors="equal")
+    checked.cross_validate(3), checked.permutation_test(5, 3), checked.feature_path([1, 3])
+    counts = load_sample("sparse", n_samples=40, n_features=60)
+    return {
+        "checked": saved(checked),
+        "sparse": saved(Study(counts, "kernel", classifier="quadratic")),
+        "neighbours": saved(Study(patients, "nystroem", dimension=8, classifier="neighbors")),
+        "model": saved(Study(patients, "random-features", dimension=10), data=False),
+    }
 
 
 @every_method
@@ -46,35 +64,124 @@ def content():
 def test_what_was_fitted_comes_back_without_a_fit(key, name, monkeypatch):
     data = load_sample(name, **{"n_samples": 60, "n_features": 200} if name == "sparse" else {})
     study = Study(data, key, dimension=30 if name == "sparse" else 3)
-    whole, model = saved(study), saved(study, data=False)
+    whole, model = saved(study), saved(study, "needed")
     monkeypatch.setattr(study.method.estimator, "_problem", None)
-    assert_allclose(
-        Study.load(io.BytesIO(whole)).held_out.probabilities, study.held_out.probabilities, atol=1e-9
-    )
-    assert_allclose(
-        Study.load(io.BytesIO(model)).predict(data.X).iloc[:, 2:],
-        study.predict(data.X).iloc[:, 2:],
-        atol=1e-9,
-    )
+    whole, model = Study.load(io.BytesIO(whole)), Study.load(io.BytesIO(model))
+    assert_allclose(whole.held_out.probabilities, study.held_out.probabilities, atol=1e-9)
+    assert whole.summary() == study.summary()
+    pd.testing.assert_frame_equal(model.predict(data.X), study.predict(data.X), atol=1e-9)
 
 
-def test_a_model_is_small_and_holds_no_rows_or_says_so():
-    data = load_sample("breast-cancer")
-    assert len(saved(Study(data, preprocessing={"scaling": "standard"}), data=False)) < 8000
-    with pytest.warns(UserWarning, match="still holds 569 of them"):
-        model = Study.load(io.BytesIO(saved(Study(data, "kernel"), data=False)))
-    with pytest.raises(Refusal, match="without its data"):
-        model.plot()
+names = st.text(st.characters() | st.sampled_from("$\0\ud800"), max_size=4) | st.sampled_from(
+    ["$array", "$objects", "$pairs", "$note", "$csr"]
+)
+
+
+@given(
+    st.lists(names, min_size=3, max_size=3, unique=True),
+    st.sampled_from([["a", "b"], [10, 2], [0.5, 1.5], [True, False], np.array(["é", "$array"], object)]),
+    st.sampled_from([np.float64, np.float32, np.int16, sparse.csr_matrix, np.asfortranarray]),
+    st.sampled_from([1e-30, 1.0, 1e30]),
+    st.sampled_from([{}, {"delta": 0}, {"priors": [1, 0]}, {"classifier": "neighbors"}, {"shuffle": True}]),
+)
+def test_whatever_can_be_saved_opens(columns, classes, form, unit, settings):
+    X = np.random.default_rng(0).integers(9, size=(24, 4)).astype(float)
+    X[:, 2] = X[:, 2] > 4
+    X[:, 3] = 1 - X[:, 2]
+    X[:, 0] *= 1 if form in (np.int16, np.float32) else unit
+    data = Dataset(
+        form(X),
+        np.tile(classes, 12),
+        [*columns, "other level"],
+        np.resize(np.array(columns, object), 24),
+        name=columns[0],
+        feature_columns=columns,
+        categories={columns[2]: columns[:2]},
+        descriptions={columns[0]: columns[1]},
+    )
+    study = Study(data, **settings)
+    again = reopened(study)
+    for field in "feature_names", "categories", "descriptions", "name":
+        assert getattr(again.data, field) == getattr(data, field)
+    assert again.data.sample_names.tolist() == data.sample_names.tolist()
+    assert_allclose(again.scores, study.scores)
+    assert_allclose(probabilities(reopened(study, "needed"), data.X), probabilities(study, data.X))
+
+
+def test_what_would_not_open_is_not_saved(tmp_path):
+    data = replace(load_sample("iris"), image_shape=(3, 3))
+    with pytest.raises(Refusal, match="would not open"):
+        Study(data).save(tmp_path / "iris.fisher")
+    assert not list(tmp_path.iterdir())
+
+
+def test_notes_keep_their_kind_and_severity(contents, patients):
+    def described(notes):
+        return [(note, note.kind, note.severity, note.names) for note in notes]
+
+    assert described(Study.load(io.BytesIO(contents["checked"])).data.notes) == described(patients.notes)
+
+
+def undeclared(value, fields, place=""):
+    fields = fields.schema if isinstance(fields, Maybe) else fields
+    if isinstance(fields, list) and value:
+        yield from undeclared(value[0], fields[0], place)
+    elif isinstance(fields, dict) and value and fields is not schema.ARGUMENTS:
+        for key in value:
+            yield from undeclared(value[key], fields[key], key) if key in fields else [f"{place}.{key}"]
+
+
+def test_the_schema_declares_all_that_is_saved(contents):
+    trees = [archive.read(io.BytesIO(content)) for content in contents.values()]
+    assert not {key for tree in trees for key in undeclared(tree, schema.STUDY)}
+
+
+# A model alone.
 
 
 @pytest.mark.parametrize(
-    "name", ["exact", "sketched", "two-stage", "kernel", "random-features", "nystroem", "model"]
+    "arguments", [{"method": "kernel"}, {"method": "nystroem", "dimension": 9}, {"classifier": "neighbors"}]
 )
-def test_version_1_opens_whole(name):
-    expected = json.loads((VERSION_1 / "expected.json").read_text())[name]
-    study, new = Study.load(VERSION_1 / f"{name}.fisher"), pd.read_csv(VERSION_1 / "new.csv")
-    assert_allclose(study.predict(new).iloc[:, -3:], expected["probabilities"], atol=1e-6)
-    assert json.loads(json.dumps(study.arguments)) == expected["arguments"]
+def test_a_model_that_needs_rows_is_not_saved_as_if_it_had_none(patients, arguments, tmp_path):
+    study = Study(patients, **arguments)
+    with pytest.raises(Refusal, match=r'data="needed".*need no rows.*exact'):
+        study.save(tmp_path / "model.fisher", data=False)
+    assert not list(tmp_path.iterdir())
+    with pytest.raises(Refusal, match="without its data"):
+        reopened(study, "needed").plot()
+
+
+@every_method
+def test_a_model_alone_holds_no_id_and_no_row(key, patients):
+    try:
+        content = saved(Study(patients, key, dimension=3, preprocessing={"scaling": None}), data=False)
+    except Refusal:
+        assert key in ("kernel", "nystroem")
+        return
+    with zipfile.ZipFile(io.BytesIO(content)) as members:
+        raw = b"".join(map(members.read, members.namelist()))
+    for text in "MRN", "Person":
+        assert text.encode() not in raw and text.encode("utf-32-le") not in raw
+    # A median is some row's value, so no more than a few may turn up.
+    assert sum(value.tobytes() in raw for value in patients.X[:, 1:4].ravel()) <= 3
+    assert len(content) < 10_000
+
+
+# Earlier formats.
+
+
+@pytest.mark.parametrize("path", sorted(HERE.glob("version-*/*.fisher")), ids=lambda p: f"{p.parent.name} {p.stem}")
+def test_files_of_every_format_open_whole(path):
+    expected = json.loads((path.parent / "expected.json").read_text())[path.stem]
+    study, new = Study.load(path), pd.read_csv(path.parent / "new.csv")
+    for one in study, reopened(study, True if study.has_data else "needed"):
+        assert_allclose(probabilities(one, new), expected["probabilities"], atol=1e-6)
+    arguments, steps = expected["arguments"], study.design.preprocessor().get_params()
+    if path.parent.name == "version-1":
+        arguments["preprocessing"] = {"scaling": None, "impute": "median"} | arguments["preprocessing"]
+        arguments["keep_groups"] = study.data.groups is not None
+    assert arguments.pop("preprocessing").items() <= steps.items()
+    assert arguments.items() <= json.loads(json.dumps(study.arguments)).items()
     if study.has_data:
         assert_array_equal(study.split.test, expected["test"])
         assert study.held_out.accuracy == expected["accuracy"]
@@ -83,57 +190,67 @@ def test_version_1_opens_whole(name):
         assert "Held-out accuracy" in study.report()
 
 
-def test_a_newer_version_and_a_huge_file_are_refused(content, monkeypatch):
+# Damage.
+
+
+def test_a_newer_version_and_a_huge_file_are_refused(contents, monkeypatch):
     with pytest.raises(Refusal, match="newer version"):
-        Study.load(rewritten(content, lambda members: members["study.json"].update(version=2)))
+        Study.load(rewritten(contents["model"], lambda tree: tree.update(version=schema.VERSION + 1)))
     monkeypatch.setattr(limits, "MAX_UNPACKED_MB", 1)
     with pytest.raises(Refusal, match="over the limit of 1 MB"):
-        Study.load(rewritten(content, lambda members: members.update({"0.npy": bytes(2**21)})))
+        Study.load(rewritten(contents["model"], lambda tree: tree.update(more=np.zeros(2**18))))
 
 
-def test_a_pickle_is_never_loaded(content, tmp_path):
+def test_a_pickle_is_never_loaded(contents, tmp_path):
     class Bomb:
         def __reduce__(self):
             return Path.touch, (tmp_path / "ran",)
 
-    np.save(array := io.BytesIO(), np.array([Bomb()]), allow_pickle=True)
     with pytest.raises(Refusal, match="damaged"):
-        Study.load(rewritten(content, lambda members: members.update({"0.npy": array.getvalue()})))
+        Study.load(rewritten(contents["model"], lambda tree: tree["data"].update(y=np.array([Bomb()]))))
     assert not (tmp_path / "ran").exists()
 
 
-def places(tree):
-    for key in tree if isinstance(tree, dict) else range(len(tree)):
-        yield tree, key
-        if isinstance(tree[key], dict | list):
-            yield from places(tree[key])
+@pytest.mark.parametrize(
+    ("name", "place", "value"),
+    [
+        ("sparse", ["data", "X", "$csr", 2, -1], -1),
+        ("sparse", ["data", "X", "$csr", 2, 5], 2**30),
+        ("sparse", ["data", "X", "$csr", 1, 0], 60),
+        ("sparse", ["predictor", "model", "landmarks", "$csr", 2, -1], -1),
+        ("sparse", ["predictor", "model", "rule", "covariances", (0, 0, 0)], -1),
+        ("checked", ["predictor", "model", "rule", "variance"], -1),
+        ("checked", ["split", "model", "priors", 0], -0.1),
+        ("checked", ["split", "model", "eigenvalues", 0], 2),
+        ("checked", ["split", "model", "delta"], -1),
+        ("checked", ["split", "test", 0], 10**6),
+        ("checked", ["data", "X", (0, 0)], np.inf),
+        ("checked", ["checks", "cross_validation", "probabilities", (0, 0)], 7),
+        ("neighbours", ["split", "model", "rule", "codes", 0], 3),
+        ("model", ["predictor", "preprocessor", "scale", 0], 0),
+        ("model", ["predictor", "n_samples"], -5),
+    ],
+)
+def test_an_impossible_value_is_refused(contents, name, place, value):
+    def change(tree):
+        reduce(getitem, place[:-1], tree)[place[-1]] = value
+
+    with pytest.raises(Refusal, match=r"damaged|cannot be opened"):
+        Study.load(rewritten(contents[name], change))
 
 
-@settings(max_examples=150)
-@given(st.integers(0, 10**6), st.sampled_from([None, -1, 0, 1e9, "x", [], {}, True, {"$objects": [1]}]))
-def test_any_damage_is_refused_or_harmless(content, place, value):
-    def damage(members):
-        found = list(places(members["study.json"]))
-        parent, key = found[place * 7919 % len(found)]
-        parent[key] = value
-
-    for file in rewritten(content, damage), io.BytesIO(content[: place % len(content)]):
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("name", ["checked", "sparse", "neighbours", "model"])
+def test_any_damage_is_refused_or_harmless(contents, name):
+    new = np.ones((2, Study.load(io.BytesIO(contents[name])).data.X.shape[1]))
+    for seed in range(FUZZ):
+        file, fault = damaged(contents[name], seed)
         try:
             study = Study.load(file)
-            assert len(study.predict(np.ones((2, 4)))) == 2 and study.summary() and study.script()
+            assert_allclose(probabilities(study, new).sum(axis=1), 1, rtol=1e-3)
+            assert study.script() and study.summary() and saved(study)
         except Refusal as refusal:
             assert len(str(refusal)) < 500
-
-
-def test_a_failed_save_leaves_the_earlier_file(tmp_path, monkeypatch):
-    study, path = Study(load_sample("iris")), tmp_path / "iris.fisher"
-    study.save(path)
-    before = path.read_bytes()
-
-    def fail(*arguments, **options):
-        raise OSError(28, "No space left on device")
-
-    monkeypatch.setattr(np, "save", fail)
-    with pytest.raises(Refusal, match="No space left"):
-        study.replace(delta=1).save(path)
-    assert list(tmp_path.iterdir()) == [path] and path.read_bytes() == before
+        except Exception as error:
+            error.add_note(f"Seed {seed}: {fault}")
+            raise

@@ -1,0 +1,182 @@
+"""Every field of a `.fisher` file, with its type, shape and range. A file passes this before it is used.
+
+The sizes: n rows of p features, of which the model takes d, in c classes on q axes. A kernel maps the d to m.
+"""
+
+from functools import partial
+
+import numpy as np
+
+from ..data import limits
+from ..estimators.methods import METHODS
+from .fields import Array, Maybe, Named, Size
+
+FORMAT, VERSION = "fisher-lab study", 2
+
+Numbers = partial(Array, "iuf")
+Positive = partial(Numbers, low=float(np.finfo(float).smallest_subnormal))
+Unsigned = partial(Numbers, low=0)
+Shares = partial(Numbers, low=0, high=1 + 1e-6)
+Counts = partial(Array, "iu", low=0)
+Labels = partial(Array, "biufUO", low=-np.inf, high=np.inf, has_gaps=True)
+Rows = partial(
+    Array, "biuf", low=-limits.MAX_MAGNITUDE, high=limits.MAX_MAGNITUDE, has_gaps=True, may_be_sparse=True
+)
+
+DATA = {
+    "X": Rows("n p"),
+    "y": Labels("n"),
+    "sample_names": Labels("n"),
+    "texts": Maybe(Labels("n")),
+    "groups": Maybe(Labels("n")),
+    "is_test": Maybe(Array("b", "n")),
+    "unknown_X": Maybe(Rows("unknown p")),
+    "unknown_names": Maybe(Labels("unknown")),
+    "unknown_texts": Maybe(Labels("unknown")),
+    "name": str,
+    "notes": [str],
+    "feature_names": [str],
+    "feature_columns": Maybe([str]),
+    "label_column": Maybe(str),
+    "id_column": Maybe(str),
+    "group_column": Maybe(str),
+    "image_shape": Maybe([Counts(low=1)]),
+    "categories": Named([str]),
+    "vocabularies": Maybe(Named([str])),
+    "codes": Maybe(Named(Named(str))),
+    "genotypes": Maybe([str]),
+    "descriptions": Maybe(Named(str)),
+    "reading": Named(object),
+}
+
+PREPROCESSOR = {
+    "n_features": Size("p"),
+    "impute": str,
+    "log": bool,
+    "tfidf": bool,
+    "scaling": Maybe(str),
+    "normalize": Maybe(str),
+    "selection": str,
+    "top_k": Maybe(Counts(low=1)),
+    "categories": Maybe([[Counts()]]),
+    "words": Maybe([[Counts()]]),
+    "feature_names": Maybe([str]),
+    "notes": [str],
+    "selected": Counts("selected", below="p"),
+    "fill": Numbers("p"),
+    "reference": Maybe(Numbers("p")),
+    "log_unit": Maybe(Positive("p")),
+    "idf": Maybe(Unsigned("p")),
+    "centre": Maybe(Numbers("p")),
+    "scale": Maybe(Positive("p")),
+}
+
+RULE = {
+    "temperature": Positive(),
+    "cutoffs": Maybe(Numbers("c")),
+    "means": Maybe(Numbers("c q")),
+    "priors": Maybe(Shares("c")),
+    "variance": Maybe(Positive()),
+    "covariances": Maybe(Numbers("c q q")),
+    "points": Maybe(Numbers("voters q")),
+    "codes": Maybe(Counts("voters", below="c")),
+    "n_neighbors": Maybe(Counts(low=1)),
+    "weights": Maybe(Unsigned("c")),
+    "spare": Maybe(Unsigned()),
+}
+
+MODEL = {
+    "estimator": str,
+    "arguments": Named(object),
+    "notes": [str],
+    "n_features_in": Size("d"),
+    "classes": Labels("c"),
+    "priors": Shares("c"),
+    "centroids": Numbers("c q"),
+    "eigenvalues": Shares("q"),
+    "explained_variance_ratio": Shares("q"),
+    "delta": Unsigned(),
+    "gamma": Maybe(Unsigned()),
+    "sketch_size": Maybe(Counts()),
+    "rank": Maybe(Counts()),
+    "n_iter": Maybe(Counts()),
+    "residuals": Maybe(Unsigned("steps")),
+    "mean": Numbers("m"),
+    "weights": Numbers("m q"),
+    "origin": Maybe(Numbers("d")),
+    "landmarks": Maybe(Numbers("m d", may_be_sparse=True)),
+    "frequencies": Maybe(Numbers("d waves")),
+    "phases": Maybe(Numbers("waves")),
+    "rule": RULE,
+}
+
+PREDICTOR = {
+    "n_samples": Counts(low=2),
+    "preprocessor": PREPROCESSOR,
+    "model": MODEL,
+    "magnitudes": Maybe(Unsigned("2 needed")),
+}
+
+SPLIT = {
+    "train": Counts("train", below="n"),
+    "test": Counts("test", below="n"),
+    "preprocessor": Maybe(PREPROCESSOR),
+    "model": MODEL,
+    "seconds": Maybe(Unsigned()),
+    "anchor": Numbers("classes axes"),
+}
+
+EVALUATION = {
+    "classes": Labels("c"),
+    "rows": Counts("scored", below="n"),
+    "truth": Labels("scored"),
+    "predictions": Labels("scored"),
+    "probabilities": Shares("scored c"),
+    "groups": Maybe(Labels("analysed")),
+    "notes": [str],
+    "is_cross_validated": bool | np.bool_,
+    "repeat_accuracies": Shares("repeats"),
+}
+
+PERMUTATION_TEST = {
+    "accuracy": Shares(),
+    "permuted_accuracies": Shares("shuffles"),
+    "measure": {None, "accuracy", "balanced accuracy"},
+    "notes": [str],
+}
+
+FEATURE_PATH = {
+    "n_features": Counts(low=1, high=limits.MAX_FEATURES),
+    "sizes": Counts("sizes", low=1),
+    "selections": Counts("folds largest", below="p"),
+    "evaluations": [EVALUATION],
+    "nested": Maybe(EVALUATION),
+    "notes": [str],
+}
+
+ARGUMENTS = {  # The estimator checks its own, which stand beside these.
+    "method": set(METHODS),
+    "dimension": Maybe(Counts(low=1)),
+    "seed": Counts(),
+    "test_size": Maybe(Shares()),
+    "keep_groups": bool,
+    "preprocessing": Named(str | int | None),
+    "leave_out": [str | int | float],
+    "shuffle": bool,
+}
+
+STUDY = {
+    "format": {FORMAT},
+    "version": Counts(low=1),
+    "arguments": ARGUMENTS,
+    "data": DATA,
+    "predictor": PREDICTOR,
+    "split": Maybe(SPLIT),
+    "checks": Maybe(
+        {
+            "cross_validation": Maybe(EVALUATION),
+            "permutation_test": Maybe(PERMUTATION_TEST),
+            "feature_path": Maybe(FEATURE_PATH),
+        }
+    ),
+}
