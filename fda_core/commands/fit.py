@@ -158,6 +158,8 @@ def _with_panel(study: Study) -> Study:
         "95% interval": [f"{low:.1%} to {high:.1%}" for low, high in path.interval],
         "": ["suggested" if size == path.suggested_size else "" for size in path.sizes],
     }
-    panel = study.panel().to_string(index=False, formatters={"stability": "{:.0%}".format}, float_format="%.4g")
+    panel = study.panel().to_string(
+        index=False, formatters={"stability": "{:.0%}".format}, float_format="%.4g"
+    )
     echo(pd.DataFrame(sizes).to_string(index=False), "", panel, "")
     return study

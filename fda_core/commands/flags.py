@@ -26,7 +26,10 @@ class Flags:
         return command
 
     def given(self, values: Mapping[str, Any]) -> dict[str, Any]:
-        names, source = (str(flag.name) for flag in self.flags), click.get_current_context().get_parameter_source
+        names, source = (
+            (str(flag.name) for flag in self.flags),
+            click.get_current_context().get_parameter_source,
+        )
         return {name: values[name] for name in names if source(name) is ParameterSource.COMMANDLINE}
 
 
@@ -72,7 +75,9 @@ def _priors(text: str) -> str | dict[str, float]:
 
 def _image_size(text: str) -> int | tuple[int, int]:
     if not (sides := re.fullmatch(r"(\d+)(?:[x×](\d+))?", text.lower())):
-        raise click.BadParameter(f"{text!r} is neither one side, as in 64, nor height and width, as in 64x48.")
+        raise click.BadParameter(
+            f"{text!r} is neither one side, as in 64, nor height and width, as in 64x48."
+        )
     return (int(sides[1]), int(sides[2])) if sides[2] else int(sides[1])
 
 
@@ -115,7 +120,9 @@ PREPROCESSING = Flags(
     flag("--impute", "What fills missing values.", Named(IMPUTATIONS)),
     flag("--log/--no-log", "A shifted logarithm that keeps zero at zero."),
     flag("--tfidf/--no-tfidf", "Weight counts by inverse document frequency."),
-    flag("--scaling", "Divide by the standard deviation (the default), by its root, or not.", Named(SCALINGS)),
+    flag(
+        "--scaling", "Divide by the standard deviation (the default), by its root, or not.", Named(SCALINGS)
+    ),
     flag("--top-k", "Keep this many features.", click.IntRange(1)),
     flag("--selection", "How those features are chosen.", Named(SELECTIONS)),
 )

@@ -7,6 +7,7 @@ and for the dicts inside.
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -42,7 +43,9 @@ class Array:
             values = value.data
         else:
             is_number = not self.shape and isinstance(value, int | float | np.generic)
-            _require(is_number or isinstance(value, np.ndarray), place, "is not the numbers that it should be")
+            _require(
+                is_number or isinstance(value, np.ndarray), place, "is not the numbers that it should be"
+            )
             values = value = np.asarray(value)
         names = self.shape.split()
         _require(values.dtype.kind in self.kinds and value.ndim == len(names), place, "is of the wrong type")
@@ -77,6 +80,14 @@ class Named:
     schema: Any
 
 
+@dataclass(frozen=True)
+class Where:
+    """A schema, and a further condition on the values that pass it."""
+
+    schema: Any
+    condition: Callable[[Any], object]
+
+
 def check(value: Any, schema: Any, sizes: Sizes, place: str) -> None:
     """Raise a ValueError that names the first place where the value departs from the schema."""
     match schema:
@@ -85,6 +96,9 @@ def check(value: Any, schema: Any, sizes: Sizes, place: str) -> None:
                 check(value, schema.schema, sizes, place)
         case Array():
             schema.check(value, sizes, place)
+        case Where():
+            check(value, schema.schema, sizes, place)
+            _require(bool(schema.condition(value)), place, "has an impossible value")
         case Size():
             _require(type(value) is int and _agrees(schema.name, value, sizes), place, "is the wrong size")
         case Named():

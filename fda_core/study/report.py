@@ -14,7 +14,6 @@ from jinja2 import Environment, PackageLoader
 from plotly.offline import get_plotlyjs
 
 from ..data import Dataset
-from ..numerics.sampling import subsample
 from ..plots.style import CONFIG, SAVING_SCRIPT
 from . import sections, wording
 from .analysis import Analysis
@@ -66,7 +65,7 @@ def notebook_html(study: Analysis) -> str:
         points, limits = np.column_stack([points, heights]), np.vstack([limits, [0.5 - len(classes), 0.5]])
     shares = np.clip((points - limits[:, 0]) / np.ptp(limits, axis=1), 0, 1)
     pixels = (np.abs(shares - (0, 1)) * _NOTEBOOK_SIZE).round(1)
-    rows = subsample(len(points), _NOTEBOOK_POINTS)
+    rows = np.flatnonzero(picture.drawn)
     dots: list[list] = [[] for _ in classes]
     for row in rows:
         dots[picture.codes[row]].append((*pixels[row], picture.is_held_out[row]))
@@ -82,7 +81,9 @@ def notebook_html(study: Analysis) -> str:
 
 
 def _render(template: str, anonymous: Callable[[str], str] = str, **values: Any) -> str:
-    pages = Environment(loader=PackageLoader(__package__), autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    pages = Environment(
+        loader=PackageLoader(__package__), autoescape=True, trim_blocks=True, lstrip_blocks=True
+    )
     pages.filters |= {"table": _table, "chart": _chart, "anonymous": anonymous}
     return pages.get_template(template).render(values)
 

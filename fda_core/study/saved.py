@@ -131,7 +131,7 @@ def _check(tree: dict[str, Any]) -> None:
     """The schema, and what it cannot say of the data."""
     data = tree["data"]
     n, p = data["X"].shape
-    check(tree, schema.STUDY, {"n": n, "p": p}, "")
+    check(tree, schema.STUDY, {"n": n, "p": p, "c": len(tree["predictor"]["model"]["classes"])}, "")
     for X in data["X"], data["unknown_X"]:
         if X is not None:
             limits.check_shape(X.shape[0], p, X.nnz if sparse.issparse(X) else None)
@@ -156,8 +156,18 @@ def _study(study_class: type[S], tree: dict[str, Any]) -> S:
     if (usual := whole.get("magnitudes")) is not None:
         _require(usual.shape[1] == len(preprocessor.needed_columns()), "its magnitudes do not match")
     predictor = Predictor(data.without_rows(), preprocessor, model, whole["n_samples"], usual)
+    _try_out(predictor)
     stages = _stages(study, tree["split"], tree["checks"], predictor) if study.has_data else {}
     return study.with_stages(predictor=predictor, **stages)
+
+
+def _try_out(predictor: Predictor) -> None:
+    """Parts that are each possible may still not work together. That must show now, and not at some later use."""
+    rows = np.zeros((2, predictor.preprocessor.n_features_in_))
+    rows[1, ::2] = np.nan
+    with np.errstate(all="ignore"):
+        table = predictor.classify(rows).table
+    _require(bool(np.isfinite(table["posterior"]).all()), "its model gives no probabilities")
 
 
 def _stages(
@@ -172,7 +182,6 @@ def _stages(
     model = _model(study, part["model"], split.preprocessor)
     for fitted in model, predictor.model:
         _require(np.array_equal(fitted.classes_, split.classes), "its model has other classes")
-    _require(len(part["anchor"]) == len(split.classes), "its centroids do not match its classes")
     return {
         "split": split,
         "fit": Fit(model, math.nan if part["seconds"] is None else part["seconds"]),

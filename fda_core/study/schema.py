@@ -8,8 +8,9 @@ from functools import partial
 import numpy as np
 
 from ..data import limits
+from ..data.preprocessing import IMPUTATIONS, NORMALIZATIONS, SCALINGS, SELECTIONS
 from ..estimators.methods import METHODS
-from .fields import Array, Maybe, Named, Size
+from .fields import Array, Maybe, Named, Size, Where
 
 FORMAT, VERSION = "fisher-lab study", 2
 
@@ -22,6 +23,26 @@ Labels = partial(Array, "biufUO", low=-np.inf, high=np.inf, has_gaps=True)
 Rows = partial(
     Array, "biuf", low=-limits.MAX_MAGNITUDE, high=limits.MAX_MAGNITUDE, has_gaps=True, may_be_sparse=True
 )
+
+
+def _ascend(values: np.ndarray) -> bool:
+    return bool(np.all(np.diff(np.ravel(values)) >= 0))
+
+
+def _are_distinct(values: np.ndarray) -> bool:
+    return 0 < len(np.unique(values)) == len(values)
+
+
+def _are_positive_definite(matrices: np.ndarray) -> bool:
+    return bool(np.all(np.linalg.eigvalsh(matrices) > 0))
+
+
+def _has_its_steps(state: dict) -> bool:
+    """Whether a preprocessor has learned what its steps need, and nothing for steps that it lacks."""
+    needs = {"reference": state["normalize"] == "pqn", "log_unit": state["log"], "centre": state["scaling"]}
+    needs |= {"scale": state["scaling"], "idf": state["tfidf"] or state.get("words")}
+    return all((state.get(key) is not None) == bool(needs[key]) for key in needs)
+
 
 DATA = {
     "X": Rows("n p"),
@@ -49,26 +70,36 @@ DATA = {
     "reading": Named(object),
 }
 
+GAUSSIAN = {
+    "mean": Numbers("modelled"),
+    "deviation": Unsigned("modelled"),
+    "loadings": Numbers("modelled factors", low=-1.001, high=1.001),
+}
+
+SPANS = Where([Where([Counts()], lambda span: len(span) == 2)], _ascend)
+
 PREPROCESSOR = {
     "n_features": Size("p"),
-    "impute": str,
+    "impute": set(IMPUTATIONS),
     "log": bool,
     "tfidf": bool,
-    "scaling": Maybe(str),
-    "normalize": Maybe(str),
-    "selection": str,
+    "scaling": set(SCALINGS),
+    "normalize": set(NORMALIZATIONS),
+    "selection": set(SELECTIONS),
     "top_k": Maybe(Counts(low=1)),
-    "categories": Maybe([[Counts()]]),
-    "words": Maybe([[Counts()]]),
+    "categories": Maybe(SPANS),
+    "words": Maybe(SPANS),
     "feature_names": Maybe([str]),
     "notes": [str],
-    "selected": Counts("selected", below="p"),
+    "selected": Where(Counts("selected", below="p"), _are_distinct),
     "fill": Numbers("p"),
     "reference": Maybe(Numbers("p")),
     "log_unit": Maybe(Positive("p")),
     "idf": Maybe(Unsigned("p")),
     "centre": Maybe(Numbers("p")),
     "scale": Maybe(Positive("p")),
+    "limit": Maybe(Unsigned("p")),
+    "gaussian": Maybe(GAUSSIAN),
 }
 
 RULE = {
@@ -110,20 +141,36 @@ MODEL = {
     "rule": RULE,
 }
 
+TAIL = {
+    "distances": Where(Unsigned("ranks"), _ascend),
+    "chances": Positive("ranks", high=1),
+    "excess": Positive(),
+}
+
+TYPICALITY = {
+    "centres": Numbers("c k"),
+    "covariances": Where(Numbers("c k k"), _are_positive_definite),
+    "on_axes": TAIL,
+    "off_axes": Maybe(TAIL),
+    "off_scales": Positive("c"),
+    "gaussian": Maybe(GAUSSIAN),
+}
+
 PREDICTOR = {
     "n_samples": Counts(low=2),
-    "preprocessor": PREPROCESSOR,
+    "preprocessor": Where(PREPROCESSOR, _has_its_steps),
     "model": MODEL,
     "magnitudes": Maybe(Unsigned("2 needed")),
+    "typicality": Maybe(TYPICALITY),
 }
 
 SPLIT = {
     "train": Counts("train", below="n"),
     "test": Counts("test", below="n"),
-    "preprocessor": Maybe(PREPROCESSOR),
+    "preprocessor": Maybe(Where(PREPROCESSOR, _has_its_steps)),
     "model": MODEL,
     "seconds": Maybe(Unsigned()),
-    "anchor": Numbers("classes axes"),
+    "anchor": Numbers("c axes"),
 }
 
 EVALUATION = {
@@ -148,7 +195,7 @@ PERMUTATION_TEST = {
 FEATURE_PATH = {
     "n_features": Counts(low=1, high=limits.MAX_FEATURES),
     "sizes": Counts("sizes", low=1),
-    "selections": Counts("folds largest", below="p"),
+    "selections": Counts("folds largest", low=-1),
     "evaluations": [EVALUATION],
     "nested": Maybe(EVALUATION),
     "notes": [str],

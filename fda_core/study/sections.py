@@ -46,7 +46,10 @@ def chapters(study: Analysis, ids: bool) -> dict[str, list[Section]]:
 
 
 def _predictions(study: Analysis) -> Iterator[Section]:
-    for name, result in ("Held-out", study.held_out), ("Cross-validated", study.checks.get("cross_validation")):
+    for name, result in (
+        ("Held-out", study.held_out),
+        ("Cross-validated", study.checks.get("cross_validation")),
+    ):
         if result:
             counts = pd.DataFrame(result.confusion, result.classes, result.classes)
             yield Section(f"{name} confusion", "True classes down, predicted classes across.", counts)

@@ -65,9 +65,7 @@ def test_the_script_reads_the_users_file_whatever_its_name(app, flowers, capsys,
 def test_no_exported_cell_is_a_formula(app, flowers):
     result = app().upload("flowers.csv", flowers).remembered("study")
     for make in (tables.scores, tables.loadings, tables.predictions):
-        cells = (
-            pd.read_csv(io.BytesIO(as_csv(make(result))), header=None, dtype=str).to_numpy().ravel()
-        )
+        cells = pd.read_csv(io.BytesIO(as_csv(make(result))), header=None, dtype=str).to_numpy().ravel()
         assert not [cell for cell in cells if re.match(r"[=+@]|-\D", str(cell))]
         assert {"'=1+1", "'@a"} & set(cells)
     assert [escaped(text) for text in ("-1", "-1+A1", " =x", "a=b")] == ["-1", "'-1+A1", "' =x", "a=b"]

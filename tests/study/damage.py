@@ -6,7 +6,24 @@ import zipfile
 
 import numpy as np
 
-VALUES = [None, -1, 0, 1, 1.5, 1e9, 10**30, float("nan"), "x", "", [], [-1], ["x"], {}, True, {"$objects": [1]}]
+VALUES = [
+    None,
+    -1,
+    0,
+    1,
+    1.5,
+    1e9,
+    10**30,
+    float("nan"),
+    "x",
+    "",
+    [],
+    [-1],
+    ["x"],
+    {},
+    True,
+    {"$objects": [1]},
+]
 
 
 def saved(study, data=True):
@@ -54,7 +71,9 @@ def damaged(content, seed):
 
     def change(tree):
         wants_array = rng.random() < 0.5
-        parent, key = pick([(p, k) for p, k in places(tree) if isinstance(p[k], np.ndarray) or not wants_array])
+        parent, key = pick(
+            [(p, k) for p, k in places(tree) if isinstance(p[k], np.ndarray) or not wants_array]
+        )
         if wants_array:
             parent[key] = pick(_variants(parent[key], rng))
         elif rng.random() < 0.15:

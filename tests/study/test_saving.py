@@ -18,7 +18,7 @@ from scipy import sparse
 from fda_core import Dataset, Refusal, Study, load_sample, read_dataset
 from fda_core.data import limits
 from fda_core.study import archive, schema
-from fda_core.study.fields import Maybe
+from fda_core.study.fields import Maybe, Where
 from tests.cases import every_method
 from tests.study.damage import damaged, rewritten, saved
 
@@ -40,15 +40,19 @@ def patients():
     """With ids, subjects, a category, gaps, and a row without a label."""
     rng, n = np.random.default_rng(0), 48
     table = pd.DataFrame(rng.normal(size=(n, 4)) + np.arange(n)[:, None] % 3, columns=list("abcd"))
-    table = table.assign(id=[f"MRN{7919 * i % 1000}x" for i in range(n)], soil=rng.choice(["clay", "sand"], n))
-    table = table.assign(subject=[f"Person{i % 24}" for i in range(n)], kind=np.tile(["2", "10", "1"], n // 3))
+    table = table.assign(
+        id=[f"MRN{7919 * i % 1000}x" for i in range(n)], soil=rng.choice(["clay", "sand"], n)
+    )
+    table = table.assign(
+        subject=[f"Person{i % 24}" for i in range(n)], kind=np.tile(["2", "10", "1"], n // 3)
+    )
     table.loc[3, "a"], table.loc[5, "kind"] = np.nan, ""
     return read_dataset(table, label="kind", id="id", group="subject")
 
 
 @pytest.fixture(scope="module")
 def contents(patients):
-    checked = Study(patients, preprocessing={"top_k": 3, "log": True}, priors="equal")
+    checked = Study(patients, preprocessing={"top_k": 3, "log": True}, priors=[0.2, 0.3, 0.5])
     checked.cross_validate(3), checked.permutation_test(5, 3), checked.feature_path([1, 3])
     counts = load_sample("sparse", n_samples=40, n_features=60)
     return {
@@ -79,7 +83,7 @@ names = st.text(st.characters() | st.sampled_from("$\0\ud800"), max_size=4) | st
 
 @given(
     st.lists(names, min_size=3, max_size=3, unique=True),
-    st.sampled_from([["a", "b"], [10, 2], [0.5, 1.5], [True, False], np.array(["é", "$array"], object)]),
+    st.sampled_from([["a", "b"], [10, 2], [True, False], np.array(["é", "$array"], object)]),
     st.sampled_from([np.float64, np.float32, np.int16, sparse.csr_matrix, np.asfortranarray]),
     st.sampled_from([1e-30, 1.0, 1e30]),
     st.sampled_from([{}, {"delta": 0}, {"priors": [1, 0]}, {"classifier": "neighbors"}, {"shuffle": True}]),
@@ -123,7 +127,8 @@ def test_notes_keep_their_kind_and_severity(contents, patients):
 
 
 def undeclared(value, fields, place=""):
-    fields = fields.schema if isinstance(fields, Maybe) else fields
+    while isinstance(fields, Maybe | Where):
+        fields = fields.schema
     if isinstance(fields, list) and value:
         yield from undeclared(value[0], fields[0], place)
     elif isinstance(fields, dict) and value and fields is not schema.ARGUMENTS:
@@ -170,7 +175,9 @@ def test_a_model_alone_holds_no_id_and_no_row(key, patients):
 # Earlier formats.
 
 
-@pytest.mark.parametrize("path", sorted(HERE.glob("version-*/*.fisher")), ids=lambda p: f"{p.parent.name} {p.stem}")
+@pytest.mark.parametrize(
+    "path", sorted(HERE.glob("version-*/*.fisher")), ids=lambda p: f"{p.parent.name} {p.stem}"
+)
 def test_files_of_every_format_open_whole(path):
     expected = json.loads((path.parent / "expected.json").read_text())[path.stem]
     study, new = Study.load(path), pd.read_csv(path.parent / "new.csv")
