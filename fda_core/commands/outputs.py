@@ -48,7 +48,7 @@ class Output(click.Path):
 
 
 def check_outputs(*inputs: Path | str | None) -> None:
-    """Refuse if an `Output` of this command is one of its inputs or, without --force, another kind of file."""
+    """Refuse an `Output` that is an input of this command or, without --force, another kind of file."""
     context = click.get_current_context()
     taken = {Path(path).resolve() for path in inputs if path}
     for flag in context.command.params:

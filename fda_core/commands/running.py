@@ -18,7 +18,6 @@ from ..errors import Refusal
 from ..runtime.progress import reporting
 
 _QUIET_SECONDS = 1
-_FORMATS = {".csv", ".fisher", ".html", ".json", ".parquet", ".pdf", ".tsv", ".xls", ".xlsx"}
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 """What can move a terminal's cursor, or reverse its text."""
 
@@ -41,32 +40,6 @@ class Commands(click.Group):
             raise click.ClickException(_one_line(refusal)) from None
         except OSError as error:
             raise click.ClickException(_one_line(f"{error.filename}: {error.strerror or error}.")) from None
-
-
-class Output(click.Path):
-    """Checked before the work starts, so that a mistyped folder does not waste it.
-
-    A name that promises another format than `suffix` gets a note, as other programs would not open it.
-    """
-
-    def __init__(self, suffix: str | None = None) -> None:
-        super().__init__(dir_okay=False, writable=True, path_type=Path)
-        self.suffix = suffix
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        if not Path(value).parent.is_dir():
-            self.fail(f"There is no folder {str(Path(value).parent)!r}.", param, ctx)
-        if self.suffix and (given := Path(value).suffix.lower()) in _FORMATS - {self.suffix}:
-            tell([f"{Path(value).name} will be a {self.suffix} file, though its name ends in {given}."])
-        return super().convert(value, param, ctx)
-
-
-def refuse_overwriting(outputs: Iterable[Path | None], inputs: Iterable[Path | str | None]) -> None:
-    taken = {Path(path).resolve() for path in inputs if path}
-    for path in filter(None, outputs):
-        if path.resolve() in taken:
-            raise Refusal(f"{str(path)!r} is in use by this command. Write the result to another file.")
-        taken.add(path.resolve())
 
 
 @contextmanager

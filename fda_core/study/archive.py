@@ -16,6 +16,7 @@ import numpy as np
 from scipy import sparse
 
 from ..data import limits
+from ..data.reading.sparse_matrices import compressed
 from ..data.writing import replacing
 from ..diagnostics import Diagnostic
 from ..errors import Refusal
@@ -90,7 +91,8 @@ def read(file: File) -> dict[str, Any]:
                 case {"$objects": list(values)} if all(isinstance(v, str | int | float) for v in values):
                     return np.array(values, object)
                 case {"$csr": [data, indices, indptr, [int(rows), int(columns)]]}:
-                    return _csr(data, indices, indptr, rows, columns)
+                    X = compressed("csr", data, indices, indptr, (rows, columns))
+                    return X.astype(data.dtype, copy=False)
                 case {"$pairs": list(pairs)}:
                     return dict(pairs)
                 case {"$note": [str(text), str(kind), "note" | "warning" as severity, list(names)]}:
@@ -127,24 +129,6 @@ def _array(content: bytes) -> np.ndarray:
     if dtype.kind == "U" and array.ravel().view(np.uint32).max(initial=0) > sys.maxunicode:
         raise ValueError("an array of text is not Unicode")
     return array
-
-
-def _csr(data: Any, indices: Any, indptr: Any, rows: int, columns: int) -> sparse.csr_matrix:
-    """SciPy's own check lets bad positions through, and its compiled loops trust them."""
-    is_whole = (
-        all(isinstance(part, np.ndarray) and part.ndim == 1 for part in (data, indices, indptr))
-        and data.dtype.kind in "biuf"
-        and indices.dtype.kind == indptr.dtype.kind == "i"
-        and len(indptr) == rows + 1 > 0
-        and indptr[0] == 0
-        and indptr[-1] == len(indices) == len(data)
-        and (indptr[:-1] <= indptr[1:]).all()
-        and 0 <= indices.min(initial=0) <= indices.max(initial=0) < columns
-    )
-    if not is_whole:
-        raise ValueError("the positions of a sparse matrix do not fit its values")
-    limits.check_shape(rows, columns, len(data))
-    return sparse.csr_matrix((data, indices, indptr), (rows, columns))
 
 
 def _check_sizes(index: int, total: int) -> None:

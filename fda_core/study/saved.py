@@ -162,7 +162,7 @@ def _study(study_class: type[S], tree: dict[str, Any]) -> S:
 
 
 def _try_out(predictor: Predictor) -> None:
-    """Parts that are each possible may still not work together. That must show now, and not at some later use."""
+    """Parts that are each possible may not work together. That must show now, and not at some later use."""
     rows = np.zeros((2, predictor.preprocessor.n_features_in_))
     rows[1, ::2] = np.nan
     with np.errstate(all="ignore"):

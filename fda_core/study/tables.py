@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 
-from ..data.writing import as_csv as as_csv
 from ..evaluation.statistics import axis_names
 from .analysis import Analysis
 from .predictor import prediction_table
