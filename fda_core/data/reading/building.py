@@ -18,6 +18,7 @@ from ..limits import DataError
 from ..wording import counted, listed
 from .files import FileOrFrame, name_of
 from .layout.cells import spell
+from .layout.summaries import without_summaries
 from .parsing import read_table
 from .roles.coding import learned
 from .roles.columns import are_distinct, find_ids, guess_label, listed_ids
@@ -53,12 +54,15 @@ def read_dataset(
     add_features: Sequence[Column] | None = None,
     exclude_features: Sequence[Column] | None = None,
     categories: Sequence[Column] | None = None,
+    image_size: int | Sequence[int] | None = None,
+    colour: bool = False,
 ) -> Dataset:
     """Read labelled samples. Whatever is left at None is guessed, and noted in `Dataset.notes`.
 
     Parameters
     ----------
     path_or_file : path, open file or DataFrame
+        A table, or a folder or a zip with a subfolder of images or texts for each class.
     label : str or int, optional
         The column of classes, in `labels` if that is given.
     sheet : str or int, optional
@@ -84,6 +88,10 @@ def read_dataset(
         Columns to use as well as those above, and columns to leave out of them.
     categories : list of str or int
         Columns whose numbers are codes for categories, such as 1 for clay and 2 for sand.
+    image_size : int or (height, width), optional
+        What a folder's images are brought to. One number is the longer side.
+    colour : bool
+        Whether images keep their colours.
 
     Returns
     -------
@@ -105,6 +113,8 @@ def read_dataset(
         orientation=orientation,
         expected_columns=[label] if isinstance(label, str) and second is None else (),
         labels=second,
+        image_size=image_size,
+        colour=colour or None,
     )
     return to_dataset(
         table,
@@ -149,6 +159,7 @@ def to_dataset(
     Dataset
     """
     notes = list(table.notes)
+    table = without_summaries(table, notes)
     given = {
         "label": label,
         "id": id,
@@ -364,5 +375,6 @@ def _rows(
         remedy = "Leave out fewer" if excluded else "Choose another column, or add samples of another class"
         raise DataError(f"The label '{column}' has {problem}, and at least two are needed. {remedy}.")
     if is_unknown.any():
-        notes.append(f"Kept {counted(is_unknown.sum(), 'sample')} without a label aside, to be classified.")
+        text = f"Kept {counted(is_unknown.sum(), 'sample')} without a label aside, to be classified."
+        notes.append(Diagnostic(text, "unlabelled"))
     return is_kept[codes], is_unknown

@@ -68,6 +68,10 @@ def names_an_id(name: str) -> bool:
     return _is(_ID, name)
 
 
+def names_an_index(name: str) -> bool:
+    return _is(r"unnamed 0( \d+)*|index level \d+", name)
+
+
 def may_name_an_id(name: str) -> bool:
     """True also of names that a measurement could have, so the values must agree."""
     return _is(_COUNTER, name)

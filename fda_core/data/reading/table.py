@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import cached_property
 from typing import Any
@@ -136,6 +136,15 @@ class Table:
             for j in self.texts.keys() & set(np.unique(columns).tolist()):
                 cells[columns == j] = self.texts[j][rows[columns == j]]
         return cells
+
+    def head(self, n: int) -> Table:
+        """The first n samples."""
+        texts = self.texts
+        texts = (
+            texts.rows(slice(n)) if isinstance(texts, Grid) else {j: cells[:n] for j, cells in texts.items()}
+        )
+        places = None if self.places is None else self.places[:n]
+        return replace(self, numbers=self.numbers[:n], texts=texts, places=places)
 
     def place(self, i: int) -> str:
         """Where sample i is in the file."""

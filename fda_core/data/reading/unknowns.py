@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,8 +17,10 @@ from ..limits import DataError
 from ..wording import counted, listed, named
 from .building import as_diagnostics, sample_names
 from .files import FileOrFrame
+from .layout.summaries import without_summaries
 from .options import PARSING
 from .parsing import read_table
+from .raw_text import text_table
 from .roles.coding import Coding, applied, dense
 from .roles.columns import find_ids
 from .roles.labels import respelled_labels
@@ -51,10 +54,16 @@ def read_unknowns(source: FileOrFrame, dataset: Dataset, **options: Any) -> Unkn
     Parameters
     ----------
     source : path, open file or DataFrame
+        For a data set of images also an image or a folder, and for one of free text a list of strings.
     dataset : Dataset
         The options that its own file was given apply to this one too, unless it cannot be read with them.
     **options
         Those of `read_table`. They take precedence.
+
+    Returns
+    -------
+    Unknowns
+        Its `X` has shape (n_new, n_features).
     """
     inherited = {name: v for name, v in dataset.reading.items() if name in PARSING and name not in options}
     options = {"likely_encoding": inherited.pop("encoding", None)} | options
@@ -81,8 +90,13 @@ class _Mismatch(DataError):
 
 def _read(source: FileOrFrame, dataset: Dataset, options: dict[str, Any]) -> Unknowns:
     wanted = dataset.columns
-    table = read_table(source, expected_columns=wanted, **options)
+    parse = partial(
+        read_table, source, expected_columns=wanted, expected_image=dataset.image_shape, **options
+    )
+    is_text = len(wanted) == 1 and wanted[0] in dataset.vocabularies
+    table = text_table(source, dataset, parse, options.get("encoding")) if is_text else parse()
     notes = list(table.notes)
+    table = without_summaries(table, notes)
     if table.format == "libsvm":
         table = _with_zeros(table, wanted)
     coding = _coding(dataset, _match(table, dataset, notes))

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ....runtime.parallel import run_all, slices
 from ...wording import named
+from ...writing import unescaped
 from .cells import NUMBER, WORD, Cells, floats, interpret, matches, number_pattern, pick, trimmed
 
 _SAMPLE = 40_000
@@ -62,9 +64,9 @@ class Grid:
         """Each cell's place in a list of strings, which equal cells share unless they seem to be rare."""
         cells = pick(self.cells.text, at)
         if len(cells[:_SAMPLE].unique()) == _SAMPLE:
-            return np.arange(len(cells)), trimmed(cells).to_numpy(zero_copy_only=False)
+            return np.arange(len(cells)), _strings(cells)
         encoded = cells.dictionary_encode()
-        return encoded.indices.to_numpy(), trimmed(encoded.dictionary).to_numpy(zero_copy_only=False)
+        return encoded.indices.to_numpy(), _strings(encoded.dictionary)
 
     def text(self, at: np.ndarray) -> np.ndarray:
         codes, strings = self.coded(at)
@@ -83,6 +85,15 @@ class Grid:
         """For each column, judged on rows from all over."""
         kinds = self.kinds[:: len(self) // 5000 + 1]
         return (kinds == NUMBER).sum(axis=0) >= np.maximum(1, (kinds == WORD).sum(axis=0))
+
+
+def _strings(cells: pa.Array) -> np.ndarray:
+    """Without padding, or the apostrophe that keeps a spreadsheet from taking -ve for a formula."""
+    cells = trimmed(cells)
+    strings = cells.to_numpy(zero_copy_only=False)
+    for k in np.flatnonzero(pc.starts_with(cells, "'").to_numpy(zero_copy_only=False)):
+        strings[k] = unescaped(strings[k])
+    return strings
 
 
 def _gathered(values: np.ndarray, at: np.ndarray) -> np.ndarray:

@@ -21,6 +21,7 @@ from ..names import (
     names_a_side,
     names_a_split,
     names_an_id,
+    names_an_index,
 )
 from ..table import Table
 from .words import mean_length
@@ -86,15 +87,22 @@ def listed_ids(table: Table) -> list[str]:
     return table.text(ids[0]).tolist() if ids else []
 
 
-sample_ids = listed_ids
-
-
 def is_row_number(table: Table, j: int) -> bool:
     """Whether a column only counts the rows, so that it says nothing that their order does not."""
     if table.kinds[j] != "number" or names_an_id(table.columns[j]):
         return False
     values = table.values(j)
     return values[0] in (0, 1) and np.array_equal(values, values[0] + np.arange(len(values)))
+
+
+def is_saved_index(table: Table, j: int) -> bool:
+    """Whether pandas wrote a column, which starts again or skips where tables were stacked or filtered."""
+    name = table.columns[j]
+    if table.kinds[j] != "number" or not (
+        may_name_an_id(name) or (j == 0 and j in table.unnamed and table.header)
+    ):
+        return False
+    return names_an_index(name) or (len(table) > 1 and np.mean(np.diff(table.values(j)) == 1) > 0.7)
 
 
 def find_dates(table: Table) -> list[int]:
@@ -190,7 +198,7 @@ def _is_id(table: Table, j: int) -> bool:
         return False
     if names_an_id(name) or names_a_sample(name) or (j == 0 and j in table.unnamed and table.header):
         return True
-    if may_name_an_id(name) and _comes_in_runs(table, j):
+    if is_saved_index(table, j) or (may_name_an_id(name) and _comes_in_runs(table, j)):
         return True
     if table.kinds[j] == "text":
         return are_distinct(table, j) and spoilt_number(table, j) is None

@@ -20,7 +20,7 @@ from ...limits import DataError
 from ...wording import counted, listed
 from ..names import names_a_subject
 from ..table import Table
-from .columns import DATE, are_distinct, could_be_codes, find_dates, searched, words_per_cell
+from .columns import DATE, are_distinct, could_be_codes, find_dates, is_saved_index, searched, words_per_cell
 from .features import Features
 
 _WORD = r"(?:rep(?:licate)?|tech|run|scan|inj|visit|[rvt])[-_. ]?"
@@ -238,10 +238,9 @@ def _from_ids(table: Table, ids: list[int], rows: np.ndarray, samples: Samples) 
     """Ids that repeat, or that share a stem, where the data agrees."""
     for j in ids:
         column, is_subject = table.columns[j], names_a_subject(table.columns[j])
-        if table.kinds[j] == "number" and could_be_codes(table, j):
-            is_stacked = j in table.unnamed and np.mean(np.diff(table.values(j)) == 1) > 0.7  # By pd.concat.
-            if is_stacked or are_distinct(table, j):
-                continue
+        is_whole_number = table.kinds[j] == "number" and could_be_codes(table, j)
+        if is_whole_number and (is_saved_index(table, j) or are_distinct(table, j)):
+            continue
         names = _names(table, j, rows)
         # A subject's name that recurs is whole, though it looks like site_1.
         is_whole = table.declared.is_independent or (is_subject and len(set(names)) <= 0.8 * len(names))
@@ -289,6 +288,12 @@ def _as_strings(names: np.ndarray) -> np.ndarray:
 def _recur(names: np.ndarray) -> bool:
     hashes = np.sort(np.fromiter(map(hash, names), int, len(names)))  # Far quicker than a set.
     return bool(np.any(hashes[1:] == hashes[:-1]))
+
+
+def stem_of(name: str) -> str:
+    """An id without its suffix, among ids that are known to mark replicates."""
+    found = _REPLICATE.fullmatch(name) if len(name) < 200 else None
+    return found[1] if found else name
 
 
 def _stems(ids: np.ndarray) -> np.ndarray:
