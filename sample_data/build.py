@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import gzip
+import re
 import shutil
 import string
+import zlib
 from importlib.metadata import distribution
 from pathlib import Path
 
@@ -15,6 +17,15 @@ import rdata
 HERE = Path(__file__).parent
 LETTER = Path("/usr/lib/R/site-library/mlbench/data/LetterRecognition.rda")
 FASHION = Path("/usr/share/datasets/fashion-mnist")
+AUSTEN = Path("/usr/lib/R/site-library/janeaustenr/data")
+NOVELS = {
+    "sensesensibility": "Sense and Sensibility",
+    "prideprejudice": "Pride and Prejudice",
+    "mansfieldpark": "Mansfield Park",
+    "emma": "Emma",
+    "northangerabbey": "Northanger Abbey",
+    "persuasion": "Persuasion",
+}
 
 
 def packaged(package: str, path: str) -> Path:
@@ -108,6 +119,21 @@ def fashion_mnist() -> None:
     )
 
 
+def austen() -> None:
+    # An installed R package keeps its data in one file, with an index of where each compressed object lies.
+    places, store = rdata.read_rds(AUSTEN / "Rdata.rdx")["variables"], (AUSTEN / "Rdata.rdb").read_bytes()
+    rng, rows = np.random.default_rng(0), []
+    for key, title in NOVELS.items():
+        start, length = places[key]
+        raw = zlib.decompress(store[start + 4 : start + length])
+        lines = rdata.conversion.convert(rdata.parser.parse_data(raw, extension=".rds"))
+        paragraphs = [text.replace("_", "").split() for text in re.split(r"\n\s*\n", "\n".join(lines))]
+        fitting = [" ".join(words) for words in paragraphs if 60 <= len(words) <= 200]
+        rows += [(title, fitting[k]) for k in rng.choice(len(fitting), 150, replace=False)]
+    text = pd.DataFrame(rows, columns=["novel", "paragraph"]).to_csv(index=False, lineterminator="\n")
+    (HERE / "austen.csv.gz").write_bytes(gzip.compress(text.encode(), mtime=0))
+
+
 if __name__ == "__main__":
-    for build in (penguins, vowel, letter, srbct, orl_faces, fashion_mnist):
+    for build in (penguins, vowel, letter, srbct, orl_faces, fashion_mnist, austen):
         build()

@@ -81,15 +81,13 @@ def test_excel_with_classes_merged_over_their_samples(read):
 
 @pytest.mark.parametrize("through_parquet", [False, True])
 def test_declared_types_and_the_index_hold(through_parquet, frame):
-    typed = frame.assign(
-        kind=["1.1", "1.10", "1.2"] * 4, postcode=["02139", "10115"] * 6, dry=[True, False] * 6
-    )
+    typed = frame.assign(kind=["1.1", "1.10", "1.2"] * 4, grade=["02", "10"] * 6, dry=[True, False] * 6)
     typed = typed.assign(site=pd.Categorical([1, 2] * 6)).set_axis(
         pd.Index(2**60 + np.arange(12) ** 2, name="plot")
     )
     dataset = read_dataset(io.BytesIO(saved(typed.to_parquet)) if through_parquet else typed, "kind")
-    assert dataset.columns == ["length", "width", "mass", "postcode", "dry", "site"]
-    assert dataset.categories == {"postcode": ["02139", "10115"], "site": ["1", "2"]}
+    assert dataset.columns == ["length", "width", "mass", "grade", "dry", "site"]
+    assert dataset.categories == {"grade": ["02", "10"], "site": ["1", "2"]}
     assert dataset.y.tolist() == typed["kind"].tolist()
     assert dataset.sample_names.tolist() == list(map(str, typed.index))
 
