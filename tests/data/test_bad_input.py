@@ -27,7 +27,9 @@ GOOD = "x,z,class\n1,2.5,a\n2,3.5,a\n4,1.5,b\n3,0.5,b\n"
         (",,\n,,\n", "empty"),
         ("x,z,class\n", "no data"),
         (b"%PDF-1.7 ...", "PDF"),
-        (b"\x89PNG\r\n", "image"),
+        (b"\x89PNG\r\n", "damaged image"),
+        (b"\0\0\0\x18ftypheic", "HEIC"),
+        (b"7z\xbc\xaf\x27\x1c", "no zip"),
         (b"<!DOCTYPE html><p>Not found", "web page"),
         (b'[{"x": 1}]', "JSON"),
         (pickle.dumps([1]), "pickle"),
@@ -48,6 +50,8 @@ GOOD = "x,z,class\n1,2.5,a\n2,3.5,a\n4,1.5,b\n3,0.5,b\n"
         ("id,class\np,a\nq,a\nr,b\n", "no columns to use as features"),
         ("x,z\n1.5,2.5\n2.5,3.5\n4.5,1.5\n", "No column.*looks like a label"),
         ("1 1:2 3:1\n2 1:1 2:\n", "libsvm"),
+        ("@relation r\n@attribute bag relational\n@data\n", "Relational"),
+        ("@relation r\n@attribute x real\n@data\n{-1 2}\n", "line 4"),
         ("@relation r\n@attribute x real\n@attribute c {a,b}\n@data\n1,a\n2,z\n", "line 6"),
     ],
     ids=lambda value: repr(value)[:30] if isinstance(value, str) else "bytes",
@@ -110,9 +114,42 @@ def test_small_files_that_describe_huge_tables(read):
     book.active["A1"] = book.active["Z1048576"] = 1
     book.save(workbook := io.BytesIO())
     ragged = "1,a\n" * 20_000 + "," * 20_000
-    for content in (array.getvalue(), workbook.getvalue(), "1 2000000000:1\n2 1:1\n", ragged):
+    empty_rows = "%%MatrixMarket matrix coordinate real general\n100000000 2 1\n1 1 1\n"
+    words = "@relation r\n" + "@attribute w string\n" * 3_000 + "@data\n" + "{}\n" * 3_000
+    for content in (
+        array.getvalue(),
+        workbook.getvalue(),
+        empty_rows,
+        words,
+        "1 2000000000:1\n2 1:1\n",
+        ragged,
+    ):
         with pytest.raises(DataError, match="limit"):
             read(content)
+
+
+def test_a_long_string_in_many_cells_counts_as_unpacked(read, monkeypatch):
+    book = openpyxl.Workbook()
+    for _ in range(100):
+        book.active.append(["long" * 8_000])
+    book.save(file := io.BytesIO())
+    monkeypatch.setattr(limits, "MAX_UNPACKED_MB", 1)
+    with pytest.raises(DataError, match="unpacks"):
+        read(file.getvalue())
+
+
+def test_any_word_of_a_matlab_file_may_be_damaged(read):
+    """SciPy's reader would crash on some of these, and fill the memory on others."""
+    labels = np.array(["a", "b"], object)
+    savemat(file := io.BytesIO(), {"study": {"X": np.eye(2), "y": labels}})
+    raw, n_refused = file.getvalue(), 0
+    for place in range(128, len(raw), 4):
+        for value in 0, 14, 77, 150_000_000:
+            try:
+                assert len(read(raw[:place] + struct.pack("<I", value) + raw[place + 4 :]).y) == 2
+            except DataError:
+                n_refused += 1
+    assert n_refused > 100
 
 
 def binary_workbook(cells):

@@ -7,10 +7,11 @@ import struct
 import h5py
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyreadstat
 import pytest
 from scipy import sparse
-from scipy.io import mmwrite
+from scipy.io import mmwrite, savemat
 
 from fda_core.data import DataError, read_dataset, read_unknowns
 
@@ -39,6 +40,55 @@ def test_spss_labels_are_names_and_declared_missing_values_are_gaps(tmp_path):
     np.testing.assert_array_equal(dataset.X, [[30], [np.nan], [50], [60]])
     assert (dataset.y.tolist(), dataset.unknown_X.tolist()) == (Y, [[70]])
     assert read_dataset(path, add_features=["town"]).feature_names[1:] == ["town=A", "town=B", "town=C"]
+
+
+def test_spss_value_labels_apply_to_new_files(tmp_path):
+    frame = pd.DataFrame({"town": [1, 2, 1, 2], "pain": [1, 2, 3, 3], "state": [1, 1, 2, 2]})
+    labels = {
+        "town": {1: "A", 2: "B"},
+        "pain": {1: "low", 2: "some", 3: "high"},
+        "state": {1: "ill", 2: "well"},
+    }
+    measures = {"town": "nominal", "pain": "ordinal"}
+    pyreadstat.write_sav(frame, tmp_path / "a", variable_value_labels=labels, variable_measure=measures)
+    dataset = read_dataset(tmp_path / "a", "state")
+    for exported in frame, frame.apply(lambda column: column.map(labels[column.name])):
+        new = read_unknowns(io.StringIO(exported.to_csv(index=False)), dataset)
+        np.testing.assert_array_equal(new.X, dataset.X)
+        assert new.labels.tolist() == Y
+
+
+@pytest.mark.parametrize(
+    ("write", "format"),
+    [(pyreadstat.write_sav, "MOYR8"), (pyreadstat.write_dta, "%tm"), (pyreadstat.write_xport, "MONYY7")],
+)
+def test_any_date_format_makes_a_date(write, format, tmp_path):
+    frame = pd.DataFrame(X, columns=GENES).assign(since=[700.0, 701, 705, 720], state=Y)
+    write(frame, tmp_path / "a", variable_format={"since": format})
+    assert_is_x(read_dataset(tmp_path / "a"))
+
+
+@pytest.mark.parametrize(("width", "slot"), [(1, 2), (20, 4), (300, 39)])
+def test_the_weight_variable_of_spss_is_no_feature(width, slot, read, tmp_path):
+    frame = pd.DataFrame({"id": [c * width for c in "pqrs"], "w": [0.5, 1.2, 0.9, 2.1]})
+    pyreadstat.write_sav(frame.assign(**dict(zip(GENES, X.T, strict=True)), state=Y), tmp_path / "a")
+    raw = (tmp_path / "a").read_bytes()
+    assert_is_x(read(raw[:76] + struct.pack("<i", slot) + raw[80:]))
+
+
+@pytest.mark.parametrize(
+    ("codec", "name"),
+    [("cp1251", "windows-1251"), ("mac_roman", "mac_roman"), ("latin_1", "latin_1"), ("utf_8", "UTF8")],
+)
+def test_spss_in_another_encoding(codec, name, read, tmp_path):
+    word = "да" if codec == "cp1251" else "sí"
+    pyreadstat.write_sav(pd.DataFrame({"x": X[:, 0], "state": ["QQQ", "QQQ", "no", "no"]}), tmp_path / "a")
+    raw = (tmp_path / "a").read_bytes().replace(b"QQQ", word.encode(codec).ljust(3))
+    assert read(raw, encoding=name).y[0] == word
+    record = struct.pack("<3i", 7, 20, 1)
+    before, after = (record + struct.pack("<i", len(text)) + text.encode() for text in ("UTF-8", name))
+    end = struct.pack("<2i", 999, 0)
+    assert read(raw.replace(before, b"").replace(end, after + end)).y[0] == word
 
 
 @pytest.mark.parametrize("version", [114, 118])
@@ -108,6 +158,15 @@ R_FILES = {
         **COLUMNS, state=r([1, 1, 2, 2], {"labels": r([1, 2], {"names": r(["ill", "well"])})})
     ),
     "a list of matrix and factor": r([MATRIX, FACTOR], {"names": r(["x", "y"])}),
+    "a list of data frame and factor": r([r_frame(**COLUMNS), FACTOR], {"names": r(["x", "y"])}),
+    "sparse, as triplets": {
+        "counts": r(
+            None,
+            {name: r(part.tolist()) for name, part in zip("ijx", sparse.find(X), strict=True)}
+            | {"Dim": r([4, 3]), "Dimnames": r([ints(254), r(GENES)]), "class": r(["dgTMatrix"])},
+        ),
+        "state": FACTOR,
+    },
     "sparse, samples in columns": {
         "counts": r(None, SLOTS | {"Dimnames": r([r(GENES), r(list("pqrs"))]), "class": r(["dgCMatrix"])}),
         "state": FACTOR,
@@ -119,6 +178,29 @@ R_FILES = {
 def test_r(how, read):
     assert_is_x(dataset := read(r_file(R_FILES[how])))
     assert sparse.issparse(dataset.X) == how.startswith("sparse")
+
+
+def r_range(n, start, step):
+    """As R keeps 4:1, by its length, start and step."""
+    about = [ints(1) + r_text("compact_intseq"), ints(1) + r_text("base"), r([13])]
+    return (
+        ints(238) + b"".join(ints(2) + part for part in about) + ints(254) + r([n, start, step]) + ints(254)
+    )
+
+
+def test_r_ranges_and_missing_values_from_haven_in_zstd(read):
+    frame = r_frame(
+        down=r_range(4.0, 9.0, -1.0),
+        coded=r([1.5, 9.0, 2.5, 3.5], {"na_values": r([9.0])}),
+        ranged=r([1.5, 2.5, 7.0, 8.0], {"na_range": r([7.0, 9.0])}),
+        state=FACTOR,
+    )
+    dataset = read(pa.compress(gzip.decompress(r_file(frame)), "zstd", asbytes=True))
+    np.testing.assert_array_equal(
+        dataset.X.T, [[9, 8, 7, 6], [1.5, np.nan, 2.5, 3.5], [1.5, 2.5, np.nan, np.nan]]
+    )
+    with pytest.raises(DataError, match="limit"):
+        read(r_file(r_frame(x=r_range(2e9, 1.0, 1.0))))
 
 
 def hdf5(write, matlab=False):
@@ -152,6 +234,46 @@ def test_anndata(layout, read):
     np.testing.assert_array_equal(read(content, sheet="doubled").X, 2 * X)
     asked = read(content, features=["n_genes"]).X
     np.testing.assert_array_equal(sparse.csr_matrix(asked).toarray().ravel(), [7, 8, np.nan, 12])
+
+
+def test_anndata_with_a_column_called_index(read):
+    def write(file):
+        write_anndata(file)
+        file["obs/index"], file["obs"].attrs["column-order"] = [0, 1, 0, 1], ["index", "cell_type"]
+
+    dataset = read(hdf5(write), "cell_type")
+    assert (dataset.sample_names.tolist(), dataset.groups) == (list("pqrs"), None)
+
+
+@pytest.mark.parametrize("where", ["AnnData", "NumPy", "R", "MATLAB"])
+@pytest.mark.parametrize(
+    ("part", "k", "value"),
+    [("indptr", -1, -1), ("indptr", 1, 9), ("indptr", 2, 0), ("indices", 0, 4), ("indices", 0, -1)],
+)
+def test_a_damaged_sparse_matrix_is_refused(where, part, k, value, read):
+    matrix = sparse.csc_matrix(X)
+    savemat(file := io.BytesIO(), {"X": matrix, "y": [1, 1, 2, 2]})
+    sound = getattr(matrix, part).tobytes()
+    getattr(matrix, part)[k] = value
+    content = file.getvalue().replace(sound, getattr(matrix, part).tobytes())
+
+    def write(file):
+        write_anndata(file, "csc")
+        file["X"][part][k] = value
+
+    if where == "AnnData":
+        content = hdf5(write)
+    elif where == "NumPy":
+        sparse.save_npz(file := io.BytesIO(), matrix)
+        content = file.getvalue()
+    elif where == "R":
+        slots = {
+            name: r(a.tolist())
+            for name, a in zip("ipx", (matrix.indices, matrix.indptr, matrix.data), strict=True)
+        }
+        content = r_file(r(None, slots | {"Dim": r([4, 3]), "class": r(["dgCMatrix"])}))
+    with pytest.raises(DataError, match="damaged"):
+        read(content)
 
 
 def test_anndata_before_version_0_7(read):
@@ -262,6 +384,35 @@ def test_facts_about_the_samples_are_not_features(how, line_end, read):
     assert_is_x(read(TEXTS[how].replace("\n", line_end).encode()))
 
 
+def test_geo_keeps_each_value_of_a_repeated_key(read):
+    more = lines(["!Sample_characteristics_ch1", *(f'"state: {word}"' for word in ("fed", "unfed") * 2)])
+    text = GEO.replace("!series_matrix_table_begin", more + "!series_matrix_table_begin")
+    assert_is_x(read(text, "state"))
+    assert read(text, "state (2)").y.tolist() == ["fed", "unfed"] * 2
+
+
+def test_gct_descriptions_and_missing_facts(read):
+    head = ["id", "symbol", "pr_gene_title", *"pqrs"], ["state", "na", "na", "a", "a", "b", -666]
+    genes = ([g, "x", title, *x] for (g, *x), title in zip(BY_GENE, ["zyxin", -666, "na"], strict=True))
+    dataset = read(
+        lines(["#1.3"], [3, 4, 2, 2], *head, ["dose", -666, -666, 1.5, -666, 2, 3], *genes),
+        add_features=["dose"],
+    )
+    assert (dataset.descriptions, dataset.unknown_names.tolist()) == ({"g1": "zyxin"}, ["s"])
+    np.testing.assert_array_equal(dataset.X[:, 0], [1.5, np.nan, 2])
+
+
+@pytest.mark.parametrize("types", [["d", "discrete", "d"], ["0 1", "0 2 4", "a b"]])
+def test_orange_with_only_discrete_columns_and_gaps(types, read):
+    rows = [1, 4, "a"], [0, "~", "a"], [1, 2, "b"], ["NA", 2, "b"], [0, 4, "~"], [0, 2, "NA"], [1, 2, "NA"]
+    dataset = read(lines(["hair", "legs", "type"], types, ["", "", "class"], *rows))
+    assert (dataset.categories, dataset.y.tolist()) == (
+        {"hair": ["0", "1"], "legs": ["2", "4"]},
+        list("aabb"),
+    )
+    assert (np.isnan(dataset.X).sum(axis=1).tolist(), len(dataset.unknown_X)) == ([0, 2, 0, 2], 3)
+
+
 @pytest.mark.parametrize("text", [GEO, GCT, MWTAB], ids=["GEO", "GCT", "mwTab"])
 def test_a_table_cut_short_is_refused(text, read):
     with pytest.raises(DataError, match=r"truncated|no complete table"):
@@ -296,3 +447,12 @@ def test_plink(read):
     dataset = read("FID IID PAT MAT SEX PHENOTYPE rs1_A rs2_G\n" + "".join(rows) + "F9 I9 0 0 1 -9 1 2\n")
     assert (dataset.feature_names, dataset.label_column) == (["rs1_A", "rs2_G"], "PHENOTYPE")
     assert (dataset.unknown_names.tolist(), dataset.group_column) == (["I9"], "FID")
+
+
+def test_plink_people_are_numbered_within_their_family(read):
+    rows = [f"F{i // 2} {1 + i % 2} 0 0 1 {1 + i % 2} {i % 3}\n" for i in range(8)]
+    dataset = read("FID IID PAT MAT SEX PHENOTYPE rs1_A\n" + "".join(rows))
+    assert (dataset.sample_names[:3].tolist(), dataset.groups[:3].tolist()) == (
+        ["F0_1", "F0_2", "F1_1"],
+        ["F0", "F0", "F1"],
+    )

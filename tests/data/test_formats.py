@@ -1,4 +1,6 @@
 import io
+import zipfile
+from functools import partial
 
 import numpy as np
 import openpyxl
@@ -8,7 +10,7 @@ from scipy import sparse
 from scipy.io import savemat
 from sklearn.datasets import dump_svmlight_file
 
-from fda_core.data import DataError, read_dataset, read_table
+from fda_core.data import DataError, limits, read_dataset, read_table
 
 X = np.array([[0, 1.5, 0], [2, 0, 0], [0, 0, 3], [4, 0, 5]])
 Y = np.array([1, 1, 2, 2])
@@ -115,9 +117,15 @@ MATRICES = {
     "npz of text labels": lambda f: np.savez(f, data=X, target=Y.astype("S")),
     "npz of one-hot labels": lambda f: np.savez(f, X=X, Y=np.eye(2)[Y - 1]),
     "fea and gnd": lambda f: savemat(f, {"fea": X, "gnd": Y[:, None].astype("uint8")}),
+    "one-hot, samples in columns": lambda f: savemat(
+        f, {"irisInputs": X.T, "irisTargets": np.eye(2)[Y - 1].T}
+    ),
     "compressed, samples in columns": lambda f: savemat(f, {"X": X.T, "Y": Y}, do_compression=True),
     "cell array": lambda f: savemat(f, {"X": X, "Y": Y.astype(str).astype(object)}),
     "struct": lambda f: savemat(f, {"study": {"X": X, "Y": Y}}),
+    "a struct beside a variable of the same name": lambda f: savemat(
+        f, {"old": {"X": X[:, :2]}, "X": X, "Y": Y}
+    ),
     "sparse MATLAB": lambda f: savemat(f, {"X": sparse.csc_matrix(X), "Y": Y}),
     "sparse libsvm": lambda f: dump_svmlight_file(X, Y, f, zero_based=False),
     "sparse libsvm from zero": lambda f: dump_svmlight_file(X, Y, f, comment="made by a test"),
@@ -134,7 +142,11 @@ def test_matrix_formats(how, read):
 
 
 @pytest.mark.parametrize(
-    "write", [lambda f: np.save(f, X), lambda f: sparse.save_npz(f, sparse.csr_matrix(X))]
+    "write",
+    [
+        lambda f: np.save(f, X),
+        *(partial(sparse.save_npz, matrix=sparse.coo_matrix(X).asformat(k)) for k in ("csr", "csc", "coo")),
+    ],
 )
 def test_a_bare_matrix_takes_labels_from_a_second_file(write, read):
     dataset = read(saved(write), labels=io.BytesIO(saved(lambda f: np.save(f, Y))))
@@ -142,11 +154,32 @@ def test_a_bare_matrix_takes_labels_from_a_second_file(write, read):
     assert dataset.y.tolist() == ["1", "1", "2", "2"]
 
 
-def test_a_stack_of_images_keeps_its_shape(read):
-    images = np.arange(24, dtype="uint8").reshape(4, 2, 3)
+@pytest.mark.parametrize("shape", [(2, 3), (1, 2, 3)])
+def test_a_stack_of_images_keeps_its_shape(shape, read):
+    images = np.arange(24, dtype="uint8").reshape(4, *shape)
     dataset = read(saved(lambda f: np.savez(f, images=images, labels=Y)))
-    assert dataset.image_shape == (2, 3)
+    assert dataset.image_shape == shape
     np.testing.assert_array_equal(dataset.X, images.reshape(4, 6))
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda f: savemat(f, {"train": {"X": X, "y": Y}, "test": {"X": X[:2] + 9, "y": Y[:2]}}),
+        lambda f: savemat(f, {"Xtest": X[:2].T + 9, "ytest": Y[:2], "Xtrain": X.T, "ytrain": Y}),
+        lambda f: np.savez(f, x_test=X[:2] + 9, y_test=Y[:2], x_train=X, y_train=Y),
+    ],
+)
+def test_training_and_test_arrays_are_the_published_split(write, read):
+    dataset = read(saved(write))
+    np.testing.assert_array_equal(dataset.X, np.vstack([X, X[:2] + 9]))
+    assert (dataset.y.tolist(), dataset.is_test.tolist()) == (list("112211"), [0, 0, 0, 0, 1, 1])
+
+
+def test_test_arrays_without_labels_are_named_and_left_out(read):
+    dataset = read(saved(lambda f: savemat(f, {"test": {"X": X + 9}, "train": {"X": X, "y": Y}})))
+    np.testing.assert_array_equal(dataset.X, X)
+    assert any("Did not use array 'test.X'" in note for note in dataset.notes)
 
 
 def test_npz_declares_its_split_its_images_and_its_groups(read):
@@ -167,6 +200,73 @@ def test_arff(read):
     np.testing.assert_array_equal(dataset.X[:, 0], [1.5, np.nan, 3])
     assert dataset.y.tolist() == ["None", "None", "very ill"]
     assert dataset.unknown_X.tolist() == [[4, 0, 1]]
+
+
+def test_arff_by_wekas_rules(read):
+    sites = ",".join(f"s{k}" for k in range(40))
+    dataset = read(
+        f"@relation r\n@attribute x numeric % mm\n@attribute site{{{sites}}} % where, it's {{grown}}\n"
+        "@attribute sown date 'yyyyMMdd'\n@attribute class {'5%', \"it's\", 'a\\'b'}\n@data % now\n"
+        "1.5,s0,20200315,'5%' % first\n2.5 s1\t20210315 \"it's\", {2}\n"
+        "{0 3.5, 2 20220315, 3 'a\\'b'}, {0.5}\n{1 s1, 2 ?}\n"
+    )
+    assert dataset.y.tolist() == ["5%", "it's", "a'b", "5%"]
+    assert dataset.X.tolist() == [[1.5, 1, 0], [2.5, 0, 1], [3.5, 1, 0], [0, 0, 1]]
+    assert (dataset.columns, dataset.groups) == (["x", "site"], None)
+
+
+def test_a_large_sparse_arff_stays_sparse(read, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_PADDING", 200)
+    header = "".join(f"@attribute w{j} {'real' if j % 2 else '{0,1}'}\n" for j in range(100))
+    rows = "".join(f"{{{i} 1{', 100 b' if i % 2 else ''}}}\n" for i in range(20))
+    dataset = read(f"@relation r\n{header}@attribute class {{a,b}}\n@data\n{rows}")
+    np.testing.assert_array_equal(dataset.X.toarray(), np.eye(20, 100))
+    assert dataset.y.tolist() == ["a", "b"] * 10
+
+
+def test_open_document_with_merged_labels(read):
+    def cell(value, spans=""):
+        kind = f'"float" office:value="{value}"' if isinstance(value, float) else '"string"'
+        return (
+            f"<table:table-cell office:value-type={kind} {spans}><text:p>{value}</text:p></table:table-cell>"
+        )
+
+    merged, covered = 'table:number-rows-spanned="2"', "<table:covered-table-cell/>"
+    rows = [
+        "<table:table-cell/>",
+        cell("class") + cell("x"),
+        cell("a", merged) + cell(1.5),
+        covered + cell(2.5),
+    ]
+    rows += [cell("b", merged) + cell(3.5), covered + cell(4.5)]
+    body = "".join(f"<table:table-row>{row}</table:table-row>" for row in rows)
+    spaces = " ".join(
+        f'xmlns:{n}="urn:oasis:names:tc:opendocument:xmlns:{n}:1.0"' for n in ("office", "table", "text")
+    )
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest/>")
+        sheet = f'<table:table table:name="one">{body}</table:table>'
+        archive.writestr(
+            "content.xml", f"<office:document-content {spaces}>{sheet}</office:document-content>"
+        )
+    dataset = read(file.getvalue())
+    assert (dataset.y.tolist(), dataset.X.ravel().tolist()) == (list("aabb"), [1.5, 2.5, 3.5, 4.5])
+
+
+@pytest.mark.parametrize(
+    ("separator", "texts"),
+    [
+        ("\t", ['"Wow" she said', '"Never closed', "plain words", 'five" of rain']),
+        (",", ['"One, two.\nThree, four, five, six"', '"Say ""no"", then"', "plain words", "more words"]),
+    ],
+    ids=["tabs with no quoting", "paragraphs"],
+)
+def test_quotation_marks_in_free_text_swallow_no_rows(separator, texts):
+    rows = [("stars", "class", "review"), *((str(k), "ab"[k % 2], text) for k, text in enumerate(texts))]
+    table = read_table(io.StringIO("".join(separator.join(row) + "\n" for row in rows)))
+    expected = texts if separator == "\t" else [text.strip('"').replace('""', '"') for text in texts]
+    assert table.text(2).tolist() == expected
 
 
 @pytest.mark.parametrize("how", ["npz", "fea and gnd", "compressed, samples in columns", "excel", "parquet"])

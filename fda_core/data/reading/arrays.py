@@ -156,6 +156,7 @@ def _is_vector(value: Any) -> bool:
 def _pick(names: list[str], usual: tuple[str, ...], plausible: list[str]) -> str | None:
     # The last word counts, as in study.X, or in irisTargets from MATLAB's own examples.
     endings = {name: re.split(r"\.|(?<=[a-z])(?=Inputs$|Targets$)", name)[-1].lower() for name in names}
+    names = sorted(names, key=len)
     by_convention = [name for wanted in usual for name in names if endings[name] == wanted]
     return by_convention[0] if by_convention else plausible[0] if len(plausible) == 1 else None
 

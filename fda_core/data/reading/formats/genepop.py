@@ -11,13 +11,14 @@ from ..genotypes import INDIVIDUAL, POPULATION, from_genotypes, genotype
 from ..options import Options
 from ..table import Table, unique_names
 
-_POP = r"(?i)\n[ \t]*+pop[ \t]*+(?=\n)"
+_POP = r"\n[ \t]*+[Pp][Oo][Pp][ \t]*+(?=\n)"
 
 
 def recognizes(utf8: bytes) -> bool:
-    first = re.search(_POP.encode(), utf8[:5_000_000])
+    first = re.compile(_POP.encode()).search(utf8, 0, 5_000_000)
     return (
-        first is not None and re.match(rb"\s*+[^,\n]*+,\s*+\d{2,6}\s", utf8[first.end() :][:2000]) is not None
+        first is not None
+        and re.match(rb"\s*+[^,\n]*+,\s*+\d{2,6}\s", utf8[first.end() : first.end() + 2000]) is not None
     )
 
 

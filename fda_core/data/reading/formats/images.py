@@ -133,8 +133,11 @@ def _sizes(folder: Folder, paths: list[str]) -> dict[str, tuple[int, int]]:
         with suppress(_Damaged), _opened(folder, path) as image:
             width, height = image.size
             is_jpeg = image.format in ("JPEG", "MPO")
-            is_turned = is_jpeg and image.getexif().get(ExifTags.Base.Orientation) in _QUARTER_TURNS
-            sizes[path] = (width, height) if is_turned else (height, width)
+            # A TIFF gives its upright size. A PNG's own getexif would decode it, to look behind the pixels.
+            turn = (
+                None if image.format == "TIFF" else Image.Image.getexif(image).get(ExifTags.Base.Orientation)
+            )
+            sizes[path] = (width, height) if turn in _QUARTER_TURNS else (height, width)
             to_decode += width * height // (_JPEG_SAVING if is_jpeg else 1)
         if to_decode > MAX_PIXELS_IN_ALL:
             raise DataError(

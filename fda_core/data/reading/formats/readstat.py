@@ -6,6 +6,7 @@ import codecs
 import io
 import math
 import re
+import struct
 from contextlib import suppress
 
 from ...limits import DataError, check_shape, check_unpacked
@@ -26,9 +27,7 @@ _DATE_FORMAT = re.compile(
     r"|DDMMYY|MMDDYY|MMYY|YYMM|YYMON|YYQ|MONYY|JULIAN"  # SAS
     r"|WEEKDAT|WORDDAT|MDYAMPM|DT[DMWY]|NLDAT|EURDF|(B|E|IS)8601D"
 )
-_ENCODING_RECORD = re.compile(
-    rb"(?s)(?:\x07\0{3}\x14\0{3}\x01\0{3}(.)\0{3}|\0{3}\x07\0{3}\x14\0{3}\x01\0{3}(.))"
-)
+_ENCODING_RECORD = 7, 20, 1
 _ICONV_NAMES = {
     "mac-roman": "macintosh",
     "mac-cyrillic": "maccyrillic",
@@ -79,17 +78,23 @@ def _iconv_name(encoding: str) -> str:
     return _ICONV_NAMES.get(name, name.replace("_", "-").replace("iso8859", "iso-8859"))
 
 
+def _byte_order(sav: bytes) -> str:
+    return "<" if sav[64] else ">"
+
+
 def _own_encoding(raw: bytes) -> str | None:
     """SPSS names it in a record that the library skips, whose own number for it is often a stand-in."""
-    if found := _ENCODING_RECORD.search(raw, 0, 20_000_000):
+    order = _byte_order(raw)
+    if (start := raw.find(struct.pack(f"{order}3i", *_ENCODING_RECORD))) > 0:
+        [length] = struct.unpack_from(f"{order}i", raw, start + 12)
         with suppress(ValueError):
-            return _iconv_name(raw[found.end() :][: ord(found[1] or found[2])].decode())
+            return _iconv_name(raw[start + 16 : start + 16 + min(length, 40)].decode())
     return None
 
 
 def _weights(raw: bytes, formats: list[str]) -> list[int]:
     """The header gives the weight variable by its place in a row, counted from 1 in slots of eight bytes."""
-    wanted, slot = int.from_bytes(raw[76:80], "little" if raw[64] else "big"), 1
+    [wanted], slot = struct.unpack_from(f"{_byte_order(raw)}i", raw, 76), 1
     for j, format in enumerate(formats):
         if slot == wanted:
             return [j]

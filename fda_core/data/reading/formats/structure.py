@@ -21,7 +21,7 @@ from .delimited import read as read_delimited
 _INTEGER = re.compile(r"-?\d{1,9}")
 _MISSING = ("-9", "-1", "NA")
 _MOST_FACTS = 6
-_SAMPLE_LINES, _SAMPLE_BYTES = 41, 20_000_000
+_SAMPLE_LINES = 41
 
 
 class _Layout(NamedTuple):
@@ -37,8 +37,11 @@ def recognizes(utf8: bytes) -> bool:
     """It has no signature, so only what no ordinary table would show will do."""
     if re.search(rb'[,;"]', utf8[:10_000].partition(b"\n")[2]):
         return False
-    lines = list(islice(io.BytesIO(utf8[:_SAMPLE_BYTES]), _SAMPLE_LINES))
-    layout = _layout((line.decode(errors="replace") for line in lines), is_whole=False)
+    lines = list(islice(io.BytesIO(utf8), _SAMPLE_LINES))
+    top = [(len(fields), fields[0]) for fields in map(bytes.split, lines[:5]) if fields]
+    if len({width for width, _ in top}) == 1 and len(set(top)) == len(top):  # Most tables end here.
+        return False
+    layout = _layout((line.decode(errors="replace") for line in lines), is_whole=len(lines) < _SAMPLE_LINES)
     if layout is None or len(layout.individuals) < 3:
         return False
     names = [rows[0][0] for rows in layout.individuals]
