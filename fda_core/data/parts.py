@@ -253,9 +253,8 @@ class Parts:
                 rows = pa.concat_tables(tables).to_pandas(ignore_metadata=True)
             else:
                 text, dialect = io.BytesIO(_sampled_lines(file, n)), self._dialect(file)
-                rows = pd.read_csv(
-                    text, names=own, dtype=str, keep_default_na=False, index_col=False, **dialect
-                )
+                as_written = {"dtype": str, "keep_default_na": False, "index_col": False}
+                rows = pd.read_csv(text, names=own, **as_written, **dialect)
         return rows.assign(**given)[self.columns]
 
 

@@ -145,10 +145,13 @@ def _remarks(grid: Grid) -> np.ndarray:
     is_remark = np.zeros(len(grid), bool)
     is_short = counts <= np.median(counts) / 2
     is_bare = ~(grid.kinds == NUMBER).any(axis=1) & grid.mostly_numbers().any()
+    prose = _prose_columns(grid)
     last_rows = range(max(1, len(grid) - 5), len(grid))
     for i in {*np.flatnonzero(is_short | is_bare)[:TOP], *last_rows}:
         j = int(np.argmax(filled[i]))
         first = grid.cell(i, j)
+        if i and j in prose:  # Free text can start with anything, and may be all that its row has.
+            continue
         is_note = is_bare[i] and (counts[i] == 1 or (is_short[i] and i in last_rows))
         if grid.kinds[i, j] == WORD and (is_note or (i in last_rows and _SUMMARY.fullmatch(first))):
             # A word that its column repeats is a class, on a row that has no measurements.
@@ -157,3 +160,13 @@ def _remarks(grid: Grid) -> np.ndarray:
         is_remark[i] |= first.startswith(("# ", "//")) or (is_short[i] and first.startswith("#"))
         is_remark[i] |= is_bare[i] and all(re.fullmatch("([-=:+]{3,})?", cell) for cell in grid.row(i))
     return is_remark
+
+
+def _prose_columns(grid: Grid) -> list[int]:
+    """Those that hold sentences, in a table that has little else."""
+    if grid.at.shape[1] > 3:
+        return []
+    some = grid.rows(slice(None, None, len(grid) // 50 + 1))
+    return [
+        j for j in range(some.at.shape[1]) if np.median([len(cell.encode()) for cell in some.column(j)]) > 20
+    ]

@@ -65,26 +65,26 @@ def learned(
     table: Table, columns: list[int], categories: Collection[int], texts: Collection[int], notes: list[str]
 ) -> tuple[Coding, Coded]:
     """The coding of `columns`, of which all but `categories` and `texts` are numbers, and its result."""
-    coding = Coding(
-        columns,
-        {j: _levels(table, j) for j in columns if j in categories},
-        {j: _vocabulary(table, j) for j in columns if j in texts},
-        genotypes=table.declared.genotypes.intersection(columns),
-    )
-    numeric = coding.numeric
-    for j in sorted(set(table.worded_columns).intersection(numeric)):
-        if bounds := bound_codes(table, j):
-            coding.codes[j] = bounds
-    if coding.codes:
-        text, number = next(iter(next(iter(coding.codes.values())).items()))
-        names = named("column", [table.columns[j] for j in coding.codes])
+    coding = Coding(columns, genotypes=table.declared.genotypes.intersection(columns))
+    worded, value_labels, open_ended = set(table.worded_columns), table.declared.value_labels, {}
+    for j in columns:
+        codes = {}
+        if j in texts:
+            coding.vocabularies[j] = _vocabulary(table, j)
+        elif j in categories:
+            coding.categories[j], slips = _levels(table, j, notes)
+            codes = {**value_labels.get(j, {}), **slips}
+        elif j in value_labels:
+            codes = {label: code for code, label in value_labels[j].items()}
+        elif j in worded and (codes := bound_codes(table, j)):
+            open_ended[table.columns[j]] = next(iter(codes.items()))
+        if codes:
+            coding.codes[j] = codes
+    if open_ended:
+        names, (text, number) = named("column", list(open_ended)), next(iter(open_ended.values()))
         notes.append(f"Read the open ends of a scale as numbers in {names}: '{text}' is {number}.")
-    for j, labels in table.declared.value_labels.items():
-        if j in coding.categories:
-            coding.codes[j] = dict(labels)
-        elif j in columns:
-            coding.codes[j] = {label: code for code, label in labels.items()}
 
+    numeric = coding.numeric
     X = _numbers(table, coding)
     if isinstance(X, np.ndarray) and not table.image_shape:
         for k, codes in missing_codes(X).items():
@@ -108,7 +108,7 @@ def levels_in(table: Table, j: int, codes: Mapping[str, str] | None = None) -> t
             ~np.isnan(values) & ~np.array(is_padded, bool) & [not text.isalpha() for text in levels]
         )
         levels[is_respelled] = [spell(value) for value in values[is_respelled]]
-    if codes:  # A cell that is one of the labels is no code.
+    if codes:  # A cell that is one of the value labels is no code.
         labels = set(codes.values())
         levels[:] = [text if text in labels else codes.get(text, text) for text in levels]
     levels[[is_gap(text) and text.lower() not in _LEVELS_NOT_GAPS for text in levels]] = ""
@@ -122,18 +122,25 @@ def dense(X: Matrix) -> np.ndarray:
     return X.toarray()
 
 
-def _levels(table: Table, j: int) -> list[str]:
+def _levels(table: Table, j: int, notes: list[str]) -> tuple[list[str], dict[str, str]]:
+    """The levels, and the one that each slip in spelling stands for."""
     places, cells = levels_in(table, j)
+    slips = {}
     if j in table.declared.genotypes:
         levels = {allele for cell in cells for allele in cell.split("/")} - {""}
     else:
-        levels = set(merged(cells, np.bincount(places))) - {""}
+        usual = merged(cells, np.bincount(places))
+        levels = set(usual) - {""}
+        if slips := {cell: level for cell, level in zip(cells, usual, strict=True) if cell != level}:
+            notes.append(
+                f"Read {listed(list(slips))} in '{table.columns[j]}' as {listed(list(slips.values()))}."
+            )
     if not 0 < len(levels) <= limits.MAX_CLASSES:
         raise DataError(
             f"The column '{table.columns[j]}' has {len(levels):,} categories, and must have from 1 to the "
             f"limit of {limits.MAX_CLASSES:,}. Leave it out of the features."
         )
-    return encoded(np.array(list(levels), object))[0].tolist()
+    return encoded(np.array(list(levels), object))[0].tolist(), slips
 
 
 def _vocabulary(table: Table, j: int) -> list[str]:
@@ -205,12 +212,7 @@ def _indicators(table: Table, j: int, coding: Coding, notes: list[str]) -> tuple
     places, cells = levels_in(table, j, coding.codes.get(j))
     parts = [cell.split("/") if j in coding.genotypes else [cell] for cell in cells]
     owners = np.repeat(np.arange(len(cells)), [len(part) for part in parts])
-    sizes = np.bincount(places)
-    spellings = np.array([text for part in parts for text in part], object)
-    spellings = matched(spellings, levels)
-    if not set(spellings) <= {"", *levels}:  # A slip goes with the spelling that it is a slip of.
-        is_stray = ~pd.Index(spellings).isin(levels)
-        spellings[is_stray] = matched(merged(spellings, sizes[owners])[is_stray], levels)
+    spellings = matched([text for part in parts for text in part], levels)
     found = pd.Index(levels, object).get_indexer(spellings)
     is_new = (found < 0) & (spellings != "")
     is_unseen = np.bincount(owners, is_new, len(cells))[places] > 0
