@@ -1,12 +1,14 @@
 """The confusion matrix."""
 
+import html
+import textwrap
 from collections.abc import Sequence
 
 import numpy as np
 import plotly.graph_objects as go
 
 from .picture import MOST_DECORATED_CLASSES
-from .style import COLOURS, Look, axis, faded, figure, wrapped
+from .style import COLOURS, Look, axis, chart_text, faded, figure
 
 _SHADES = [
     [0, faded(COLOURS[0], 0.04)],
@@ -20,7 +22,7 @@ def confusion(
     counts: np.ndarray, looks: Sequence[Look], height: int = 470, marked: tuple[int, int] | None = None
 ) -> go.Figure:
     """A cell's `customdata` is its place in the flattened counts. `marked` is a row and a column."""
-    size, names = len(looks), [wrapped(look.name, 22) for look in looks]
+    size, names = len(looks), [_in_lines(look.name) for look in looks]
     cells = {
         "type": "heatmap",
         "z": (counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)).astype(np.float32),
@@ -46,8 +48,16 @@ def confusion(
     else:
         ticks |= {"showticklabels": False, "ticks": ""}
     x, y = axis("Predicted", range=ends, **ticks), axis("True class", range=ends[::-1], **ticks)
-    chart = figure(traces, x, y, height, showlegend=False)
+    chart = figure(
+        traces, x, y, height, "Right predictions lie on the diagonal, and mistakes off it", showlegend=False
+    )
     if marked:
         (top, left), outline = np.subtract(marked, 0.5), {"color": COLOURS[5], "width": 2.5}
         chart.add_shape(type="rect", x0=left, x1=left + 1, y0=top, y1=top + 1, line=outline)
     return chart
+
+
+def _in_lines(name: str) -> str:
+    """Broken between words only. A word that is far too long is cut short."""
+    lines = textwrap.wrap(html.unescape(name), 22, break_long_words=False, break_on_hyphens=False)
+    return "<br>".join(chart_text(part, 32) for part in lines)

@@ -40,4 +40,5 @@ def setting_curve(
         else axis("Held-out accuracy", tickformat=".1~%")
     )
     x = log_axis(setting, dtick=1) if max(steps) > 3000 * min(steps) else axis(setting, type="log", **_PLAIN)
-    return figure(traces, x, y, 260, legend=LEGEND_ABOVE, showlegend=True)
+    title = f"How {'the time of a fit' if is_time else 'held-out accuracy'} changes with this setting"
+    return figure(traces, x, y, 300, title, legend=LEGEND_ABOVE, showlegend=True)

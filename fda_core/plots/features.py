@@ -14,7 +14,8 @@ _POSITION = re.compile(r"(x|wl|nm|mz|ppm)?[ _]?(-?\d+(?:[.,]\d+)?)[ _]?(nm|[µu]
 _MOST_POSITIONS = 3000
 
 
-def ranking(values: pd.Series, title: str, count: int = 15) -> go.Figure:
+def ranking(values: pd.Series, measure: str, title: str, count: int = 15) -> go.Figure:
+    """Bars of the values that are largest in size. `measure` names their axis."""
     top = values.iloc[np.argsort(-values.abs().to_numpy(), kind="stable")[:count][::-1]]
     places = np.arange(len(top))
     bars = {
@@ -26,8 +27,8 @@ def ranking(values: pd.Series, title: str, count: int = 15) -> go.Figure:
         "hovertext": [f"{chart_text(name, 200)}: {value:.3g}" for name, value in top.items()],
         "hoverinfo": "text",
     }
-    names = axis(tickvals=places, ticktext=[chart_text(name, 32) for name in top.index], showgrid=False)
-    return figure([bars], axis(title), names, 110 + 24 * max(len(top), 5))
+    names = axis(tickvals=places, ticktext=[chart_text(name, 40) for name in top.index], showgrid=False)
+    return figure([bars], axis(measure), names, 150 + 24 * max(len(top), 5), title)
 
 
 def numeric_positions(names: Sequence[str]) -> np.ndarray | None:
@@ -53,10 +54,13 @@ def mean_spectra(
         x = [value for j in marked for value in (positions[j], positions[j], None)]
         y = [means.min(), means.max(), None] * len(marked)
         traces.append(line(x, y, GREY, "Panel", "dot", 1, hoverinfo="skip"))
-    return figure(traces, axis(), axis("Class mean"), 320, legend=LEGEND_ABOVE, showlegend=len(looks) <= 12)
+    title = "The classes differ where their mean curves part"
+    return figure(
+        traces, axis(), axis("Class mean"), 360, title, legend=LEGEND_ABOVE, showlegend=len(looks) <= 12
+    )
 
 
-def spectral_loadings(positions: np.ndarray, values: np.ndarray, title: str, span: np.ndarray) -> go.Figure:
+def spectral_loadings(positions: np.ndarray, values: np.ndarray, measure: str, span: np.ndarray) -> go.Figure:
     """A curve for a whole spectrum, or stems for a selection from the positions in `span`."""
     order = np.argsort(positions)
     if len(positions) == len(span):
@@ -65,32 +69,38 @@ def spectral_loadings(positions: np.ndarray, values: np.ndarray, title: str, spa
         stems = {"type": "data", "symmetric": False, "array": 0 * values, "arrayminus": values, "width": 0}
         trace = line(positions, values, COLOURS[0], mode="markers", error_y=stems)
     zero = line([span.min(), span.max()], [0, 0], faded(GREY, 0.6), width=1, hoverinfo="skip")
-    return figure([zero, trace], axis(), axis(title), 260)
+    return figure([zero, trace], axis(), axis(measure), 300, "Positions far from zero weigh most on the axis")
 
 
-def marked_image(pixels: np.ndarray, marked: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+def marked_image(pixels: np.ndarray, marked: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     """A dimmed image of values from 0 to 1, with the marked pixels in orange."""
-    colours = np.repeat(0.7 * pixels[:, None], 3, axis=1)
-    is_marked = np.isin(np.arange(len(pixels)), marked).reshape(shape)
+    layers = (*shape[:2], -1)
+    colours = 0.7 * pixels.reshape(layers) * np.ones(3)
+    is_marked = np.isin(np.arange(len(pixels)), marked).reshape(layers).any(axis=2)
     is_marked = maximum_filter(is_marked, 1 + 2 * (max(shape) // 100))  # Lone pixels would be too small.
-    colours[is_marked.ravel()] = np.frombuffer(bytes.fromhex(COLOURS[1][1:]), np.uint8) / 255
-    return np.dstack([enlarged(channel, shape) for channel in colours.T])
+    colours[is_marked] = np.frombuffer(bytes.fromhex(COLOURS[1][1:]), np.uint8) / 255
+    return enlarged(colours, colours.shape)
 
 
-def axis_image(weights: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+def axis_image(weights: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     """Grey for zero, lighter where a bright pixel raises the score."""
     limit = np.percentile(np.abs(weights), 99.5) or np.abs(weights).max() or 1
     return enlarged(np.clip(0.5 + weights / (2 * limit), 0, 1), shape)
 
 
-def enlarged(pixels: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+def enlarged(pixels: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     """Values from 0 to 1 as an image with crisp pixels, which a browser would otherwise blur."""
     factor = max(1, 224 // max(shape))
-    return np.kron(
-        (255 * np.nan_to_num(pixels)).astype(np.uint8).reshape(shape), np.ones((factor, factor), np.uint8)
-    )
+    image = (255 * np.nan_to_num(pixels)).astype(np.uint8).reshape(shape)
+    return image.repeat(factor, axis=0).repeat(factor, axis=1)
 
 
 def residuals(values: np.ndarray) -> go.Figure:
     steps = line(np.arange(len(values)), values, COLOURS[0], mode="lines+markers")
-    return figure([steps], axis("Refinement step"), log_axis("Relative residual"), 260)
+    return figure(
+        [steps],
+        axis("Refinement step"),
+        log_axis("Error left"),
+        300,
+        "Each step brings the sketch nearer the exact fit",
+    )

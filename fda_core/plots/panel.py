@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 import plotly.graph_objects as go
 
 from ..evaluation.feature_tests import FALSE_DISCOVERY_RATE, FeatureTests
@@ -10,7 +11,7 @@ from ..evaluation.panel_sizes import FeaturePath
 from .style import COLOURS, GREY, LEGEND_ABOVE, Look, Trace, axis, chart_text, faded, figure, line
 
 MOST_SAMPLES = 1000
-_MOST_WITHOUT_WEBGL = 2000
+_MOST_WITHOUT_WEBGL, _MOST_LEVELS = 2000, 8
 
 
 def size_curve(path: FeaturePath, in_use: int | None = None) -> go.Figure:
@@ -23,8 +24,16 @@ def size_curve(path: FeaturePath, in_use: int | None = None) -> go.Figure:
     ]
     traces = [
         line(np.r_[sizes, sizes[::-1]], np.r_[low, high[::-1]], COLOURS[4], "95% interval", width=0, **band),
-        line(sizes[[0, -1]], [path.chance] * 2, GREY, "Chance", "dash", 1, hoverinfo="skip"),
-        line(sizes, accuracy, COLOURS[0], mode="lines+markers", hovertext=hover, hoverinfo="text"),
+        line(sizes[[0, -1]], [path.chance] * 2, GREY, "Baseline", "dash", 1, hoverinfo="skip"),
+        line(
+            sizes,
+            accuracy,
+            COLOURS[0],
+            mode="lines+markers",
+            hovertext=hover,
+            hoverinfo="text",
+            customdata=sizes.tolist(),
+        ),
     ]
     marks = [("Suggested", path.suggested_size if path.beats_chance else None, "star", 16, COLOURS[1])]
     for name, size, symbol, width, colour in [*marks, ("In use", in_use, "circle-open", 22, COLOURS[2])]:
@@ -33,7 +42,8 @@ def size_curve(path: FeaturePath, in_use: int | None = None) -> go.Figure:
             more: Trace = {"mode": "markers", "marker": marker, "hoverinfo": "skip"}
             traces.append(line([size], accuracy[sizes == size], colour, f"{name}: {size}", **more))
     x = axis("Features in the panel", type="log", tickvals=sizes)
-    return figure(traces, x, axis("Held-out accuracy", tickformat=".0%"), 340, legend=LEGEND_ABOVE)
+    title = "Where the curve levels off, more features add little"
+    return figure(traces, x, axis("Held-out accuracy", tickformat=".0%"), 380, title, legend=LEGEND_ABOVE)
 
 
 def box_plot(
@@ -69,9 +79,23 @@ def box_plot(
         }
         traces += [box | {key: [value] for key, value in summary.items()}, points]
     x = axis(tickvals=np.arange(len(looks)), ticktext=[look.name for look in looks], showgrid=False)
-    title = {"text": chart_text(name, 36), "font": {"size": 14}, "x": 0.5, "xanchor": "center"}
-    margin = {"l": 10, "r": 10, "t": 32, "b": 10}
-    return figure(traces, x, axis(), 280, title=title, showlegend=False, margin=margin)
+    return figure(traces, x, axis(), 320, f"{name[:60]}, by class", showlegend=False)
+
+
+def level_shares(name: str, shares: pd.DataFrame, looks: Sequence[Look]) -> go.Figure:
+    """For a category or a word. `shares` has a row for each class, and a column for each level."""
+    if shares.shape[1] > _MOST_LEVELS:
+        common = shares.sum().nlargest(_MOST_LEVELS - 1).index
+        shares = shares[common].assign(**{"all others": shares.drop(columns=common).sum(axis=1)})
+    places = np.arange(len(looks))
+    traces = [
+        {"type": "bar", "x": places, "y": own.to_numpy(), "name": chart_text(level, 24)}
+        | {"marker": {"color": colour}, "hovertemplate": "%{y:.1%}"}
+        for (level, own), colour in zip(shares.items(), COLOURS[::-1], strict=False)
+    ]
+    x = axis(tickvals=places, ticktext=[look.name for look in looks], showgrid=False)
+    y = axis("Share of the class", tickformat=".1~%")
+    return figure(traces, x, y, 320, f"{name[:60]}, by class", barmode="stack", showlegend=len(traces) > 1)
 
 
 def volcano(tests: FeatureTests, effect: str) -> go.Figure:
@@ -82,7 +106,7 @@ def volcano(tests: FeatureTests, effect: str) -> go.Figure:
     first, second = (chart_text(name, 16) for name in tests.classes)
     traces = []
     for name, part, colour in [
-        ("q ≥ 0.05", table[~is_found], GREY),
+        ("No clear difference", table[~is_found], GREY),
         (f"Higher in {first}", table[is_found & (table[effect] < 0)], COLOURS[0]),
         (f"Higher in {second}", table[is_found & (table[effect] >= 0)], COLOURS[1]),
     ]:
@@ -96,6 +120,8 @@ def volcano(tests: FeatureTests, effect: str) -> go.Figure:
             "hovertext": [f"{chart_text(feature)}: q = {q:.2g}" for feature, q in part["q"].items()],
             "hoverinfo": "text",
         }
-        traces += [points] * (len(part) > 0)
+        if len(part):
+            traces.append(points)
     x = axis(f"{effect}, {second} against {first}")
-    return figure(traces, x, axis("-log10 p"), 380, legend=LEGEND_ABOVE, showlegend=True)
+    title = "Features in the top corners differ most, and most surely"
+    return figure(traces, x, axis("Evidence (−log10 p)"), 420, title, legend=LEGEND_ABOVE, showlegend=True)

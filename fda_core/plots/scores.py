@@ -30,26 +30,43 @@ def reliability(evaluation: Evaluation) -> go.Figure:
         "hoverinfo": "text",
     }
     traces = [
-        line([0, 1], [0, 1], GREY, "Perfectly calibrated", "dot", 1, hoverinfo="skip"),
+        line([0, 1], [0, 1], GREY, "As promised", "dot", 1, hoverinfo="skip"),
         line(bins["confidence"], bins["accuracy"], COLOURS[0], "Held out") | points,
     ]
     scale: dict[str, Any] = {"range": [-0.02, 1.04], "tickformat": ".0%"}
     x, y = axis("Probability of the predicted class", **scale), axis("Share that was right", **scale)
-    return figure(traces, x, y, 400, legend=LEGEND_ABOVE)
+    title = "Points on the dotted line are right as often as their probability says"
+    return figure(traces, x, y, 440, title, legend=LEGEND_ABOVE)
 
 
 def roc(evaluation: Evaluation, looks: Sequence[Look], positive: Any = None) -> go.Figure:
-    """Of each class against the rest, or only of the `positive` one."""
+    """Of each class against the rest, or only of the `positive` one.
+
+    That one has a ring where the predictions stand, and the `customdata` of its points is their sensitivity.
+    """
     by_class = dict(zip(evaluation.classes, looks, strict=True))
-    traces = [line([0, 1], [0, 1], GREY, dash="dot", width=1, hoverinfo="skip")]
+    traces = [line([0, 1], [0, 1], GREY, "Guessing", "dot", 1, hoverinfo="skip")]
     for i, (name, (false, true, area)) in enumerate(evaluation.roc_curves().items()):
         if positive is not None and name != positive:
             continue
         kept = np.unique(np.linspace(0, len(false) - 1, 400).astype(int))
         look, dash = by_class[name], ["solid", "dash", "dot"][i // len(COLOURS) % 3]
-        traces.append(line(false[kept], true[kept], look.colour, f"{look.name} (AUC {area:.3f})", dash))
-    x, y = (axis(f"{kind} positive rate", range=[-0.02, 1.02]) for kind in ("False", "True"))
-    return figure(traces, x, y, 420)
+        hover = {
+            "customdata": true[kept].tolist(),
+            "hovertemplate": "%{y:.0%} found, with %{x:.0%} false alarms<extra></extra>",
+        }
+        traces.append(
+            line(false[kept], true[kept], look.colour, f"{look.name} (AUC {area:.3f})", dash) | hover
+        )
+    if positive is not None:
+        point = [1 - evaluation.specificity(positive).value], [evaluation.sensitivity(positive).value]
+        ring = {"symbol": "circle-open", "size": 16, "color": COLOURS[5], "line": {"width": 3}}
+        traces.append(line(*point, COLOURS[5], "Threshold", mode="markers", marker=ring, hoverinfo="skip"))
+    scale: dict[str, Any] = {"range": [-0.03, 1.03], "tickformat": ".0%"}
+    x, y = axis("False alarms (1 − specificity)", **scale), axis("Members found (sensitivity)", **scale)
+    legend = {"x": 1, "xanchor": "right", "y": 0.02, "yanchor": "bottom", "bgcolor": faded(GREY, 0.08)}
+    title = "The nearer the top left corner, the better a class is told from the rest"
+    return figure(traces, x, y, 460, title, legend=legend if len(looks) <= 8 else {})
 
 
 def validation_curve(path: DeltaPath, chosen: float) -> go.Figure:
@@ -70,9 +87,9 @@ def validation_curve(path: DeltaPath, chosen: float) -> go.Figure:
         both = np.concatenate([path.accuracy, path.training_accuracy])
         ends = [both.min() - 0.01, both.max() + 0.005]
         traces.append(line([chosen] * 2, ends, COLOURS[2], f"Chosen δ = {chosen:.3g}", "dot"))
-    return figure(
-        traces, log_axis("δ", dtick=1), axis("Accuracy", tickformat=".1~%"), 360, legend=LEGEND_ABOVE
-    )
+    x, y = log_axis("δ (regularization)", dtick=1), axis("Accuracy", tickformat=".1~%")
+    title = "Choose δ by the held-out curve, as the training curve flatters a small δ"
+    return figure(traces, x, y, 400, title, legend=LEGEND_ABOVE)
 
 
 def permutation_histogram(test: PermutationTest) -> go.Figure:
@@ -93,5 +110,6 @@ def permutation_histogram(test: PermutationTest) -> go.Figure:
         [test.accuracy] * 2, [0, counts.max()], COLOURS[5], f"Real labels: {test.accuracy:.1%}", width=3
     )
     real |= {"mode": "lines+markers", "marker": {"size": [0, 9], "opacity": 1, "line": {"width": 0}}}
-    x = axis("Cross-validated accuracy", tickformat=".1~%")
-    return figure([bars, real], x, axis("Permutations"), 340, legend=LEGEND_ABOVE, bargap=0.05)
+    x = axis(f"Cross-validated {test.measure}", tickformat=".1~%")
+    title = "Real labels should score to the right of nearly all the shuffled ones"
+    return figure([bars, real], x, axis("Shuffles"), 380, title, legend=LEGEND_ABOVE, bargap=0.05)

@@ -1,51 +1,64 @@
 """The classical tables."""
 
 import numpy as np
-import pandas as pd
 import streamlit as st
 
 from fda_core import Study
 from fda_core.evaluation import CanonicalAnalysis
 from fda_core.plots.features import residuals
 
-from ..controls import switch
+from ..glossary import TERMS, tip
 from ..navigation import page
 from ..work import working
-from .common import numbers, show
+from .common import download_table, numbers, show
 
 _MOST_ROWS = 2000
-
-
-def statistics_tables(statistics: CanonicalAnalysis) -> dict[str, pd.DataFrame]:
-    tables = {"Eigenvalues": statistics.eigenvalues(), "Wilks' Λ": statistics.wilks()}
-    if statistics.is_linear:
-        tables["Coefficients"] = statistics.coefficients()
-        tables["Standardized coefficients"] = statistics.standardized_coefficients()
-    tables["Structure coefficients"] = statistics.structure_coefficients()
-    return tables | {
-        "Centroids": statistics.centroids(),
-        "Squared Mahalanobis distances": statistics.mahalanobis(),
-    }
+_READINGS = {
+    "Eigenvalues": "How well each axis separates the classes. λ is the share of the axis's spread that lies "
+    "between them. LD1 is the best axis, and LD2 the next.",
+    "Wilks' Λ": TERMS["Wilks' Λ"] + " Each row tests its axis together with all later ones.",
+    "Group means": "The mean of each feature in each class.",
+    "Group standard deviations": "The spread of each feature in each class.",
+    "Coefficients": "How far one unit of a feature moves a sample along each axis.",
+    "Standardized coefficients": "The same for one standard deviation within the classes, so that features in "
+    "different units can be compared.",
+    "Structure coefficients": "The correlation of each feature with each axis, within the classes.",
+    "Classification functions": "To classify a sample by hand, multiply its values by a class's column, sum "
+    "them, and add the constant. The class with the largest total is the prediction.",
+    "Centroids": "Where the average of each class lies on the axes.",
+    "Squared Mahalanobis distances": "How far apart the class averages are, in units of the spread within "
+    "the classes.",
+}
 
 
 def statistics_panel(study: Study) -> None:
-    uses_all = switch("Refit on all rows, as a statistics package would", "all_rows")
     with working("Fitting all rows"):
-        statistics = study.statistics_of_all_rows if uses_all else study.statistics
+        tables = (statistics := study.statistics).tables()
+    steps = study.design.preprocessor()
+    is_transformed = steps.log or steps.tfidf or steps.normalize or steps.words
     st.caption(
-        f"From {statistics.n:,} {'' if uses_all else 'training '}rows, after any preprocessing. "
-        "The classical analysis of R, SAS and SPSS is Exact FDA at δ = 0."
+        f"Of all {statistics.n:,} labelled samples, in the units of the file"
+        f"{' after its preprocessing, but for scaling' if is_transformed else ''}. To match R, SAS or SPSS, "
+        "use Exact FDA with δ = 0.",
+        help=tip("FDA", "δ"),
     )
-    for i, (title, table) in enumerate(statistics_tables(statistics).items()):
+    for i, (title, table) in enumerate(tables.items()):
         with st.expander(title, expanded=i < 2):
+            st.caption(statistics.box_m.reading if title == "Box's M" else _READINGS[title])
             numbers(table.iloc[:_MOST_ROWS], "%.7g")
             if len(table) > _MOST_ROWS:
-                st.caption(f"The first {_MOST_ROWS:,} features. Export has all the loadings.")
-            if title == "Wilks' Λ" and (reason := statistics.why_no_p_values()):
-                st.caption(f"The classical p-values do not hold here, because {reason}.")
-                st.page_link(
-                    page("validate"), label="Use the permutation test", icon=":material/arrow_forward:"
-                )
-    if len(steps := getattr(study.model, "residuals_", ())):
+                st.caption(f"The first {_MOST_ROWS:,} rows are shown. The download has all.")
+                download_table(f"{title} (CSV)", f"{title.lower()}.csv", table.reset_index)
+            if title == "Wilks' Λ":
+                _without_p_values(statistics)
+    if "Box's M" not in tables:
+        st.caption(statistics.box_m.reading)
+    if len(errors := getattr(study.model, "residuals_", ())):
         with st.expander("Refinement of the sketch"):
-            show(residuals(np.asarray(steps)))
+            show(residuals(np.asarray(errors)))
+
+
+def _without_p_values(statistics: CanonicalAnalysis) -> None:
+    if reason := statistics.why_no_p_values():
+        st.caption(f"The classical p-values do not hold here, because {reason}.")
+        st.page_link(page("validate"), label="Use the permutation test", icon=":material/arrow_forward:")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import re
+import math
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -12,14 +12,17 @@ from sklearn.model_selection import LeaveOneGroupOut, LeaveOneOut
 
 from fda_core import Study, delta_path
 from fda_core.evaluation import Estimate, Evaluation, usual_repeats
+from fda_core.evaluation.engine import is_classical
 from fda_core.plots import scores as figures
+from fda_core.plots.confusion import confusion
 from fda_core.study.curves import delta_steps
-from fda_core.study.diagnostics import picked_size
 from fda_core.study.drawing import class_looks
 
-from ..controls import choice, segments, slider, switch
-from ..requests import request_delta
-from ..text import in_dashboard_terms, plain
+from ..controls import choice, request, segments, slider, switch
+from ..glossary import tip
+from ..requests import request_delta, request_threshold
+from ..sidebar.decision import threshold_class
+from ..text import plain
 from ..uploads import attempt
 from ..work import on_request, working
 from .common import download_table, interval, metric, notes, numbers, show, table_height
@@ -28,7 +31,11 @@ from .selection import cross_validated_confusion, cross_validated_samples
 
 _OVERHEAD_SECONDS = 0.003
 _MOST_LISTED = 100
-_CONTROL = re.compile(r"(?i)controls?|ctrl|healthy|normal|negative|no|none|placebo|wt|wild.?type|non[-_ ].+")
+_SCHEMES = (
+    f"{tip('cross-validation')} *k-fold* deals the rows into a few folds once, *Repeated* does so several "
+    "times, and *Leave one out* makes each row, or group, a fold of its own."
+)
+_IN_USE = "as in use"
 
 
 @dataclass(frozen=True)
@@ -36,7 +43,7 @@ class Scheme:
     folds: int | None
     """None leaves out one row, or one group, at a time."""
     repeats: int | str = "auto"
-    rebalance: bool = False
+    rebalance: bool | str = "auto"
     positive: Any = field(default=None, compare=False)
     """Of two classes. It changes no fit."""
 
@@ -52,36 +59,36 @@ class Scheme:
 
     def seconds(self, study: Study) -> float:
         one = study.method.seconds(study.split.size, study.dimension) + _OVERHEAD_SECONDS
-        return (
-            self.fits(study)
-            * one
-            * (5 if study.split.groups_of_all is not None and study.delta == "auto" else 1)
-        )
+        return self.fits(study) * one
 
 
 def choose_scheme(study: Study) -> Scheme:
     names, positive = ["k-fold", "Repeated k-fold", "Leave one out"], None
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
-        name = segments("Cross-validation", "scheme", names, "k-fold", study.data.name)
+        name = segments("Cross-validation", "scheme", names, "k-fold", study.data.name, help=_SCHEMES)
         folds = None if name == names[2] else slider("Folds", "folds", [2, 3, 4, 5, 10, 20], 5, width=150)
         repeats: int | str = "auto" if folds else 1
         if name == names[1]:
             repeats = slider("Repeats", "repeats", [2, 3, 5, 10, 20], 5, width=150)
-        help = (
-            "Leaving a row out makes its class rarer in training, which counts against it. This also leaves "
-            "out one of each other class. Turn it off to match classical packages."
-        )
-        is_classical = study.delta == 0 and study.split.size.n > study.split.size.p
-        rebalance = not folds and switch("Rebalance", "rebalance", not is_classical, is_classical, help=help)
+        rebalance = "auto" if folds else _choose_rebalancing(study)
         if len(classes := study.split.classes.tolist()) == 2:
             help = "The class that sensitivity and the ROC curve are about, such as the disease."
-            about = study.data.name, *classes
-            usual = classes[0] if _CONTROL.fullmatch(str(classes[1])) else classes[1]
+            usual, about = threshold_class(study), (study.data.name, *classes)
             positive = choice("Positive class", "positive", classes, usual, about, width=180, help=help)
         if (latest := attempt()) and latest.data is study.data:
             with st.container(width=200):
                 group_picker(latest)
     return Scheme(folds, repeats, rebalance, positive)
+
+
+def _choose_rebalancing(study: Study) -> bool | str:
+    help = (
+        "Leaving a row out makes its class rarer in training, which counts against it. This also leaves "
+        "out one of each other class. Turn it off to match classical packages."
+    )
+    usual = not is_classical(study.pipeline(), study.split.data.X.shape)
+    chosen = switch("Rebalance", "rebalance", usual, usual, help=help)
+    return "auto" if chosen == usual else chosen
 
 
 def cross_validated(study: Study, scheme: Scheme) -> Evaluation | None:
@@ -93,51 +100,57 @@ def cross_validated(study: Study, scheme: Scheme) -> Evaluation | None:
     return on_request("evaluation", (study.key, scheme), compute, scheme.seconds(study), "Cross-validating")
 
 
-def _qualifications(texts: list[str]) -> None:
-    for text in map(in_dashboard_terms, texts):
-        if "converge" in text:
-            st.warning(plain(text))
-        else:
-            notes([text])
-
-
 def _share(label: str, estimate: Estimate, help: str) -> None:
-    metric(label, f"{estimate.value:.1%}", interval(estimate[1:]), help=help)
+    if math.isnan(estimate.value):
+        metric(label, "–", "no such predictions", help=help)
+    else:
+        metric(label, f"{estimate.value:.1%}", interval(estimate[1:]), help=help)
+
+
+def _area(label: str, area: Estimate) -> None:
+    metric(
+        label, f"{area.value:.3f}", f"95% interval {area.low:.3f} to {area.high:.3f}", help=tip("AUC", "ROC")
+    )
+
+
+def _rates(result: Evaluation, positive: Any) -> None:
+    name = plain(positive)
+    _share("Sensitivity", result.sensitivity(positive), f"The share of {name} that was found.")
+    _share("Specificity", result.specificity(positive), f"The share of the rest not taken for {name}.")
 
 
 def accuracy_panel(study: Study, scheme: Scheme) -> None:
     if (result := cross_validated(study, scheme)) is None:
         return
     with st.container(horizontal=True):
-        metric("Accuracy", f"{result.accuracy:.1%}", interval(result.accuracy_interval))
-        metric("Baseline", f"{result.baseline:.1%}", "always the largest class")
+        _share(
+            "Accuracy", Estimate(result.accuracy, *result.accuracy_interval), tip("accuracy", "95% interval")
+        )
+        metric("Baseline", f"{result.baseline:.1%}", "always the largest class", help=tip("baseline"))
         balanced = Estimate(result.balanced_accuracy, *result.balanced_accuracy_interval)
-        help = "The mean of the classes' recalls, so that small classes count as much as large ones."
-        _share("Balanced accuracy", balanced, help)
-        if (positive := scheme.positive) is not None:
-            name = plain(positive)
-            _share("Sensitivity", result.sensitivity(positive), f"The share of {name} that was found.")
-            _share(
-                "Specificity", result.specificity(positive), f"The share of the rest not taken for {name}."
-            )
-    if not result.beats_chance:
-        st.warning("The interval reaches the baseline, so this may be no better than guessing.")
+        _share("Balanced accuracy", balanced, tip("balanced accuracy"))
+        if result.is_uneven:
+            _area("AUC", result.auc())
+        if scheme.positive is not None:
+            _rates(result, scheme.positive)
+    for verdict in result.diagnostics:
+        st.warning(plain(verdict))
     left, right = st.columns([2, 3], gap="medium")
     with left:
         if len(each := result.repeat_accuracies):
+            others = "are those of the first" if scheme.repeats == "auto" else "pool them all"
             st.markdown(
                 f"Over {len(each)} shuffles of the folds, the accuracy was {each.mean():.1%} ± "
-                f"{result.spread:.1%} (SD), from {each.min():.1%} to {each.max():.1%}."
-                + " The other figures are those of the first."
-                * (scheme.repeats == "auto")
+                f"{result.spread:.1%}, from {each.min():.1%} to {each.max():.1%}. The other figures {others}."
             )
         numbers(result.per_class, "%.3f", height=table_height(len(result.classes)))
-        whole = " Groups were held out whole." * (study.split.data.groups is not None)
+        whole = "" if study.split.data.groups is None else " Groups were held out whole."
         st.caption(
-            f"Preprocessing, δ and γ were learned inside each training fold.{whole} The intervals are "
-            "widened because the folds share training rows."
+            "Precision is the share of a class's predictions that were right, and recall the share of its "
+            f"members that were found. Every choice was learned inside each training fold.{whole}"
         )
-        _qualifications([*result.notes, *picked_size(study)])
+        picked = [note for note in study.warnings if note.kind == "picked size"] if study.panel_size else []
+        notes([*picked, *result.notes])
     with right:
         clicked = cross_validated_confusion(study, result)
     cross_validated_samples(study, result, clicked)
@@ -148,7 +161,7 @@ def probability_panel(study: Study, scheme: Scheme) -> None:
         left, right = st.columns([1, 3], gap="medium")
         log_loss, brier = result.baseline_losses
         with left:
-            help = "The mean of −ln P(true class). Lower is better, and sure mistakes cost most."
+            help = "A penalty for giving the true class a low probability. Lower is better, and sure mistakes cost most."
             metric("Log loss", f"{result.log_loss:.3f}", f"baseline {log_loss:.3f}", help=help)
             help = "The mean squared error of the probabilities. Lower is better."
             metric("Brier score", f"{result.brier:.3f}", f"baseline {brier:.3f}", help=help)
@@ -162,21 +175,76 @@ def probability_panel(study: Study, scheme: Scheme) -> None:
 
 
 def roc_panel(study: Study, scheme: Scheme) -> None:
-    if result := cross_validated(study, scheme):
-        left, right = st.columns([2, 3], gap="medium")
-        area = result.auc(scheme.positive)
-        with left:
-            label = "Mean AUC" if scheme.positive is None else "AUC"
-            metric(label, f"{area.value:.3f}", f"95% CI {area.low:.3f} to {area.high:.3f}")
-            if area.low <= 0.5:
-                st.warning("The interval reaches 0.5, which is what guessing gives.")
-            if scheme.positive is None and len(result.classes) <= _MOST_LISTED:
-                each = pd.DataFrame([result.auc(name) for name in result.classes], result.classes)
-                numbers(each.rename(columns={"value": "AUC"}), "%.3f", height=table_height(len(each)))
-        with right:
-            show(figures.roc(result, class_looks(study), scheme.positive))
-            subject = "Each class" if scheme.positive is None else f"“{plain(scheme.positive)}”"
-            st.caption(f"{subject} against the rest, ranked by the held-out log odds.")
+    if (result := cross_validated(study, scheme)) is None:
+        return
+    area = result.auc(scheme.positive)
+    if area.low <= 0.5:
+        st.warning("The interval of the AUC reaches 0.5, which is what guessing gives.")
+    if scheme.positive is not None:
+        _along_the_curve(study, result, scheme.positive)
+        return
+    left, right = st.columns([2, 3], gap="medium")
+    with left:
+        _area("Mean AUC", area)
+        if len(result.classes) <= _MOST_LISTED:
+            each = pd.DataFrame([result.auc(name) for name in result.classes], result.classes)
+            numbers(each.rename(columns={"value": "AUC"}), "%.3f", height=table_height(len(each)))
+    with right:
+        show(figures.roc(result, class_looks(study)))
+
+
+def _along_the_curve(study: Study, result: Evaluation, positive: Any) -> None:
+    """Of two classes: what another threshold would do, and a way to adopt it."""
+    name, looks = plain(positive), class_looks(study)
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+        label, steps = f"Find at least this share of {name} (%)", [_IN_USE, *range(1, 101)]
+        percent: Any = slider(
+            label, "find_share", steps, _IN_USE, study.data.name, help=tip("threshold"), width=420
+        )
+        if percent != _IN_USE:
+            threshold = result.threshold_for(percent / 100, positive)
+            result = result.at_threshold(threshold, positive)
+            help = "It is found again from the training rows alone, so that the held-out rows can judge it."
+            if st.button("Use this threshold", type="primary", help=help):
+                _adopt_threshold(study, percent / 100, positive)
+    with st.container(horizontal=True):
+        _area("AUC", result.auc(positive))
+        _rates(result, positive)
+        right_if_named, right_if_not = result.predictive_values(positive)
+        _share(
+            "Positive predictive value",
+            right_if_named,
+            f"The share of predictions of {name} that were right.",
+        )
+        _share(
+            "Negative predictive value", right_if_not, "The share of the other predictions that were right."
+        )
+    left, right = st.columns([3, 2], gap="medium")
+    with left:
+        show(
+            figures.roc(result, looks, positive),
+            "roc",
+            lambda found: request(find_share=max(int(100 * found[0]), 1)),
+        )
+    with right:
+        show(confusion(result.confusion, looks, 460))
+    if percent == _IN_USE:
+        st.caption("Click the curve, or move the slider, to trade false alarms for members found.")
+    else:
+        st.caption(
+            f"Here {name} is predicted from a probability of {threshold:.3g} up. These rows chose that "
+            "threshold, so new ones may fall a little short. Predictive values hold only where the class is "
+            "as common as it is here."
+        )
+
+
+def _adopt_threshold(study: Study, sensitivity: float, positive: Any) -> None:
+    with working("Finding the threshold"):
+        request_threshold(
+            positive, study.with_sensitivity(sensitivity, positive).settings["threshold"][positive]
+        )
+    request(find_share=None)
+    st.rerun()
 
 
 def doubtful_panel(study: Study, scheme: Scheme) -> None:
@@ -187,7 +255,11 @@ def doubtful_panel(study: Study, scheme: Scheme) -> None:
             f"{len(table):,} samples were misclassified or gave their own class under 70%. The worst come "
             "first."
         )
-        numbers(table.iloc[:5000], "%.3f", hide_index=True)
+        numbers(
+            table.iloc[:5000].rename(columns={"P(own class)": "probability of its class"}),
+            "%.3f",
+            hide_index=True,
+        )
         download_table("List (CSV)", "doubtful.csv", lambda: table)
 
 
@@ -216,20 +288,18 @@ def curve_panel(study: Study, scheme: Scheme) -> None:
         )
         st.caption(
             f"The best point, {path.accuracy.max():.1%}, is an optimistic estimate, because it was picked "
-            "on these same folds. With δ on Auto, the Accuracy tab has no such bias."
-            + " At large δ the priors decide, and leaving a row out counts against its class."
-            * (not scheme.folds and not scheme.rebalance)
-            + " The chosen δ = 0 lies off the left of this scale." * (chosen == 0)
+            "on these same folds. With δ on Auto, the Accuracy tab has no such bias.",
+            help=tip("δ"),
         )
-    _qualifications(path.notes)
+    if chosen == 0:
+        st.caption("The chosen δ = 0 lies off the left of this scale.")
+    notes(path.notes)
 
 
 def permutation_panel(study: Study, scheme: Scheme) -> None:
-    if scheme.rebalance:
-        st.caption("Here the folds are not rebalanced, for the real labels or the shuffled ones.")
     scheme, size = replace(scheme, repeats=1, rebalance=False), study.split.size
     seconds = scheme.seconds(study)
-    is_label_free = study.split.groups_of_all is None and "top_k" not in dict(study.design.preprocessing)
+    is_label_free = study.split.data.groups is None and not study.panel_size
     if (
         is_label_free
         and study.method_key == "exact"
@@ -240,7 +310,15 @@ def permutation_panel(study: Study, scheme: Scheme) -> None:
         seconds = scheme.fits(study) * size.n * size.n_classes * (min(size.n, size.p) + 500) / 1e10
     counts = [99, 199, 499, 999, 4999]
     usual = max((count for count in counts[:-1] if count * seconds < 8), default=99)
-    count = slider("Permutations", "permutations", counts, usual, usual, width=260)
+    count = slider(
+        "Shuffles of the labels",
+        "permutations",
+        counts,
+        usual,
+        usual,
+        width=260,
+        help=tip("permutation test"),
+    )
 
     def compute() -> Any:
         return study.permutation_test(count, scheme.arguments(study)["cv"])
@@ -251,13 +329,13 @@ def permutation_panel(study: Study, scheme: Scheme) -> None:
         left, right = st.columns([1, 3], gap="medium")
         with left:
             hits = round(test.p_value * (count + 1)) - 1
-            metric("p-value", f"{test.p_value:.3g}", f"(1 + {hits}) / (1 + {count})")
+            metric("p-value", f"{test.p_value:.3g}", f"(1 + {hits}) / (1 + {count})", help=tip("p"))
             reading = (
                 "Chance is an unlikely explanation."
                 if test.p_value <= 0.05
                 else "The result could well be chance."
             )
             st.markdown(f"{hits} of {count} shuffles did as well as the real labels. {reading}")
-            _qualifications(test.notes)
+            notes(test.notes)
         with right:
             show(figures.permutation_histogram(test))

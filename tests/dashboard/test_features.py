@@ -22,7 +22,7 @@ def test_one_click_adopts_the_panel(app):
     page = app().upload("spectra.csv", spectra()).tab("Features")
     assert page.metrics["Suggested panel"] == "1 feature"
     assert [trace.x[0] for chart in page.charts for trace in chart.data if trace.name == "Panel"] == [450]
-    assert page.click("Use this panel").remembered("study").split.feature_names == ["450"]
+    assert page.click("Use the suggested panel").remembered("study").split.feature_names == ["450"]
     assert "Nested cross-validation allows for that" in page.text
     assert len(page.click("Use all").remembered("study").split.feature_names) == 12
 
@@ -30,12 +30,15 @@ def test_one_click_adopts_the_panel(app):
 def test_noise_is_offered_no_panel(app):
     page = app().upload("noise.csv", spectra(shift=0)).tab("Features")
     assert "No panel is clearly better" in page.text
-    assert "Use this panel" not in [button.label for button in page.test.button]
+    assert "Use the suggested panel" not in [button.label for button in page.test.button]
 
 
 def test_each_feature_is_found_by_name_and_drawn_in_the_volcano(app):
     page = app(features="Each feature").upload("spectra.csv", spectra()).tab("Features")
-    assert {trace.name: len(trace.x) for trace in page.charts[-1].data} == {"q ≥ 0.05": 11, "Higher in b": 1}
+    assert {trace.name: len(trace.x) for trace in page.charts[-1].data} == {
+        "No clear difference": 11,
+        "Higher in b": 1,
+    }
     assert sorted(page.set("text_input", "find", "5").test.dataframe[0].value["feature"]) == [
         "450",
         "500",
