@@ -22,7 +22,7 @@ _MOST_ROWS = 50_000
 def each_feature_view(study: Study) -> None:
     with working("Testing each feature"):
         tests = study.feature_tests
-    st.markdown(plain(wording.describe_tests(tests)), help=tip("F", "p", "q"))
+    st.markdown(plain(wording.describe_tests(tests)), help=tip("p", "q"))
     with st.container(horizontal=True, vertical_alignment="bottom"):
         sought = control(st.text_input, "Find a feature", "find", "", study.data.name).strip()
         download_table("All features (CSV)", "features.csv", lambda: tables.features(study))

@@ -20,8 +20,8 @@ _READINGS = {
     "Group means": "The mean of each feature in each class.",
     "Group standard deviations": "The spread of each feature in each class.",
     "Coefficients": "How far one unit of a feature moves a sample along each axis.",
-    "Standardized coefficients": "The same for one standard deviation within the classes, so that features in "
-    "different units can be compared.",
+    "Standardized coefficients": "The same for one standard deviation within the classes, so that features "
+    "in different units can be compared.",
     "Structure coefficients": "The correlation of each feature with each axis, within the classes.",
     "Classification functions": "To classify a sample by hand, multiply its values by a class's column, sum "
     "them, and add the constant. The class with the largest total is the prediction.",

@@ -161,7 +161,7 @@ def probability_panel(study: Study, scheme: Scheme) -> None:
         left, right = st.columns([1, 3], gap="medium")
         log_loss, brier = result.baseline_losses
         with left:
-            help = "A penalty for giving the true class a low probability. Lower is better, and sure mistakes cost most."
+            help = "A penalty for low probabilities of the true class. Sure mistakes cost most."
             metric("Log loss", f"{result.log_loss:.3f}", f"baseline {log_loss:.3f}", help=help)
             help = "The mean squared error of the probabilities. Lower is better."
             metric("Brier score", f"{result.brier:.3f}", f"baseline {brier:.3f}", help=help)

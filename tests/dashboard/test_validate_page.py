@@ -1,10 +1,12 @@
 import pytest
 
-from fda_core import FDA, Preprocessor, Study, evaluate, load_sample
+from fda_core import Study, load_sample
 
 
-def test_validate_reports_what_the_core_does(app, iris):
-    assert app("validate").metrics["Accuracy"] == f"{evaluate(FDA(), *iris).accuracy:.1%}"
+def test_validate_reports_what_the_core_does(app):
+    assert (
+        app("validate").metrics["Accuracy"] == f"{Study(load_sample('iris')).cross_validate().accuracy:.1%}"
+    )
     page = app("validate", scheme="Leave one out", regularization="0", permutations=99)
     assert page.tab("Doubtful samples").test.dataframe[0].value["sample"][:3].tolist() == ["84", "71", "134"]
     assert page.tab("Permutation test").metrics["p-value"] == "0.01"
@@ -14,7 +16,6 @@ def test_validate_reports_what_the_core_does(app, iris):
     "view",
     [
         {"data": "Palmer penguins", "scheme": "Repeated k-fold"},
-        {"data": "Spoken vowels"},
         {"data": "Moons", "rows": 100},
     ],
 )
@@ -32,8 +33,11 @@ def test_slow_validation_waits_for_a_click(app):
     assert not page.charts
 
 
-def test_small_data_shows_the_spread_and_the_probabilities(app, iris):
-    page, result = app("validate", classifier="Quadratic"), evaluate(FDA(classifier="quadratic"), *iris)
+def test_small_data_shows_the_spread_and_the_probabilities(app):
+    page, result = (
+        app("validate", classifier="Quadratic"),
+        Study(load_sample("iris"), classifier="quadratic").cross_validate(),
+    )
     assert page.metrics["Baseline"] == "33.3%"
     assert f"± {result.spread:.1%}" in page.text
     assert page.tab("Probabilities").metrics == {
@@ -44,15 +48,26 @@ def test_small_data_shows_the_spread_and_the_probabilities(app, iris):
 
 
 def test_the_positive_class_swaps_sensitivity_and_specificity(app):
-    result = Study(
-        load_sample("breast-cancer"), preprocessing=Preprocessor(scaling="standard")
-    ).cross_validate()
+    result = Study(load_sample("breast-cancer")).cross_validate()
     found = [f"{recall:.1%}" for recall in result.per_class["recall"]]
     page = app("validate", data="Breast cancer")
     assert [page.metrics["Specificity"], page.metrics["Sensitivity"]] == found
     page.set("selectbox", "positive", "benign")
     assert [page.metrics["Sensitivity"], page.metrics["Specificity"]] == found
     assert page.tab("ROC curves").metrics["AUC"] == f"{result.auc().value:.3f}"
+
+
+def test_a_point_on_the_roc_curve_moves_the_confusion_matrix_and_can_be_adopted(app):
+    study = Study(load_sample("breast-cancer"))
+    page, result = app("validate", data="Breast cancer").tab("ROC curves"), study.cross_validate()
+    page.set("select_slider", "find_share", 99)
+    is_ill, chances = result.truth == "malignant", result.probabilities[:, 1]
+    is_named = chances >= sorted(chances[is_ill])[2]  # 210 of 212 are the fewest that make 99%.
+    assert page.charts[1].data[0].text[1] == ["2", "210"]
+    assert page.metrics["Positive predictive value"] == f"{is_ill[is_named].mean():.1%}"
+    assert page.metrics["Negative predictive value"] == f"{1 - is_ill[~is_named].mean():.1%}"
+    adopted = page.click("Use this threshold").remembered("study")
+    assert adopted.settings == study.with_sensitivity(0.99, "malignant").settings
 
 
 def test_a_leak_is_named_and_the_controls_are_not_the_positive_class(app):

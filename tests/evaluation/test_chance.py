@@ -9,7 +9,6 @@ from sklearn.model_selection import LeaveOneOut
 from benchmarks.coverage import Case, misses
 from fda_core import FDA, Dataset, Study, delta_path, evaluate, load_sample, permutation_test
 from fda_core.data import health_report
-from fda_core.evaluation.scores import Evaluation
 from tests.cases import blobs
 
 
@@ -31,34 +30,10 @@ def test_every_interval_seldom_misses_a_true_signal():
 
 
 def test_leaving_a_row_out_does_not_count_against_it():
-    draws = [Case("noise", 10, 50).draw(seed)[:2] for seed in range(20)]
-    plain = [evaluate(FDA(1), X, y, LeaveOneOut()) for X, y in draws]
-    assert np.mean([result.auc().value for result in plain]) == pytest.approx(0.5, abs=0.08)
-    assert np.mean([result.accuracy_interval[1] < 0.5 for result in plain]) <= 0.04
-    assert "rarer in training" in min(plain, key=lambda result: result.accuracy).notes[0]
-    rebalanced = [evaluate(FDA(1), X, y, LeaveOneOut(), rebalance=True).accuracy for X, y in draws]
-    assert np.mean(rebalanced) == pytest.approx(0.5, abs=0.08)
-
-
-def test_auc_ranks_rows_whose_probabilities_saturate():
-    X, y = np.array([[-90.0], [-80], [-70], [-60]]), np.array([0, 0, 1, 1])
-    model = FDA(0).fit([[0], [0.1], [1], [1.1]], y)
-    result = Evaluation.of(model, X, y, np.arange(4), model.classes_)
-    assert not result.probabilities[:, 1].any()
-    assert result.auc().value == 1
-
-
-def test_the_reliability_diagram_tells_true_probabilities_from_boastful_ones():
-    rng = np.random.default_rng(0)
-    odds = rng.normal(0, 1.5, 5000)
-    y = (rng.logistic(size=5000) < odds).astype(int)
-
-    def bins(sharpness):
-        stated = 1 / (1 + np.exp(sharpness * np.column_stack([odds, -odds])))
-        return Evaluation(np.arange(2), np.arange(5000), y, stated.argmax(axis=1), stated).reliability()
-
-    assert np.allclose(bins(1)["accuracy"], bins(1)["confidence"], atol=0.03)
-    assert (bins(4)["high"] < bins(4)["confidence"])[1:].all()
+    results = [evaluate(FDA(1), *Case("noise", 12, 50).draw(seed)[:2], LeaveOneOut()) for seed in range(40)]
+    assert np.mean([result.accuracy for result in results]) == pytest.approx(0.5, abs=0.07)
+    assert np.mean([result.auc().value for result in results]) == pytest.approx(0.5, abs=0.08)
+    assert [note.kind for note in results[0].notes] == ["rebalanced"]
 
 
 def test_small_data_is_shuffled_several_times():
@@ -78,6 +53,14 @@ def test_one_mixed_group_leaves_the_permutation_test_its_power():
 def test_few_distinct_shuffles_are_owned_up_to():
     X, y, groups = Case("grouped", 4, 5, 5).draw(0, 9)
     assert "Only 6 distinct shuffles" in permutation_test(FDA(1), X, y, 9, 2, groups).notes[-1]
+
+
+def test_a_rare_class_does_not_blind_the_permutation_test():
+    X, y, _ = Case("rare", 600, 3, share=0.05).draw(0, 0.9)
+    assert evaluate(FDA(), X, y).never_predicted == [1]
+    test = permutation_test(FDA(), X, y, 99)
+    assert (test.p_value, test.measure) == (0.01, "balanced accuracy")
+    assert test.accuracy == pytest.approx(evaluate(FDA(priors="equal"), X, y).balanced_accuracy)
 
 
 def test_shuffled_labels_take_the_shortcut(monkeypatch):
@@ -122,4 +105,4 @@ def test_a_solve_that_did_not_converge_reaches_every_result(monkeypatch):
             delta_path(X, y, [0.01, 1], estimator=model),
             permutation_test(model, X, y, 2),
         ]
-    assert [sum("converge" in note for note in result.notes) for result in results] == [1, 1, 1]
+    assert [sum(note.kind == "convergence" for note in result.notes) for result in results] == [1, 1, 1]

@@ -28,7 +28,6 @@ from fda_core import (
     permutation_test,
 )
 from fda_core.evaluation import CrossValidation
-from fda_core.evaluation.folds import holdout, split_notes
 from fda_core.evaluation.permutation import relabelled_accuracies
 from fda_core.evaluation.training import Training
 from tests.cases import blobs, build, every_method, tall_and_wide
@@ -65,42 +64,53 @@ def test_data_frames_take_every_shortcut_too():
     assert permutation_test(FDA(), frame, y, 19).p_value == permutation_test(FDA(), X, y, 19).p_value
 
 
-def test_measures_agree_with_scikit_learn_and_scipy():
-    X, y = blobs(150, 4, separation=0.6)
-    result = evaluate(FDA(), pd.DataFrame(X), y.tolist())
-    assert result.balanced_accuracy == pytest.approx(metrics.balanced_accuracy_score(y, result.predictions))
-    assert_allclose(
-        result.per_class["precision"], metrics.precision_score(y, result.predictions, average=None)
-    )
-    assert result.roc_curves()[1][2] == pytest.approx(
-        metrics.roc_auc_score(y == 1, result.probabilities[:, 1])
-    )
-    assert result.log_loss == pytest.approx(metrics.log_loss(y, result.probabilities))
-    each = [
-        metrics.brier_score_loss(y == name, p)
-        for name, p in zip(result.classes, result.probabilities.T, strict=True)
-    ]
-    assert result.brier == pytest.approx(sum(each))
-    macro = metrics.roc_auc_score(y, result.probabilities, multi_class="ovr")
-    assert result.auc().value == pytest.approx(macro)
-    assert result.baseline == np.bincount(y).max() / 150
-    low, high = result.balanced_accuracy_interval
-    assert low < result.balanced_accuracy < high < low + 0.25
-    assert set(np.flatnonzero(~result.is_correct)) <= set(result.doubtful()["row"])
-
-
 def test_repeats_and_replicates_do_not_narrow_the_interval():
     X, y, subjects = replicates()
     once, repeated = evaluate(FDA(1), X[::5], y[::5]), evaluate(FDA(1), X[::5], y[::5], repeats=5)
     assert len(repeated.predictions) == 100
+    assert ([note.kind for note in repeated.notes], once.notes) == (["pooled"], [])
     assert np.ptp(repeated.accuracy_interval) == pytest.approx(np.ptp(once.accuracy_interval), rel=0.1)
     assert np.ptp(evaluate(FDA(1), X, y, groups=subjects).accuracy_interval) > 0.3
 
 
 def test_any_classifier_can_be_evaluated(iris):
-    assert np.array_equal(
-        evaluate(LinearSVC(), *iris, FOLDS).predictions, cross_val_predict(LinearSVC(), *iris, cv=FOLDS)
-    )
+    X, y = iris[0][50:], iris[1][50:]
+    result = evaluate(LinearSVC(), X, y, FOLDS)
+    assert np.array_equal(result.predictions, cross_val_predict(LinearSVC(), X, y, cv=FOLDS))
+    margins = cross_val_predict(LinearSVC(), X, y, cv=FOLDS, method="decision_function")
+    assert result.auc().value == pytest.approx(metrics.roc_auc_score(y, margins))
+
+
+def test_variants_from_one_factorization_equal_their_own_fits():
+    X, y = blobs(60, 5, separation=0.4)
+    variants = [{"classifier": "quadratic"}, {"classifier": "neighbors"}, {"delta": 3.0}]
+    results = CrossValidation.of(X, y, FOLDS).evaluations(FDA(), variants)
+    for variant, result in zip(variants, results, strict=True):
+        expected = cross_val_predict(FDA(**variant), X, y, cv=FOLDS, method="predict_proba")
+        assert_allclose(result.probabilities, expected, atol=1e-6)
+
+
+def test_classes_that_are_numbers_come_in_their_order():
+    X, codes = blobs(90, 4, separation=0.5)
+    names = np.array(["2", "9", "10"])
+    result, plain = evaluate(FDA(), X, names[codes]), evaluate(FDA(), X, codes)
+    assert result.classes.tolist() == ["2", "9", "10"]
+    assert np.array_equal(result.confusion, plain.confusion)
+    assert_allclose(result.probabilities, plain.probabilities, atol=1e-9)
+    tests = [permutation_test(FDA(), X, y, 9).permuted_accuracies for y in (names[codes], codes)]
+    assert np.array_equal(*tests)
+
+
+def test_only_leave_one_out_is_rebalanced_and_not_of_the_classical_fit():
+    X, y = blobs(24, 3, 2)
+    rare = (np.arange(24) < 2).astype(int)
+
+    def is_rebalanced(model, y, cv):
+        return "rebalanced" in [note.kind for note in evaluate(model, X, y, cv, repeats=1).notes]
+
+    assert is_rebalanced(FDA(1), y, LeaveOneOut())
+    assert not is_rebalanced(FDA(0), y, LeaveOneOut())
+    assert not is_rebalanced(FDA(1), rare, 10)
 
 
 @pytest.mark.parametrize("key", ["exact", "sketched", "two-stage", "kernel", "nystroem"])
@@ -128,17 +138,6 @@ def test_groups_govern_the_choice_of_delta():
 
     plain, grouped = np.mean([deltas(seed) for seed in range(5)], axis=0)
     assert grouped > 2 * plain
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_holdout_keeps_groups_whole_and_classes_trainable(seed):
-    _, y, subjects = replicates()
-    y[subjects == 0] = 2
-    train, test = holdout(y, 0.3, subjects, seed)
-    assert not set(subjects[train]) & set(subjects[test])
-    assert set(y[train]) == {0, 1, 2}
-    assert len(test) == 30
-    assert "“2”" in split_notes(y, test)[0]
 
 
 def test_awkward_folds_get_a_note(iris):

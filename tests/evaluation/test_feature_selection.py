@@ -186,6 +186,53 @@ def test_noise_seldom_gives_a_discovery():
     assert found <= 6
 
 
+def with_a_category(seed=0, n=120):
+    """A number, a column of three levels that tells the classes apart, and another number."""
+    rng, y = np.random.default_rng(seed), np.arange(n) % 3
+    levels = np.where(rng.random(n) < 0.6, y, rng.integers(3, size=n))
+    return np.column_stack([rng.normal(size=n), np.eye(3)[levels], rng.normal(size=n) + 0.5 * y]), y, levels
+
+
+def test_a_category_has_one_row_with_pearsons_test():
+    X, y, levels = with_a_category()
+    tests = feature_tests(X, y, names(X), categories={"colour": (1, 4)})
+    assert (tests.ranked().index.tolist(), tests.features.tolist()) == (["colour", "f4", "f0"], [0, 1, 4])
+    expected = [stats.f_oneway(*(X[y == k, j] for k in range(3))).pvalue for j in (0, 4)]
+    expected.insert(1, stats.chi2_contingency(pd.crosstab(levels, y)).pvalue)
+    np.testing.assert_allclose(tests.table[["p", "q"]].T, [expected, stats.false_discovery_control(expected)])
+
+
+def test_a_category_enters_in_one_step():
+    X, y, _ = with_a_category()
+    table = entry_table(X[:, 1:], y, ["colour", "size"], np.array([0, 0, 0, 1]))
+
+    def wilks(Z):
+        within = sum(np.cov(Z[y == k].T) * 39 for k in range(3))
+        return np.linalg.det(within) / np.linalg.det(np.cov(Z.T) * 119)
+
+    first, both = wilks(X[:, 2:4]), wilks(X[:, 2:])
+    np.testing.assert_allclose(table["Wilks' Λ"], [first, both])
+    np.testing.assert_allclose(
+        table["F to enter"], [(first**-0.5 - 1) * 116 / 2, (first / both - 1) * 115 / 2]
+    )
+
+
+def test_a_category_counts_once_in_a_panel_which_alone_fills_its_gaps():
+    X, y, _ = with_a_category()
+    X[::9, 4] = X[::11, 1:4] = np.nan
+
+    def pipeline(k):
+        return make_pipeline(
+            stepwise(k, impute="conditional", scaling="standard", categories=((1, 4),)), FDA(0.1)
+        )
+
+    path = feature_path(X, y, [1, 2, 9], 3, estimator=pipeline(1))
+    assert (path.sizes.tolist(), path.frequency_at(1).tolist()) == ([1, 2, 3], [0, 1, 0])
+    for size, result in zip(path.sizes, path.evaluations, strict=True):
+        plain = evaluate(pipeline(size), X, y, 3, repeats=1)
+        np.testing.assert_allclose(result.probabilities, plain.probabilities, atol=1e-9)
+
+
 def test_one_group_a_class_cannot_be_tested():
     X, y = planted(0)
     tests = feature_tests(X, y, names(X), y)
