@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import brentq
-from scipy.special import stdtrit
+from scipy.special import betaincinv, stdtrit
 
 Z = 1.959963984540054
 
@@ -28,6 +28,13 @@ def wilson_interval(share: ArrayLike, n: ArrayLike, z: float = Z) -> tuple[np.nd
     centre = (share + z**2 / (2 * n)) / (1 + z**2 / n)
     half = z * np.sqrt(share * (1 - share) / n + z**2 / (4 * n**2)) / (1 + z**2 / n)
     return np.clip(centre - half, 0, share), np.clip(centre + half, share, 1)
+
+
+def exact_interval(share: float, n: float) -> tuple[float, float]:
+    """Clopper and Pearson's, which unlike Wilson's holds when there are only a few hits or misses."""
+    hits, misses = share * n, (1 - share) * n
+    low = betaincinv(hits, misses + 1, 0.025) if hits > 0 else 0
+    return float(low), float(betaincinv(hits + 1, misses, 0.975) if misses > 0 else 1)
 
 
 def auc_interval(area: float, positives: float, negatives: float) -> tuple[float, float]:

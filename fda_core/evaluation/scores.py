@@ -18,7 +18,7 @@ from ..errors import Refusal
 from ..numerics.labels import encoded
 from ..runtime.lazy import lazy
 from .folds import named_classes
-from .intervals import Estimate, auc_interval, independent_count, wilson_interval
+from .intervals import Estimate, auc_interval, exact_interval, independent_count, wilson_interval
 from .notes import as_diagnostics, summary
 
 FOLD_INFLATION = 2.0
@@ -184,14 +184,14 @@ class Evaluation:
 
     @lazy
     def balanced_accuracy_interval(self) -> tuple[float, float]:
-        """The wider of two: the classes' Wilson intervals combined, and Wilson's interval of the mean.
+        """The wider of two: the classes' Wilson intervals combined, and the exact interval of the mean.
 
         The first is too narrow for many small classes, and the second when a small class is the hard one.
         """
         counts = np.array([self._count(self.is_correct, self._codes == k) for k in self._present])
         mean, c = self.balanced_accuracy, len(counts)
         below, above = np.linalg.norm(wilson_interval(self._recalls, counts) - self._recalls, axis=1) / c
-        low, high = wilson_interval(mean, c**2 / np.sum(1 / counts))
+        low, high = exact_interval(mean, c**2 / np.sum(1 / counts))
         return float(min(mean - below, low)), float(max(mean + above, high))
 
     @property

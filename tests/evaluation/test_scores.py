@@ -61,7 +61,7 @@ def test_guesses_seldom_beat_chance(sizes):
     rng, y = np.random.default_rng(0), np.repeat(np.arange(len(sizes)), sizes)
     guesses = (of_logits(y, rng.gumbel(size=(len(y), len(sizes))) + np.log(sizes)) for _ in range(300))
     if len(sizes) > 3:  # The mean AUC's interval is that of one class, and far too wide to matter here.
-        assert np.mean([guess.balanced_accuracy_interval[0] > 1 / len(sizes) for guess in guesses]) <= 0.09
+        assert np.mean([guess.balanced_accuracy_interval[0] > 1 / len(sizes) for guess in guesses]) <= 0.05
     else:
         assert np.mean([guess.beats_chance for guess in guesses]) <= 0.05
 
