@@ -6,7 +6,7 @@ from fda_dashboard.views import validate_panels as views
 from fda_dashboard.views.common import data_warnings, heading
 
 study = sidebar()
-heading(study, f"{study.method.title}, with every row held out in turn.")
+heading(study, f"{study.method.title}, tested on every sample in turn by a model that never saw it.")
 data_warnings(study)
 scheme = views.choose_scheme(study)
 tabs(

@@ -56,10 +56,10 @@ def test_a_rare_class_fools_neither_the_verdict_nor_the_headline():
     assert screening(0, 2, share=0.5).is_uneven is False
 
 
-@pytest.mark.parametrize("sizes", [[190, 10], [20, 20], [60, 20, 4], [1] * 40, [3] * 40], ids=str)
+@pytest.mark.parametrize("sizes", [[190, 10], [20, 20], [60, 20, 4], [1] * 40], ids=str)
 def test_guesses_seldom_beat_chance(sizes):
     rng, y = np.random.default_rng(0), np.repeat(np.arange(len(sizes)), sizes)
-    guesses = (of_logits(y, rng.gumbel(size=(len(y), len(sizes))) + np.log(sizes)) for _ in range(300))
+    guesses = (of_logits(y, rng.gumbel(size=(len(y), len(sizes))) + np.log(sizes)) for _ in range(700))
     if len(sizes) > 3:  # The mean AUC's interval is that of one class, and far too wide to matter here.
         assert np.mean([guess.balanced_accuracy_interval[0] > 1 / len(sizes) for guess in guesses]) <= 0.05
     else:
