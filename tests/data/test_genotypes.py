@@ -97,7 +97,7 @@ def test_in_binary_data_zero_is_an_allele(read):
 def test_structure_without_loci_is_known_by_its_name_or_its_gaps(tmp_path):
     (path := tmp_path / "voles.str").write_text(ONE_ROW)
     assert read_table(path).text(2).tolist() == ["90/128", "90/128", "124/124", "124/128"]
-    assert read_table(io.StringIO(structure())).format == "structure"
+    assert read_table(io.StringIO(structure([1]))).declared.genotypes == {3, 4, 5}
     assert len(read_table(io.StringIO(structure()), header=False)) == 8
 
 

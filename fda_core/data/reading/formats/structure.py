@@ -92,7 +92,7 @@ def _layout(lines: Iterable[str], is_whole: bool) -> _Layout | None:
     if len({len(group) for group in individuals}) != 1 or any(len(row) != width for row in body):
         return None
     step = 2 if len(individuals[0]) == 1 else 1
-    k = width - step * len(loci) if loci else 2
+    k = width - step * len(loci) if loci else _count_facts(individuals)
     is_sound = (
         1 <= k <= min(_MOST_FACTS, width - 1)
         and (width - k) % step == 0
@@ -100,3 +100,12 @@ def _layout(lines: Iterable[str], is_whole: bool) -> _Layout | None:
         and all(_INTEGER.fullmatch(cell) or cell == "NA" for cell in {c for row in body for c in row[k:]})
     )
     return _Layout(loci, k, individuals, step) if is_sound else None
+
+
+def _count_facts(individuals: list[list[list[str]]]) -> int:
+    """With no loci to count: a name, a population, and any columns after them that cannot be alleles."""
+    width = len(individuals[0][0])
+    if len(individuals[0]) == 1:
+        return 2 + width % 2
+    varying = (j for j in range(2, width) if any(rows[0][j] != rows[1][j] for rows in individuals))
+    return k if (k := next(varying, 2)) <= _MOST_FACTS else 2
