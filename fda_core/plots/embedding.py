@@ -73,8 +73,8 @@ def _plane(picture: Picture, ellipses: bool, pixels: tuple[int, int] | None) -> 
     for name, (low, high) in zip("xy", picture.limits, strict=True):
         # Make room for the ellipses, unless a few scattered points have blown one up.
         reach = np.concatenate([[low, high], *(1.02 * outline[name] for outline in traces)])
-        slack = 0.2 * (high - low)
-        ranges.append([max(reach.min(), low - slack), min(reach.max(), high + slack)])
+        margin = 0.2 * (high - low)
+        ranges.append([max(reach.min(), low - margin), min(reach.max(), high + margin)])
     initials = []
     if pixels and picture.is_decorated:
         if names.fit_in_centroids(picture):

@@ -1,4 +1,4 @@
-"""Rows of a data set as grey images."""
+"""Rows of a data set as images."""
 
 import numpy as np
 from scipy import sparse
@@ -6,8 +6,8 @@ from scipy import sparse
 from ..numerics.rows import Matrix, dense
 
 
-def as_images(rows: Matrix, shape: tuple[int, int]) -> np.ndarray:
-    """Bytes, on one scale from the darkest pixel among them to the lightest."""
+def as_images(rows: Matrix, shape: tuple[int, ...]) -> np.ndarray:
+    """Bytes of shape (n, *shape), grey or colour, on one scale from their darkest value to their lightest."""
     pixels = np.asarray(dense(rows), float)
     known = pixels[~np.isnan(pixels)]
     low, span = (known.min(), np.ptp(known) or 1) if len(known) else (0, 1)

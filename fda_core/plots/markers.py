@@ -42,19 +42,19 @@ def markers(picture: Picture, points: np.ndarray) -> list[Trace]:
         if not marked:
             style = {"size": size if held_out else 0.85 * size}
             style["opacity"] = dimming * opacity * (1 if held_out else 0.55)
-        about = f"{'Held out' if held_out else 'Training'}{', selected' * marked}<extra></extra>"
+        about = ("Held out" if held_out else "Training") + (", selected" if marked else "")
         members = groups[part]
         for group in np.flatnonzero(np.bincount(members)):
             rows, look = part[members == group], looks[group]
+            symbol = look.shape if held_out else f"{look.shape}-open"
+            of_class = "Class: %{fullData.name}<br>" if look.name else ""
             trace = {
                 "type": kind,
                 "mode": "markers",
-                "marker": style | {"color": look.colour, "symbol": look.shape + "-open" * (not held_out)},
+                "marker": style | {"color": look.colour, "symbol": symbol},
                 "customdata": rows.astype(np.int32),
                 "text": _hover(picture, rows),
-                "hovertemplate": "Sample %{text}<br>"
-                + "Class: %{fullData.name}<br>" * bool(look.name)
-                + about,
+                "hovertemplate": f"Sample %{{text}}<br>{of_class}{about}<extra></extra>",
                 "name": look.name,
                 "legendgroup": look.name,
                 "showlegend": False,
@@ -95,7 +95,7 @@ def centroids(picture: Picture, places: np.ndarray, size: float) -> Trace:
             "color": colours,
             "line": {"width": 1.5},
         },
-        "hovertext": [f"Centroid of {look.name}" for look in looks],
+        "hovertext": [f"Average of {look.name}" for look in looks],
         "hoverinfo": "text",
         "meta": {"classes": [look.name for look in looks]},
         "showlegend": False,
@@ -118,7 +118,7 @@ def key(picture: Picture, has_ellipses: bool) -> list[Trace]:
     if picture.shows_training:
         entries.append(_entry(picture, "training", symbol="circle-open"))
     if picture.points.shape[1] < 3:
-        entries.append(_entry(picture, "centroid", symbol="hexagon", size=13, line={"width": 1.5}))
+        entries.append(_entry(picture, "class average", symbol="hexagon", size=13, line={"width": 1.5}))
     if picture.is_marked is not None and (picture.is_marked & picture.drawn).any():
         entries.append(_entry(picture, "selected", symbol="circle", line={"width": 1.5}))
     if has_ellipses:
@@ -130,7 +130,7 @@ def key(picture: Picture, has_ellipses: bool) -> list[Trace]:
 
 def _entry(picture: Picture, name: str, **marker: Any) -> Trace:
     is_3d = picture.points.shape[1] == 3
-    return {axis: [None] for axis in "xyz"[: 2 + is_3d]} | {
+    return {axis: [None] for axis in ("xyz" if is_3d else "xy")} | {
         "type": "scatter3d" if is_3d else "scatter",
         "mode": "markers",
         "marker": {"size": 9, "color": GREY} | marker,

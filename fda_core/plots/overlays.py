@@ -109,7 +109,7 @@ def add_arrows(chart: go.Figure, loadings: np.ndarray, names: Sequence[str], cou
             y=y,
             text=name,
             xanchor="right" if is_long_at_edge else "center",
-            xshift=30 * is_long_at_edge,
+            xshift=30 if is_long_at_edge else 0,
             showarrow=False,
             yanchor="bottom" if y > 0 else "top",
         )

@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 from .style import COLOURS, Look, axis, chart_text, faded, figure, line
 
 
-def spreads(values: np.ndarray, names: Sequence[str], title: str) -> go.Figure:
+def spreads(values: np.ndarray, names: Sequence[str], kind: str, title: str = "") -> go.Figure:
     """A box for each column, with whiskers to its extremes. Gaps are left out."""
     low, q1, median, q3, high = pd.DataFrame(values).quantile([0, 0.25, 0.5, 0.75, 1]).to_numpy()
     places = np.arange(len(names))
@@ -19,15 +19,15 @@ def spreads(values: np.ndarray, names: Sequence[str], title: str) -> go.Figure:
     hover = [f"{chart_text(name)}: median {value:.4g}" for name, value in zip(names, median, strict=True)]
     medians = line(places, median, COLOURS[0], mode="markers", marker={"size": 3}, hovertext=hover)
     ticks = {"tickvals": places, "ticktext": [chart_text(name, 12) for name in names]}
-    x = axis(title, showgrid=False, showticklabels=len(names) <= 12, **ticks)
-    return figure([boxes, medians | {"hoverinfo": "text"}], x, axis(), 280)
+    x = axis(kind, showgrid=False, showticklabels=len(names) <= 12, **ticks)
+    return figure([boxes, medians | {"hoverinfo": "text"}], x, axis(), 280, title)
 
 
-def spectra(positions: np.ndarray, rows: np.ndarray, looks: Sequence[Look]) -> go.Figure:
+def spectra(positions: np.ndarray, rows: np.ndarray, looks: Sequence[Look], title: str = "") -> go.Figure:
     """A line for each row, in the look given for it."""
     order = np.argsort(positions)[:: -(-len(positions) // 600)]
     traces = [
         line(positions[order], row[order], faded(look.colour, 0.6), width=1, hovertext=look.name)
         for row, look in zip(rows, looks, strict=True)
     ]
-    return figure(traces, axis(), axis(), 280)
+    return figure(traces, axis(), axis(), 280, title)

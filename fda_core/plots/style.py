@@ -43,7 +43,9 @@ def chart_text(text: object, limit: int = 60) -> str:
 
 def chart_texts(texts: np.ndarray, limit: int = 60) -> np.ndarray:
     """`chart_text` of each. Of many thousands, few if any need it."""
-    texts = texts if texts.dtype.kind == "U" else np.asarray(texts.tolist(), str)
+    # In an array of strings every cell is as wide as the longest, so they are cut before one is made.
+    width = texts.itemsize // 4 if texts.dtype.kind == "U" else max(map(len, map(str, texts)), default=1)
+    texts = texts.astype(f"U{min(max(width, 1), limit + 1)}", copy=False)
     letters = texts.tobytes()  # Quick to search. A false alarm only costs time.
     is_awkward = any(sign in letters for sign in b"<>&{") or np.any(np.strings.str_len(texts) > limit)
     return np.array([chart_text(text, limit) for text in texts.tolist()]) if is_awkward else texts

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
+import pandas as pd
 import plotly.graph_objects as go
 from scipy.spatial.distance import pdist
 from sklearn.decomposition import PCA
@@ -15,28 +16,29 @@ from ..data.wording import listed
 from ..errors import Refusal
 from ..evaluation.alignment import matching_rotation
 from ..evaluation.ellipses import FEWEST_FOR_ANY_SHAPE, FEWEST_POINTS
-from ..evaluation.statistics import axis_names
+from ..evaluation.statistics import CanonicalAnalysis, axis_names
+from ..numerics.labels import encoded
 from ..numerics.rows import dense
 from ..plots import overlays
 from ..plots.embedding import embedding
 from ..plots.picture import Picture
-from ..plots.style import Look, looks
+from ..plots.style import Look, looks, titled
 from ..runtime.blas import one_blas_thread
+from .analysis import Analysis
 from .design import Partition
-from .study import Study
 
 _STEADY_DEGREES = 25
 
 
-def class_looks(study: Study) -> list[Look]:
-    every_class = study.memory.get("classes", study.design, lambda: np.unique(study.data.y).tolist())
+def class_looks(study: Analysis) -> list[Look]:
+    every_class = study.memory.get("classes", study.data, lambda: encoded(study.data.y)[0].tolist())
     return looks(study.split.classes.tolist(), every_class)
 
 
-def closest_classes(study: Study) -> tuple[str, str]:
+def closest_classes(study: Analysis) -> tuple[str, str]:
     """In the fit at the default settings, so that the answer holds while a slider moves."""
-    pairs = np.column_stack(np.triu_indices(len(study.anchor), 1))
-    first, second = study.split.classes[pairs[pdist(study.anchor).argmin()]].tolist()
+    pairs = np.column_stack(np.triu_indices(len(study.reference_centroids), 1))
+    first, second = study.split.classes[pairs[pdist(study.reference_centroids).argmin()]].tolist()
     return first, second
 
 
@@ -66,7 +68,7 @@ class View:
 class Drawing:
     """One study in one view."""
 
-    def __init__(self, study: Study, view: View) -> None:
+    def __init__(self, study: Analysis, view: View) -> None:
         self.study, self.view, self.is_turned = study, view, False
         data, pair = study.split, self._pair()
         self.directions, titles = self._pair_axis(*pair) if pair else self._axes()
@@ -106,21 +108,30 @@ class Drawing:
             picture, self.view.ellipses, height, width=540, has_key=has_key, regions=regions, beside=beside
         )
         if self.has_arrows:
-            loadings = self.project(study.statistics.drivers().to_numpy())
-            overlays.add_arrows(chart, loadings, study.split.feature_names)
-        return chart
+            drivers = self._drivers()
+            overlays.add_arrows(chart, self.project(drivers.to_numpy()), drivers.index.tolist())
+        return titled(chart, self.title())
+
+    def title(self) -> str:
+        if self.view.pca:
+            return "FDA seeks class differences, and PCA only spread"
+        if len(self.picture.titles) == 1:
+            return "The less the curves overlap, the fewer the mistakes"
+        return "The less the classes overlap, the fewer the mistakes"
 
     def caption(self) -> str:
         picture, count, drawn = self.picture, self.study.scores.shape[1], len(self.picture.titles)
-        parts = [
-            "Solid points are held out" + (", hollow ones trained the model." if self.view.training else ".")
-        ]
+        parts = [] if picture.only else ["LD1 is the discriminant axis that best separates the classes."]
+        if self.view.pca:
+            parts.append("PC1 is the direction of greatest spread, by principal component analysis (PCA).")
+        parts.append("Solid points are held out: the model never saw them.")
+        if self.view.training:
+            parts.append("Hollow ones trained it.")
         if self.view.training and drawn < 3 and self._is_collapsed():
-            parts.append("The fit has drawn those into their centroids, as it can with many features.")
+            parts.append("The fit has drawn those into their class averages, as it can with many features.")
         if drawn == 1:
-            parts.append(
-                f"Filled curves are held-out densities{'; dotted ones are training' * self.view.training}."
-            )
+            dotted = ", and dotted ones the training points" if self.view.training else ""
+            parts.append(f"Filled curves show where held-out points crowd{dotted}.")
         if picture.only:
             parts.append(f"Of all mixtures of the {count} axes, this one best parts their training rows.")
         if self.has_ellipses:
@@ -136,13 +147,18 @@ class Drawing:
                 f"it predicts from all {count}."
             )
         if self.has_arrows:
-            kind = (
-                "standardized weights" if self.study.statistics.is_linear else "correlations with the scores"
-            )
+            is_linear = getattr(self.study.model, "kernel", "linear") == "linear"
+            kind = "standardized weights" if is_linear else "correlations with the scores"
             parts.append(f"Arrows are the leading features' {kind}.")
         if self.is_turned:
             parts.append("The axes have traded strength, so the plane is turned to keep the picture steady.")
         return " ".join(parts)
+
+    def _drivers(self) -> pd.DataFrame:
+        """Of the model that is drawn. The study's statistics are of another, fitted to all the rows."""
+        study, split = self.study, self.study.split
+        analysis = partial(CanonicalAnalysis, study.model, split.X, split.y, split.feature_names)
+        return study.memory.get("arrows", study.key, lambda: analysis().drivers())
 
     def _is_collapsed(self) -> bool:
         picture, train = self.picture, self.study.split.train
@@ -155,7 +171,7 @@ class Drawing:
         is_few = (
             np.bincount(split.codes[split.test], minlength=len(split.classes)).min() < FEWEST_FOR_ANY_SHAPE
         )
-        proviso = ", if it is roughly Gaussian" * bool(is_few or split.data.groups is not None)
+        proviso = ", if it is roughly bell-shaped" if is_few or split.data.groups is not None else ""
         promise = f"An ellipse should hold 95% of a class's new points{proviso}."
         need = f"An ellipse takes {FEWEST_POINTS} independent held-out points, not all on a line"
         if count == len(self.picture.classes):
@@ -166,9 +182,9 @@ class Drawing:
         study, count = self.study, self.study.scores.shape[1]
         axes = list(self.view.axes if max(self.view.axes) < count else range(min(2, count)))
         rotation, names = np.eye(len(axes)), [axis_names(count)[axis] for axis in axes]
-        if len(axes) == 2 and max(axes) < study.anchor.shape[1]:
-            centroids, anchor = study.model.centroids_[:, axes], study.anchor[:, axes]
-            rotation = matching_rotation(centroids, anchor, _STEADY_DEGREES)
+        if len(axes) == 2 and max(axes) < study.reference_centroids.shape[1]:
+            centroids, reference = study.model.centroids_[:, axes], study.reference_centroids[:, axes]
+            rotation = matching_rotation(centroids, reference, _STEADY_DEGREES)
         self.is_turned = not np.array_equal(rotation, np.eye(len(axes)))
         if self.is_turned:
             names = [f"{a:.2f} {names[0]} {b:+.2f} {names[1]}" for a, b in rotation.T]

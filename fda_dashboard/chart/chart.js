@@ -68,10 +68,32 @@ class Chart {
     const { layout } = this.given;
     this.zoom = memory("zoom", layout.uirevision);
     this.hidden = memory("hidden", layout.legend?.uirevision ?? layout.uirevision);
+    this.followFigure(memory("frame", layout.uirevision));
     this.title.textContent = new DOMParser().parseFromString(layout.title?.text ?? "", "text/html").body.textContent;
     this.reportView();
     if (!this.plot.data) this.frame.style.minHeight = `${layout.height - this.excess()}px`;
     this.redraw();
+  }
+
+  /** A setting such as δ rescales the axes, so a zoom stays on the same part of the figure, while that has points. */
+  followFigure(frames) {
+    let hasMoved = false;
+    for (const [name, { range: to }] of Object.entries(this.given.layout).filter(([, axis]) => axis?.range)) {
+      const [from, kept] = [frames.get(name), this.zoom.get(name)];
+      frames.set(name, to);
+      if (!from || !kept?.range || String(from) === String(to)) continue;
+      kept.range = kept.range.map((end) => to[0] + ((end - from[0]) * (to[1] - to[0])) / (from[1] - from[0]));
+      hasMoved = true;
+    }
+    if (hasMoved && !this.given.data.some((trace) => trace.customdata && this.isInView(trace))) this.zoom.clear();
+  }
+
+  isInView(trace) {
+    const [x, y] = ["x", "y"].map((name) => {
+      const range = this.zoom.get(`${name}axis${trace[`${name}axis`]?.slice(1) ?? ""}`)?.range;
+      return listed(trace[name]).map((value) => !range || (value - range[0]) * (value - range[1]) <= 0);
+    });
+    return x.some((isInside, i) => isInside && y[i]);
   }
 
   /** Files that the server makes must show the same as those made here. */

@@ -68,7 +68,7 @@ function inTwoLines(text) {
   const half = Math.ceil(text.length / 2);
   const gaps = [...text.matchAll(/[ _-]/g)].map(({ index }) => index + 1);
   const [gap] = gaps.sort((a, b) => Math.abs(a - half) - Math.abs(b - half));
-  return gap ? `${text.slice(0, gap)}<br>${text.slice(gap)}` : `${text.slice(0, half)}-<br>${text.slice(half)}`;
+  return gap ? `${text.slice(0, gap)}<br>${text.slice(gap)}` : text;
 }
 
 function makeNarrow(figure) {

@@ -1,15 +1,18 @@
 """A look at the current data set."""
 
+from itertools import compress
+
 import numpy as np
 import pandas as pd
 import streamlit as st
 
 from fda_core import Dataset, Diagnostic
+from fda_core.data.wording import counted
 from fda_core.numerics import dense
+from fda_core.numerics.labels import encoded
 from fda_core.study.design import Design
 
-from ..text import plain
-from .common import metric, numbers, table_height
+from .common import metric, notes, numbers, table_height
 
 _ROWS, _COLUMNS = 100, 40
 
@@ -26,41 +29,63 @@ def overview(data: Dataset) -> None:
         metric(
             "Features",
             f"{Design(data).n_selectable:,}",
-            "" if values is data.X else f"sparse, {values.size / (n * p):.2%} stored",
+            "" if values is data.X else f"{values.size / (n * p):.2%} are not zero",
         )
         metric("Classes", f"{len(np.unique(data.y)):,}")
-        metric("Missing values", f"{np.isnan(values).sum():,}")
+        metric("Missing values", f"{_gaps(data):,}")
         if data.groups is not None:
             metric("Groups", f"{len(set(data.groups)):,}")
 
-    rows, sizes = st.columns([3, 1])
+    rows, sizes = st.columns([5, 2])
     with rows:
-        index = {"sample": data.sample_names, "class": data.y} | (
-            {} if data.groups is None else {"group": data.groups}
-        )
-        index = {
-            name if name not in data.feature_names[:_COLUMNS] else f"({name})": v[:_ROWS]
-            for name, v in index.items()
-        }
-        corner = pd.DataFrame(dense(data.X[:_ROWS, :_COLUMNS]), columns=data.feature_names[:_COLUMNS])
-        numbers(pd.concat([pd.DataFrame(index), corner], axis=1), "%.6g", height=250, hide_index=True)
-        if n > _ROWS or p > _COLUMNS:
-            st.caption(
-                f"The first {min(n, _ROWS)} rows and {min(p, _COLUMNS)} features, before preprocessing."
-            )
+        numbers(_first_rows(data), "%.6g", height=250, hide_index=True)
+        if n > _ROWS or len(data.columns) > _COLUMNS:
+            shown = f"{min(n, _ROWS)} rows and {counted(min(len(data.columns), _COLUMNS), 'column')}"
+            st.caption(f"The first {shown}, before preprocessing.")
     with sizes:
-        counts = pd.Series(data.y, name="class").value_counts().sort_index().rename("rows")
-        bar = st.column_config.ProgressColumn(format="%d", max_value=int(counts.max()))
-        st.dataframe(counts, column_config={"rows": bar}, height=table_height(len(counts)))
+        classes, codes = encoded(data.y)
+        counts = pd.DataFrame(
+            {"rows": np.bincount(codes), "class": classes}
+        )  # A long name is cut, not a count.
+        numbers(counts, height=table_height(len(counts)), hide_index=True)
 
 
-def health(findings: list[Diagnostic], notes: list[str]) -> None:
+def _gaps(data: Dataset) -> int:
+    """A gap in a column of categories counts once, though all of its indicators have it."""
+    X = data.X
+    if isinstance(X, np.ndarray):
+        counts = np.isnan(X).sum(axis=0)
+    else:
+        counts = np.bincount(X.indices[np.isnan(X.data)], minlength=X.shape[1])
+    return int(counts[np.unique(data.column_of_feature, return_index=True)[1]].sum())
+
+
+def _first_rows(data: Dataset) -> pd.DataFrame:
+    """As the file has them: a category by its level, and a text whole."""
+    roles = {"sample": data.sample_names, "class": data.y, "group": data.groups, "text": data.texts}
+    names, X = data.columns[:_COLUMNS], data.X[:_ROWS]
+    columns = {
+        f"({role})" if role in names else role: values[:_ROWS]
+        for role, values in roles.items()
+        if values is not None
+    }
+    starts = np.searchsorted(data.column_of_feature, range(len(names)))
+    for name, start in zip(names, starts, strict=True):
+        if levels := data.categories.get(name):
+            indicators = dense(X[:, start : start + len(levels)])
+            columns[name] = np.array(["/".join(compress(levels, row > 0)) for row in indicators], object)
+        elif name not in data.vocabularies:
+            columns[name] = dense(X[:, [start]]).ravel()
+    return pd.DataFrame(columns)
+
+
+def health(findings: list[Diagnostic], reading: list[str]) -> None:
     st.markdown("**Health**")
-    for finding in findings:
-        (st.warning if finding.is_grave else st.info)(plain(finding.text))
+    notes(findings)
     if not findings:
         st.success(
             "No constant or repeated columns, no tiny classes, and no column that gives the label away."
         )
-    if notes:
-        st.markdown("**What the reader did**\n" + "".join(f"\n- {plain(note)}" for note in notes))
+    if reading:
+        st.markdown("**What the reader did**")
+        notes(reading)

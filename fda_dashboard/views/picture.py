@@ -23,7 +23,7 @@ _LAYERS = {
     "training": "Training points",
     "ellipses": "95% ellipses",
     "regions": "Decision regions",
-    "arrows": "Biplot arrows",
+    "arrows": "Arrows for the leading features",
 }
 _PAIR = "Two classes"
 
@@ -45,7 +45,9 @@ def picture_panel(study: Study) -> None:
         else study.memory.get("picture", (study.key, replace(view, marked=())), draw)
     )
     show(chart, "cloud" if is_3d else "embedding", None if is_3d else lambda rows: select(study, rows))
-    st.caption(caption + " Drag over points to list them." * (not is_3d))
+    st.caption(
+        caption if is_3d else f"{caption} Click a point to see why it has its class, or drag over several."
+    )
     selection_panel(study)
     if images:
         st.html(images)
@@ -76,12 +78,13 @@ def current_view(study: Study) -> View:
 
 
 def _kinds(study: Study) -> list[str]:
-    return [
-        "2-D",
-        *["3-D"] * (study.scores.shape[1] > 2),
-        "With PCA",
-        *[_PAIR] * (len(study.split.classes) > 2),
-    ]
+    applies = {
+        "2-D": True,
+        "3-D": study.scores.shape[1] > 2,
+        "With PCA": True,
+        _PAIR: len(study.split.classes) > 2,
+    }
+    return [kind for kind in applies if applies[kind]]
 
 
 def _pickers(study: Study, kind: str) -> Iterator[tuple[str, str, list[str], str]]:

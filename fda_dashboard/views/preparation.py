@@ -16,33 +16,35 @@ _BOXES, _MOST_ROWS, _MOST_CELLS = 30, 2000, 2_000_000
 
 
 def before_and_after(study: Study) -> None:
-    if not study.design.preprocessing:
-        st.caption("Choose a preprocessing step to see the data before and after it.")
-        return
     with working("Preprocessing"):
         split = study.split
-    data, kept = split.data, getattr(split.preprocessor, "kept_", np.zeros(0, int))
+    if not split.steps:
+        st.caption("Choose a preprocessing step to see the data before and after it.")
+        return
+    data, kept = split.data, split.preprocessor.kept_
     picked = _spread_over(len(split.y), max(min(_MOST_ROWS, _MOST_CELLS // data.X.shape[1]), _BOXES))
     rows, samples, features = (
         split.train[picked],
         *(_spread_over(n, _BOXES) for n in (len(picked), len(kept))),
     )
     positions, looks = numeric_positions(data.feature_names), class_looks(study)
-    sides = {"Before": data.X[rows][:, kept], f"After {', '.join(split.steps)}": split.X[picked]}
+    sides = {"Before": data.X[rows][:, kept], "After": split.X[picked]}
     for column, (title, X) in zip(st.columns(2, gap="large"), sides.items(), strict=True):
         with column:
-            st.markdown(f"**{title}**")
-            by_sample = dense(X[samples])
+            by_sample, names = dense(X[samples]), [split.feature_names[j] for j in features]
             if positions is not None and len(kept) == len(positions):
-                show(spectra(positions, by_sample, [looks[code] for code in split.codes[rows[samples]]]))
+                own = [looks[code] for code in split.codes[rows[samples]]]
+                show(spectra(positions, by_sample, own, f"{title}: a line a sample"))
             else:
-                show(spreads(by_sample.T, data.sample_names[rows[samples]].tolist(), "Samples"))
-            show(spreads(dense(X[:, features]), [split.feature_names[j] for j in features], "Features"))
+                ids = data.sample_names[rows[samples]].tolist()
+                show(spreads(by_sample.T, ids, "Samples", f"{title}: are samples alike?"))
+            show(spreads(dense(X[:, features]), names, "Features", f"{title}: are features alike?"))
     st.caption(
-        f"{len(samples)} of {len(split.y):,} training samples above, and {len(features)} of the "
-        f"{len(kept):,} features kept below. Boxes span the quartiles, and whiskers the extremes."
+        f"Before and after {', '.join(split.steps)}. {len(samples)} of {len(split.y):,} training "
+        f"samples above, and {len(features)} of the {len(kept):,} features kept below. A box holds the middle "
+        "half of the values, and its whiskers reach the extremes."
     )
-    notes(getattr(split.preprocessor, "notes_", ()))
+    notes(split.preprocessor.notes_)
 
 
 def _spread_over(total: int, most: int) -> np.ndarray:
