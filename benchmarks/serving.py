@@ -28,14 +28,18 @@ def server(
     flags = ["--server.port", str(port), "--server.headless", "true"]
     process = subprocess.Popen([*command, *flags], cwd=folder, stdout=subprocess.DEVNULL)
     try:
-        while not _is_listening(port):
-            if process.poll() is not None:
-                raise RuntimeError("The server stopped before it was listening.")
-            time.sleep(0.1)
+        wait_for_port(port, process)
         yield f"http://127.0.0.1:{port}/", process.pid
     finally:
         process.kill()
         process.wait()
+
+
+def wait_for_port(port: int, process: subprocess.Popen) -> None:
+    while not _is_listening(port):
+        if process.poll() is not None:
+            raise RuntimeError("The server stopped before it was listening.")
+        time.sleep(0.1)
 
 
 def _is_listening(port: int) -> bool:

@@ -58,6 +58,11 @@ TERMS = {
     "Wilks' Λ": "Lambda: the share of the spread that the classes leave unexplained. Near 0, they are well "
     "apart.",
     "Mahalanobis distance": "Distance in units of the spread within the classes.",
+    "F": "How far apart the class averages lie, compared with the spread inside the classes.",
+    "Box's M": "A test of whether all classes have the same spread and shape.",
+    "classification function": "Weights for each class. The class with the largest total is predicted.",
+    "log loss": "A penalty for probabilities that miss, which is harshest on sure mistakes. Lower is better.",
+    "Brier score": "The mean squared error of the probabilities. Lower is better.",
     "p": "The chance of a result at least this strong, if the classes did not differ.",
     "q": "The share of false finds to expect among the features that are at least this strong.",
     "seed": "The number from which all random choices follow. The same seed gives the same result.",

@@ -41,8 +41,8 @@ def before_and_after(study: Study) -> None:
             show(spreads(dense(X[:, features]), names, "Features", f"{title}: are features alike?"))
     st.caption(
         f"Before and after {', '.join(split.steps)}. {len(samples)} of {len(split.y):,} training "
-        f"samples above, and {len(features)} of the {len(kept):,} features kept below. A box holds the middle "
-        "half of the values, and its whiskers reach the extremes."
+        f"samples above, and {len(features)} of the {len(kept):,} features kept below. A box holds the "
+        "middle half of the values, and its whiskers reach the extremes."
     )
     notes(split.preprocessor.notes_)
 

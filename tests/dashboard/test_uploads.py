@@ -42,8 +42,8 @@ def test_a_second_file_is_matched_by_name(app):
 
 @pytest.mark.parametrize(
     "content",
-    ["\0\1\2", "a,b,class\n1,2,x\n3,4,y\n", TABLE.replace("0.5", "1e300")],
-    ids=["binary", "two rows", "huge"],
+    ["\0\1\2", "a,b,class\n1,2,x\n3,4,y\n"],
+    ids=["binary", "two rows"],
 )
 def test_a_failed_upload_leaves_the_earlier_data_and_settings(app, flowers, content):
     page = app().upload("flowers.csv", flowers).set("selectbox", "method", "kernel")

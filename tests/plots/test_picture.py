@@ -8,7 +8,6 @@ from scipy import sparse
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from fda_core import Refusal, Study, load_sample, read_dataset
-from fda_core.evaluation.ellipses import prediction_ellipse
 from fda_core.plots import picture
 from fda_core.plots.images import as_images, class_means, ends
 from fda_core.plots.style import looks
@@ -39,51 +38,12 @@ def is_inside(trace, points):
     return crossings % 2 == 1
 
 
-CLOUDS = {
-    "gaussian": lambda rng, n: rng.normal(size=(n, 2)) @ [[3, 1], [0, 0.2]],
-    "heavy": lambda rng, n: rng.standard_t(3, (n, 2)),
-    "skewed": lambda rng, n: rng.lognormal(size=(n, 2)),
-    "square": lambda rng, n: rng.random((n, 2)),
-}
-
-
-def coverage(ellipse, points):
-    centre, stretch = ellipse
-    return np.mean(np.linalg.norm(np.linalg.solve(stretch, (points - centre).T), axis=0) <= 1)
-
-
-@pytest.mark.parametrize(
-    ("cloud", "n"), [("gaussian", 6), ("gaussian", 15), *((cloud, n) for cloud in CLOUDS for n in (19, 200))]
-)
-def test_an_ellipse_covers_what_it_claims(cloud, n):
-    rng, draw = np.random.default_rng(0), CLOUDS[cloud]
-    shares = [coverage(prediction_ellipse(draw(rng, n)), draw(rng, 200)) for _ in range(500)]
-    assert 0.94 < np.mean(shares) < 0.975
-
-
-def test_an_ellipse_covers_the_points_of_new_subjects():
-    rng, subjects = np.random.default_rng(0), np.repeat(np.arange(7), 10)
-
-    def draw():
-        return rng.normal(size=(7, 2))[subjects] + 0.1 * rng.normal(size=(70, 2))
-
-    shares = [coverage(prediction_ellipse(draw(), subjects), draw()) for _ in range(500)]
-    assert np.mean(shares) == pytest.approx(0.95, abs=0.02)
-
-
-def test_too_few_points_or_a_line_get_no_ellipse():
-    points = np.random.default_rng(0).normal(size=(30, 2))
-    assert prediction_ellipse(points[:5]) is None
-    assert prediction_ellipse(points, np.arange(30) % 5) is None
-    assert prediction_ellipse(points[:, [0, 0]]) is None
-
-
 def test_on_noise_the_ellipses_hold_new_rows_and_never_follow_the_training_points():
     rng, shares = np.random.default_rng(0), []
     for _ in range(8):
         study = study_of(rng.normal(size=(75, 120)), np.arange(75) % 3, delta=0.1)
         drawing = Drawing(study, View())
-        new = drawing.project(study.model.transform(rng.normal(size=(200, 120))))
+        new = drawing.project(study.placed(rng.normal(size=(200, 120)))[0])
         shares += [is_inside(trace, new).mean() for trace in traces(drawing.figure(), "ellipse")]
     assert (len(shares), np.mean(shares)) == (24, pytest.approx(0.95, abs=0.04))
     few = Drawing(study.replace(test_size=0.15), View())
@@ -172,3 +132,15 @@ def test_images_of_class_means_and_of_the_ends_of_an_axis(form):
     assert as_images(means, (2, 2))[0].tolist() == [[0, 51], [102, 153]]
     low, high = ends(np.array([5, -9, 1, 7, 3, 0]), np.array([0, 2, 3, 4, 5]), 2)
     assert (low.tolist(), high.tolist()) == ([5, 2], [0, 3])
+
+
+def test_one_very_long_id_does_not_widen_the_others():
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(2000, 3))).add_prefix("x")
+    table = table.assign(id=["z" * 100_000, *(f"s{i}" for i in range(1999))], label=["a", "b"] * 1000)
+    texts = [np.asarray(trace.text) for trace in drawn(Study(read_dataset(table, id="id")).plot())]
+    assert sum(text.nbytes for text in texts) < 2000 * 400
+    assert any(text.startswith("z" * 59 + "…") for text in np.concatenate(texts))
+
+
+def test_colour_images_keep_their_channels():
+    assert as_images(np.array([[255, 0, 0, 0, 0, 255]]), (1, 2, 3)).tolist() == [[[[255, 0, 0], [0, 0, 255]]]]

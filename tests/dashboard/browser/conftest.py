@@ -42,7 +42,7 @@ def browser(tmp_path_factory):
 @pytest.fixture(scope="session")
 def site():
     """The address of a real server, and its process id."""
-    with server([sys.executable, "-c", HASTY_SERVER]) as running:
+    with server([sys.executable, "-c", HASTY_SERVER, "--server.disconnectedSessionTTL", "1"]) as running:
         yield running
 
 

@@ -1,5 +1,10 @@
-"""Links, quick keys and small screens. In Chromium, or in Firefox if FIREFOX names that program."""
+"""The main path, links, quick keys and small screens.
 
+In Chromium, unless FIREFOX names that program, or WEBKIT names WebKit's driver:
+WEBKIT=WebKitWebDriver xvfb-run -s "-screen 0 1400x1000x24" pytest tests/dashboard/browser/test_any_browser.py
+"""
+
+import json
 import os
 import time
 from urllib.parse import parse_qsl, urlencode, urlsplit
@@ -7,7 +12,7 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 import psutil
 import pytest
 
-from tests.dashboard.browser.windows import Chromium, firefox
+from tests.dashboard.browser.windows import Chromium, firefox, webkit
 
 ALL = "[...document.querySelectorAll({!r})]".format
 IDLE = "document.querySelector('[data-test-script-state=notRunning]')"
@@ -19,6 +24,9 @@ OPEN_TAB = "document.querySelector('[role=tab][aria-selected=true]')?.innerText"
 def window(request, tmp_path_factory):
     if program := os.environ.get("FIREFOX"):
         with firefox(program, tmp_path_factory.mktemp("profile")) as window:
+            yield window
+    elif driver := os.environ.get("WEBKIT"):
+        with webkit(driver) as window:
             yield window
     else:
         yield Chromium(request.getfixturevalue("browser").new_page())
@@ -46,9 +54,43 @@ def open_tab(window, name):
     window.wait(f"[...new URLSearchParams(location.search).values()].includes({name!r}) && {IDLE}")
 
 
+UPLOAD = """(text => {
+  const [input, files] = [document.querySelector("input[type=file]"), new DataTransfer()];
+  files.items.add(new File([text], "mine.csv"));
+  input.files = files.files;
+  input.dispatchEvent(new Event("change", {bubbles: true}));
+})"""
+CATCH_DOWNLOADS = """void (HTMLAnchorElement.prototype.click = function () {
+  fetch(this.href).then(reply => reply.text()).then(text => (window.saved = text));
+})"""
+
+
+def test_the_main_path_from_a_file_to_a_download(window, site, flowers):
+    heading, title = (f"document.querySelector({name!r})?.textContent" for name in ("h3", ".xtitle"))
+    arrive(window, site[0])
+    window.run(f"{UPLOAD}({json.dumps(flowers)})")
+    window.wait(f"{heading} === 'mine.csv' && {DRAWN} && {IDLE}")
+    click(window, "button", "Manual")
+    window.wait(f"location.search.includes('Manual') && {IDLE}")
+    window.run("document.querySelector('[data-testid=stSlider] input').focus()")
+    window.press("ArrowRight")
+    window.wait(f"location.search.includes('delta') && {IDLE}")
+    figures = f"{ALL('[data-testid=stMetricValue]')}.map(part => part.innerText)"
+    before, address = window.run(figures), window.run("location.href")
+    arrive(window, address)
+    assert (window.run(heading), window.run(figures)) == ("mine.csv", before)
+
+    open_tab(window, "Export")
+    window.wait(f"{DRAWN} && {title}")
+    window.run(CATCH_DOWNLOADS)
+    for button, content in ("SVG", "<svg"), ("PNG", "PNG"), ("Scores (CSV)", "LD1"):
+        click(window, "button", button)
+        window.wait(f"window.saved?.slice(0, 100).includes({content!r})")
+
+
 def test_the_url_brings_back_the_view_from_every_tab(window, site):
     view = {"data": "Spoken vowels", "groups": "false", "regularization": "0"}
-    view |= {"y": "LD3", "regions": "true", "all_rows": "true", "features": "On the axes"}
+    view |= {"y": "LD3", "regions": "true", "features": "On the axes"}
     shown = f"[document.querySelector('.ytitle')?.textContent, {ALL('.js-fill')}.length]"
     arrive(window, f"{site[0]}?{urlencode(view)}")
     picture = window.run(shown)

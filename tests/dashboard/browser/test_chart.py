@@ -2,6 +2,8 @@
 
 import re
 
+import numpy as np
+import pytest
 from playwright.sync_api import expect
 
 from benchmarks.serving import settle
@@ -15,12 +17,16 @@ STATE = """chart => ({
   initials: chart.layout.annotations.map(note => note.text).join(""),
   marked: chart._fullData.filter(t => t.hovertemplate?.includes("selected")).flatMap(t => [...t.customdata]),
 })"""
+SPAN = """chart => {
+  const x = chart._fullData.filter(t => t.customdata).flatMap(t => [...t.x]);
+  return Math.max(...x) - Math.min(...x);
+}"""
 
 
 def test_a_cell_leads_to_its_samples_and_the_view_survives_a_move_and_an_export(visit):
-    study = Study(load_sample("digits"), delta=1.0)
+    study = Study(load_sample("digits"), delta=1.0, preprocessing={"scaling": None})
     wrong = study.split.test[(study.split.y_test == "8") & (study.model.predict(study.split.X_test) == "1")]
-    page = visit("?data=Handwritten+digits&regularization=Manual&delta=1&explore_tab=Confusion")
+    page = visit("?data=Handwritten+digits&scaling=None&regularization=Manual&delta=1&explore_tab=Confusion")
     page.mouse.move(*pixel(page, (1.3, 8)))
     expect(page.locator(".hovertext")).to_have_text(f"{len(wrong)} of 8 predicted as 1")
     page.mouse.click(*pixel(page, (1.3, 8)))
@@ -43,7 +49,14 @@ def test_a_cell_leads_to_its_samples_and_the_view_survives_a_move_and_an_export(
     )
     page.get_by_role("slider", name="δ").press("ArrowRight")
     expect(page.locator(".xtitle")).not_to_have_text(title)
-    assert mounted.evaluate(STATE) == before
+    after = mounted.evaluate(STATE)
+    assert after | {"range": None} == before | {"range": None}
+    assert after["range"] == pytest.approx(before["range"], rel=0.3)
+    page.get_by_role("slider", name="δ").press("End")  # The points shrink to a speck of the old range.
+    expect(page).to_have_url(re.compile(r"delta=\d\d"))
+    settle(page)
+    before = chart.evaluate(STATE)
+    assert 0.3 < np.ptp(before["range"]) / chart.evaluate(SPAN) < 0.9
     assert (before["hidden"], before["centroids"], before["initials"]) == (["2"], 9, "013456789")
 
     open_tab(page, "Export")

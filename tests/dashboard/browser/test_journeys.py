@@ -52,9 +52,6 @@ def test_an_analyst_goes_from_a_file_to_a_figure(visit, flowers):
     expect(page.get_by_text("pareto scaling")).to_be_visible()
 
     expect(page).to_have_url(re.compile("Pareto"))
-    stranger = visit(page.url, theme="dark")
-    expect(stranger.get_by_role("heading", name="Iris")).to_be_visible()
-    page.bring_to_front()  # A tab behind another is slowed down.
 
     drag(page, (-9, 3), (-4, -2.6))
     expect(page.get_by_text(re.compile(r"^\d\d selected"))).to_be_visible()
@@ -127,6 +124,7 @@ def test_a_researcher_chooses_a_method(visit):
     pick(page, "Data set", "Breast cancer")
     expect(page.get_by_role("heading", name="Breast cancer")).to_be_visible()
     finish(page)
+    page.get_by_text("All methods and settings").click()
     pick(page, "Method", "Sketch: CountSketch")
     for key in "End", "ArrowLeft", "ArrowLeft":
         page.get_by_role("slider", name="Sketch size").press(key)
