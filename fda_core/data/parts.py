@@ -240,7 +240,7 @@ class Parts:
         return replace(table, name=self.name, options=dict(self._options))
 
     def _sampled_rows(self, file: Path, n: int) -> pd.DataFrame:
-        """About n, in runs from all over the file: it may be sorted, and a subject's rows may lie together."""
+        """About n, in runs from all over: the file may be sorted, and a subject's rows may lie together."""
         given = partition(file.as_posix())
         own = [name for name in self._headers[file] if name not in given]
         if absent := [name for name in self.columns if name not in self._headers[file]]:

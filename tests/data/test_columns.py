@@ -46,6 +46,8 @@ def test_a_table_of_categories_alone(given_as):
     assert (data.columns, data.spans(data.categories)) == (["cap", "odour"], ((0, 2), (2, 4)))
     assert all(isinstance(note, Diagnostic) for note in data.notes) and "gaps" not in kinds(data)
     assert_array_equal(read_unknowns(given_as(table[["odour", "cap"]][:1]), data).X, data.X[:1])
+    footnoted = io.StringIO(f"```\n{table.to_csv(index=False)}Source: field notes\n```\n")
+    assert_array_equal(read_dataset(footnoted).X, data.X)
 
 
 @pytest.mark.parametrize(
@@ -54,6 +56,9 @@ def test_a_table_of_categories_alone(given_as):
         {"name": [f"w{i}" for i in range(24)]},
         {"town": [f"t{min(i, 19)}" for i in range(24)]},
         {"seen": ["2024-05-01", "2024-05-02"] * 12},
+        {"seen": [None, "3/14/24", "3/15/24"] * 8},
+        {"seen": ["14 Mar 2024", "2 April 2024", "9 May 2024"] * 8},
+        {"Date": ["2024-05", "2024-06", "2024-07"] * 8},
         {"remark": [f"the tree number {i} leans to the east" for i in range(24)]},
         {"is_test": [0, 0, 1] * 8},
         {"CV fold": [1, 3, 2] * 8},

@@ -68,6 +68,7 @@ SAVED = {
     "comments": lambda f: "# a, b, c, d\n" + inserted(csv(f), 5, "# second day"),
     "NumPy's header": lambda f: "# " + csv(f, sep=" "),
     "units": lambda f: inserted(csv(f), 1, "cm,cm,kg,"),
+    "no units": lambda f: inserted(csv(f), 1, "-,-,,"),
     "numbered columns": lambda f: "1,2,3,4\n" + csv(f),
     "columns numbered below the header": lambda f: inserted(csv(f), 1, "1,2,3,4"),
     "R's names above the header": lambda f: "V1,V2,V3,V4\n" + csv(f),

@@ -44,8 +44,6 @@ def text_table(source: Any, dataset: Dataset, parse: Callable[[], Table], encodi
         return table
 
     text = read_text(source, encoding).removeprefix("\ufeff")
-    if "\0" in text:
-        raise DataError(f"{name} is not text, nor a table with the column '{column}'.")
     lines = [line for line in text.splitlines() if line.strip()]
     if lines and loosely(lines[0].strip('" ')) == loosely(column):
         return _table(_cells(text, lines)[1:], column, name)
@@ -53,6 +51,8 @@ def text_table(source: Any, dataset: Dataset, parse: Callable[[], Table], encodi
         return table if table is not None else parse()  # It has a header, so its fault is the user's to see.
     if table is not None and (table.find(column) is not None or _has_other_columns(table)):
         return table
+    if "\0" in text:
+        raise DataError(f"{name} is not text, nor a table with the column '{column}'.")
     if dataset.id_column == "file":  # Its own samples were whole files.
         return _table([text.strip()], column, name, "Read the whole file as one text.")
     return _table(_cells(text, lines), column, name, "Read each line as one text.")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import cached_property
@@ -20,6 +20,7 @@ from .layout.grid import Grid
 from .names import name_key
 
 TRANSPOSED = "Read the samples from the columns, and the features from the rows."
+_EDGE, _LABEL_STARTS = 100, ("cla", "lab", "tar", "gnd", "kla")
 
 
 @dataclass(frozen=True)
@@ -103,14 +104,21 @@ class Table:
         """A gap is the empty string."""
         if rows != slice(None):
             return self._strings(j, rows)
-        if j not in self._recent:
-            for oldest in list(self._recent)[:-3]:  # Finding a role looks at one column several times.
-                self._recent.pop(oldest, None)
-            self._recent[j] = self._strings(j, rows)
-        return self._recent[j].copy()
+        return self._remembered(("text", j), lambda: self._strings(j, rows)).copy()
 
     def factorized(self, j: int) -> tuple[np.ndarray, np.ndarray]:
-        """As `pd.factorize` of the text, without making a string for each row."""
+        """As `pd.factorize` of the text, without making a string for each row. Do not change the result."""
+        return self._remembered(("codes", j), lambda: self._factorized(j))
+
+    def _remembered(self, key: tuple[str, int], compute: Callable[[], Any]) -> Any:
+        """Finding a role looks at one column several times."""
+        if (found := self._recent.get(key)) is None:
+            for oldest in list(self._recent)[:-3]:
+                self._recent.pop(oldest, None)
+            found = self._recent[key] = compute()
+        return found
+
+    def _factorized(self, j: int) -> tuple[np.ndarray, np.ndarray]:
         if not (isinstance(self.texts, Grid) and j < self.texts.at.shape[1]):
             return pd.factorize(self.text(j))
         places, strings = self.texts.coded(self.texts.at[:, j])
@@ -175,6 +183,16 @@ class Table:
         return j
 
     @cached_property
+    def searched(self) -> list[int]:
+        """The columns that may have a role. In a wide table they hold words, or lie near an edge."""
+        width, declared = len(self.columns), self.declared
+        found = {j for j, kind in enumerate(self.kinds) if kind == "text"} | declared.annotations
+        if not declared.is_complete:
+            found |= {*range(min(_EDGE, width)), *range(max(0, width - _EDGE), width)}
+            found |= {j for j, name in enumerate(self.columns) if name[:3].lower() in _LABEL_STARTS}
+        return sorted(found - declared.dates - declared.free_text - declared.genotypes)
+
+    @cached_property
     def worded_columns(self) -> list[int]:
         """Those in which some cell holds text that is neither a number nor a usual mark for a gap."""
         if not isinstance(self.texts, Grid):
@@ -183,7 +201,7 @@ class Table:
         return np.flatnonzero(((kinds == WORD) | (kinds == CENSORED)).any(axis=0)).tolist()
 
     @cached_property
-    def _recent(self) -> dict[int, np.ndarray]:
+    def _recent(self) -> dict[tuple[str, int], Any]:
         return {}
 
     @cached_property

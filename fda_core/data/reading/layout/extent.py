@@ -144,15 +144,18 @@ def _remarks(grid: Grid) -> np.ndarray:
     counts = filled.sum(axis=1, dtype=np.int32)
     is_remark = np.zeros(len(grid), bool)
     is_short = counts <= np.median(counts) / 2
-    is_bare = ~(grid.kinds == NUMBER).any(axis=1) & grid.mostly_numbers().any()
+    has_numbers = (grid.kinds == NUMBER).any(axis=1)
+    is_bare = ~has_numbers & grid.mostly_numbers().any()
     prose = _prose_columns(grid)
     last_rows = range(max(1, len(grid) - 5), len(grid))
     for i in {*np.flatnonzero(is_short | is_bare)[:TOP], *last_rows}:
         j = int(np.argmax(filled[i]))
         first = grid.cell(i, j)
-        if i and j in prose:  # Free text can start with anything, and may be all that its row has.
+        if (
+            i and j in prose and first != "```"
+        ):  # Free text can start with anything, and may be all that its row has.
             continue
-        is_note = is_bare[i] and (counts[i] == 1 or (is_short[i] and i in last_rows))
+        is_note = (is_bare[i] and counts[i] == 1) or (is_short[i] and i in last_rows and not has_numbers[i])
         if grid.kinds[i, j] == WORD and (is_note or (i in last_rows and _SUMMARY.fullmatch(first))):
             # A word that its column repeats is a class, on a row that has no measurements.
             words = grid.text(grid.at[grid.kinds[:, j] == WORD, j][:: len(grid) // 20_000 + 1])

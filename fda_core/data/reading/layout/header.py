@@ -170,6 +170,8 @@ def _extra_lines(body: Grid, names: np.ndarray) -> np.ndarray:
         is_top = np.logical_and.accumulate(is_extra) & (n_numeric > 1)
         for i in np.flatnonzero(is_extra)[: 10 * TOP]:
             is_extra[i] = is_top[i] or np.array_equal(body.row(i), names)
+    if len(body) > 2 and set(body.row(0)) in ({"-"}, {"-", ""}):  # Units, of columns that have none.
+        is_extra[0] = True
     if len(body) > 1 and len(names) > 2 and (body.kinds[1] == WORD).any():
         is_extra[0] |= np.array_equal(body.rows(slice(1)).numbers()[0], np.arange(len(names)) + 1)
     return is_extra

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import numpy as np
-import pandas as pd
 
 from ..table import Table
 
@@ -12,48 +11,51 @@ _MOST_ROWS, _MOST_COLUMNS, _FEWEST_SAMPLES = 6, 50, 4
 
 def without_summaries(table: Table, notes: list[str]) -> Table:
     """Up to the first of the last few rows that sums up those above it. Rows of spreads may follow that."""
-    if table.declared.is_complete or not isinstance(table.numbers, np.ndarray):
+    if table.declared.is_complete or len(table) <= _FEWEST_SAMPLES:
         return table
-    numeric = [j for j, kind in enumerate(table.kinds) if kind == "number"][:_MOST_COLUMNS]
-    words = [j for j, kind in enumerate(table.kinds) if kind == "text"][:_MOST_COLUMNS]
-    n = len(table)
-    start = n
-    while n - start < _MOST_ROWS and start > _FEWEST_SAMPLES:
-        # A sample has a class or a category that others have too.
-        cells = {j: table.text(j, slice(start - 1, start))[0] for j in words}
-        above = {j: table.text(j, slice(max(0, start - 1001), start - 1)) for j in words}
-        if any(cell and cell in above[j] for j, cell in cells.items()):
-            break
-        start -= 1
-    if start == n or not numeric:
+    numeric, worded = (
+        [j for j, found in enumerate(table.kinds) if found == kind][:_MOST_COLUMNS]
+        for kind in ("number", "text")
+    )
+    words = [table.text(j, slice(-1000, None)) for j in worded]
+    # A sample has a class or a category that others have too.
+    count = 0
+    while count < min(_MOST_ROWS, len(table) - _FEWEST_SAMPLES) and not any(
+        cells[-count - 1] and cells[-count - 1] in cells[: -count - 1] for cells in words
+    ):
+        count += 1
+    ends = np.arange(len(table) - count, len(table))
+
+    # For each of these rows, how likely it is to be the mean and the sum by luck, or NaN if it is not.
+    chances, lacks_something = np.ones((2, count)), any(len(set(cells)) <= len(cells) / 2 for cells in words)
+    for j in numeric:
+        if np.isnan(chances).all():
+            return table
+        values = table.values(j)
+        chances *= _chances(values, ends)
+        lacks_something |= np.isnan(values[-1])
+    # A row without a class needs less proof than one that looks like a sample.
+    if not len(found := ends[(chances < (1e-3 if lacks_something else 1e-6)).any(axis=0)]):
         return table
-
-    numbers = table.numbers[:, numeric]
-    # A row that lacks something, such as its class, needs less proof than one that looks like a sample.
-    is_odd = np.isnan(numbers[-1]).any() or any(len(set(cells)) <= len(cells) / 2 for cells in above.values())
-    for end in range(start, n):
-        if _sums_up(numbers[end], numbers[:end], 1e-3 if is_odd else 1e-6):
-            rest = f" and the {n - end - 1} after it" if n - end > 1 else ""
-            notes.append(f"Skipped {table.place(end)}{rest}: means or totals of the samples before.")
-            return table.head(end)
-    return table
+    end = int(found[0])
+    rest = f" and the {len(table) - end - 1} after it" if len(table) - end > 1 else ""
+    notes.append(f"Skipped {table.place(end)}{rest}: means or totals of the samples before.")
+    return table.head(end)
 
 
-def _sums_up(row: np.ndarray, above: np.ndarray, most_chance: float) -> bool:
-    """Whether a row is, to its last digit, the mean or the sum of those above, and hardly so by luck."""
+def _chances(values: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """Of shape (2, ends): of matching the mean and the sum of those before to the last digit, or NaN."""
+    is_filled, last = np.isfinite(values), values[ends]
     with np.errstate(all="ignore"):
-        step, is_filled = _last_digit(row), ~np.isnan(row)
-        total, counts = np.nansum(above, axis=0), np.count_nonzero(~np.isnan(above), axis=0)
-        fits = any((np.abs(row - value) <= 0.51 * step)[is_filled].all() for value in (total / counts, total))
-        return (
-            fits and np.prod(np.fmin(1, step / pd.DataFrame(above).std().to_numpy())[is_filled]) < most_chance
-        )
+        totals = np.cumsum(np.where(is_filled, values, 0))[ends - 1]
+        expected = np.array([totals / np.cumsum(is_filled)[ends - 1], totals])
+        step, before = _last_digit(last), values[: ends[0]][is_filled[: ends[0]]]
+        chance = np.fmin(1, step / before.std()) if len(before) else 1
+        return np.where(np.isnan(last), 1, np.where(np.abs(last - expected) <= 0.51 * step, chance, np.nan))
 
 
 def _last_digit(values: np.ndarray) -> np.ndarray:
     """The worth of each value's last decimal, down to a part in 10⁹."""
-    steps = 10.0 ** -np.arange(10)
     is_exact = np.array([np.round(values, decimals) == values for decimals in range(10)])
-    return np.fmax(
-        np.where(is_exact.any(axis=0), steps[is_exact.argmax(axis=0)], 1e-9), 1e-9 * np.abs(values)
-    )
+    decimals = np.where(is_exact.any(axis=0), is_exact.argmax(axis=0), 9)
+    return np.fmax(10.0**-decimals, 1e-9 * np.abs(values))

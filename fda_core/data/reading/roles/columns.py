@@ -26,9 +26,14 @@ from ..names import (
 from ..table import Table
 from .words import mean_length
 
-DATE = re.compile(r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3\d{4})([ T].*)?")
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+DATE = re.compile(
+    r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3\d{4}|\d\d?/\d\d?/\d\d|\d\d\.\d\d\.\d\d"
+    rf"|(\d\d?[-./ ]*)?{_MONTH}[-/ ]+(\d\d?,? )?\d\d(\d\d)?|\d\d?[- ]?{_MONTH}(\d{{4}})?"
+    r"|\d\d?:\d\d:\d\d)([ T].*)?",
+    re.IGNORECASE,
+)
 _WITH_UNIT = re.compile(r"[-+]?(\d+[.,]\d+ ?|\d+ )[^\d\s._-]{1,5}$")
-_EDGE = 100  # In a wide table, a column with a role is among the first or the last few.
 _MOST_FOLDS = 20
 _SHORTEST_COUNT = 8  # Fewer consecutive numbers than this may well be measurements.
 # From 1927 to 2064 as a spreadsheet's days, as yyyymmdd, and from 1990 as Unix seconds and milliseconds.
@@ -40,7 +45,7 @@ def guess_label(table: Table, taken: Collection[int | None]) -> int:
     """The one obvious label, or a Question that names the candidates."""
     if table.declared.label is not None and table.declared.label not in taken:
         return table.declared.label
-    columns = [j for j in searched(table) if j not in taken and not marks_a_split(table, j)]
+    columns = [j for j in table.searched if j not in taken and not marks_a_split(table, j)]
     ranks = {j: label_rank(table.columns[j]) for j in columns}
     certain = [j for j in columns if ranks[j] == 2]
     if len(certain) == 1:
@@ -70,7 +75,7 @@ def guess_label(table: Table, taken: Collection[int | None]) -> int:
 def find_ids(table: Table) -> list[int]:
     """Columns that name or count the samples. Names come before row numbers."""
     declared = table.declared.ids
-    ids = [*declared, *(j for j in searched(table) if j not in declared and _is_id(table, j))]
+    ids = [*declared, *(j for j in table.searched if j not in declared and _is_id(table, j))]
 
     def rank(j: int) -> tuple[bool, ...]:
         is_named = names_an_id(table.columns[j])
@@ -106,7 +111,7 @@ def is_saved_index(table: Table, j: int) -> bool:
 
 
 def find_dates(table: Table) -> list[int]:
-    return [*table.declared.dates, *(j for j in searched(table)[: 10 * _EDGE] if _is_date(table, j))]
+    return [*table.declared.dates, *(j for j in table.searched[:1000] if _is_date(table, j))]
 
 
 def marks_a_split(table: Table, j: int) -> bool:
@@ -150,18 +155,9 @@ def could_be_codes(table: Table, j: int) -> bool:
     return not any(((np.floor(part) < part) | np.isinf(part)).any() for part in (values[:100], values))
 
 
-def searched(table: Table) -> list[int]:
-    """The columns that may have a role."""
-    width, declared = len(table.columns), table.declared
-    words = {j for j, kind in enumerate(table.kinds) if kind == "text"}
-    spoken_for = declared.dates | declared.free_text | declared.genotypes
-    if declared.is_complete:
-        return sorted((words | declared.annotations) - spoken_for)
-    edges = {*range(min(_EDGE, width)), *range(max(0, width - _EDGE), width)}
-    named = {
-        j for j, name in enumerate(table.columns) if name[:3].lower() in ("cla", "lab", "tar", "gnd", "kla")
-    }
-    return sorted((words | edges | declared.annotations | named) - spoken_for)
+def n_pairs(values: np.ndarray, y: np.ndarray) -> int:
+    """How many different pairs there are of a value and a class's code."""
+    return len(pd.unique(pd.factorize(values)[0] * (int(y.max()) + 2) + y))
 
 
 def _could_be_classes(table: Table, j: int, is_named: bool) -> bool:
@@ -227,7 +223,11 @@ def _comes_in_runs(table: Table, j: int) -> bool:
 def _is_date(table: Table, j: int) -> bool:
     """Written out, or numbers: under a name that says so, or recent days among far smaller measurements."""
     if table.kinds[j] == "text":
-        return all(DATE.fullmatch(cell) for cell in table.text(j, slice(3)))
+        cells = list(filter(None, table.text(j, slice(50))))[:5]
+        is_named = may_name_a_date(table.columns[j])  # Then 2024-05 will do, but not "Monday".
+        return bool(cells) and all(
+            DATE.fullmatch(cell) or (is_named and re.search(r"(19|20)\d\d", cell)) for cell in cells
+        )
     if table.kinds[j] == "empty" or table.declared.is_complete:
         return False
     values, ranges = table.values(j), list(_DATE_RANGES)

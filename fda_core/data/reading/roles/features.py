@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
@@ -15,9 +16,9 @@ from ...wording import listed, named
 from ..names import ends_like_an_id, label_rank, names_an_id
 from ..table import Table
 from .coding import levels_in
-from .columns import could_be_codes, find_dates, marks_a_split, searched, spoilt_number, words_per_cell
+from .columns import could_be_codes, find_dates, marks_a_split, n_pairs, spoilt_number, words_per_cell
 
-_FEW_LEVELS = 50
+_FEW_LEVELS, _FEWEST_WORDS = 50, 1.5
 _FREE_TEXT = "free text, which can be added as a feature"
 
 
@@ -52,10 +53,8 @@ def find_features(
     `y` holds each row's class as a code, or −1.
     """
     declared, chosen, excluded = table.declared, dict.fromkeys(choice.asked_for), set(choice.excluded)
-    dates, near_edge = set(find_dates(table)), set(searched(table))
-    kinds = {
-        j: _kind_of_text(table, j) for j, kind in enumerate(table.kinds) if kind == "text" and j not in taken
-    }
+    dates, near_edge = set(find_dates(table)), set(table.searched)
+    kind_of_text = cache(partial(_kind_of_text, table))
 
     def objection(j: int) -> str | None:
         if j in taken or (j == declared.is_test and j not in chosen):
@@ -68,7 +67,7 @@ def find_features(
             return None
         if j in dates:
             return "dates"
-        if j in ids and (kinds.get(j) != _FREE_TEXT or names_an_id(table.columns[j]) or j in declared.ids):
+        if j in ids and not (_may_be_titles(table, j) and kind_of_text(j) == _FREE_TEXT):
             return "ids or row numbers"
         if j in declared.annotations and j not in declared.free_text:
             return "facts about the samples, which can be added as features"
@@ -78,9 +77,9 @@ def find_features(
             return "a split of the rows for testing"
         if j in near_edge and _counts_rows(table, j, y):
             return "a count of the rows that starts again in each class"
-        if j in kinds and _restates_label(table, j, y):
-            return "the classes under other names"
-        return kinds.get(j)
+        if table.kinds[j] != "text":
+            return None
+        return "the classes under other names" if _restates_label(table, j, y) else kind_of_text(j)
 
     reasons = {j: objection(j) for j in (range(len(table.columns)) if choice.only is None else chosen)}
     if None not in reasons.values():
@@ -95,8 +94,9 @@ def find_features(
         raise DataError(" ".join([f"{table.name} has no columns to use as features.", *notes, remedy]))
 
     as_asked = set(choice.categories)
-    texts = [j for j in columns if kinds.get(j) == _FREE_TEXT and j not in as_asked]
-    categories = [j for j in columns if (j in kinds or j in as_asked) and j not in texts]
+    worded = [j for j in columns if table.kinds[j] == "text" or j in as_asked]
+    texts = [j for j in worded if j not in as_asked and kind_of_text(j) == _FREE_TEXT]
+    categories = [j for j in worded if j not in texts]
     codes = [j for j in columns if j in declared.coded and j not in categories]
     for found, use in (
         (categories, "Used {} as categories."),
@@ -106,6 +106,12 @@ def find_features(
         if found:
             notes.append(use.format(named("column", [table.columns[j] for j in found])))
     return Features(columns, categories, texts, notes)
+
+
+def _may_be_titles(table: Table, j: int) -> bool:
+    """Short texts never repeat, and so look like ids."""
+    is_surely_id = names_an_id(table.columns[j]) or j in table.declared.ids
+    return table.kinds[j] == "text" and not is_surely_id and words_per_cell(table, j) >= _FEWEST_WORDS
 
 
 def _kind_of_text(table: Table, j: int) -> str | None:
@@ -121,7 +127,7 @@ def _kind_of_text(table: Table, j: int) -> str | None:
     n_levels, n_filled = len(set(cells) - {""}), np.count_nonzero((cells != "")[places])
     is_repeating = n_levels <= min(most, max(n_filled / 2, min(2, n_filled - 1)))
     if (not is_repeating or n_levels > _FEW_LEVELS) and words_per_cell(table, j) >= (
-        5 if is_repeating else 1.5
+        5 if is_repeating else _FEWEST_WORDS
     ):
         return _FREE_TEXT
     if (not is_repeating or n_levels > 12) and (cell := spoilt_number(table, j)):
@@ -142,7 +148,7 @@ def _restates_label(table: Table, j: int, y: np.ndarray) -> bool:
     if n_classes < 5 and not label_rank(name) and not ends_like_an_id(name):
         return False
     levels = table.factorized(j)[0][y >= 0]
-    return len(pd.unique(levels)) == n_classes == len(pd.unique(levels * (y.max() + 1) + y[y >= 0]))
+    return len(pd.unique(levels)) == n_classes == n_pairs(levels, y[y >= 0])
 
 
 def _counts_rows(table: Table, j: int, y: np.ndarray) -> bool:
@@ -156,9 +162,9 @@ def _counts_rows(table: Table, j: int, y: np.ndarray) -> bool:
     if steps.mean() >= 0.75 and (values[1:][~steps] == values[0]).all() and values[0] <= 1:
         return bool((np.diff(y)[steps] == 0).all()) and not steps.all()
     # Shuffled or thinned, it still never repeats within a class, which measurements in such a range would.
-    rows = pd.DataFrame({"value": values, "y": y})[y >= 0]
-    if rows[:2000].duplicated().any() or rows.duplicated().any():
+    values, y = values[y >= 0], y[y >= 0]
+    if any(n_pairs(values[:n], y[:n]) < len(y[:n]) for n in (1000, None)):
         return False
-    low, high, size = rows.groupby("y")["value"].agg(["min", "max", "size"]).to_numpy().T
+    low, high, size = pd.Series(values).groupby(y).agg(["min", "max", "size"]).to_numpy().T
     expected_repeats = np.sum(size * (size - 1) / (2 * (high - low + 1)))
     return bool(expected_repeats > 7 and (low <= 1 + 5 * high / size).all())

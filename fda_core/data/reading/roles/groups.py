@@ -20,7 +20,7 @@ from ...limits import DataError
 from ...wording import counted, listed
 from ..names import names_a_subject
 from ..table import Table
-from .columns import DATE, are_distinct, could_be_codes, find_dates, is_saved_index, searched, words_per_cell
+from .columns import DATE, are_distinct, could_be_codes, is_saved_index, n_pairs, words_per_cell
 from .features import Features
 
 _WORD = r"(?:rep(?:licate)?|tech|run|scan|inj|visit|[rvt])[-_. ]?"
@@ -98,13 +98,8 @@ def find_groups(
     """From the data's own table or that of its labels, in which the `samples` are these `rows`."""
     if (j := table.declared.group) is not None and j not in taken:
         return _found(table, j, _names(table, j, rows), f"The file gives '{table.columns[j]}' as the group")
-    columns = [j for j in searched(table) if j not in taken and j not in ids]
-    dates = set(find_dates(table))
-    subjects = {
-        j: evidence
-        for j in columns
-        if j not in dates and (evidence := _as_subjects(table, j, rows, samples)) is not None
-    }
+    columns = [j for j in table.searched if j not in taken and j not in ids]
+    subjects = {j: found for j in columns if (found := _as_subjects(table, j, rows, samples))}
     named_first = sorted(
         (j for j in ids if j not in taken), key=lambda j: not names_a_subject(table.columns[j])
     )
@@ -210,11 +205,11 @@ def _as_subjects(table: Table, j: int, rows: np.ndarray, samples: Samples) -> _E
     is_text = table.kinds[j] == "text"
     names = (table.factorized(j)[0] if is_text else table.values(j))[rows]
     # Most columns fail at a glance, as one of their values lies in two classes.
-    step = len(rows) // 2000 + 1
-    glance = pd.DataFrame({"name": names[::step], "y": samples.y[::step]}).dropna().drop_duplicates()
-    if len(glance) > 1.1 * glance["name"].nunique() + 1 or not pd.Index(names).has_duplicates:
+    some = np.arange(0, len(rows), len(rows) // 2000 + 1)
+    some = some[~np.isnan(names[some])]
+    if not len(some) or n_pairs(names[some], samples.y[some]) > 1.1 * len(pd.unique(names[some])) + 1:
         return None
-    if is_text and words_per_cell(table, j) >= 5:
+    if len(pd.unique(names)) > 2 / 3 * len(names) or (is_text and words_per_cell(table, j) >= 5):
         return None
     if is_text or np.isnan(names).any():
         names = _names(table, j, rows)

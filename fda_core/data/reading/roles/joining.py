@@ -12,7 +12,7 @@ from ...limits import DataError
 from ...wording import counted, listed
 from ..names import label_rank, loosely, names_an_id
 from ..table import Table
-from .columns import are_distinct, could_be_codes, find_ids, is_row_number, searched
+from .columns import are_distinct, could_be_codes, find_ids, is_row_number
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +67,7 @@ def _pairs(
 ) -> tuple[list[tuple[int, int]], list[tuple[int, int]]]:
     """Columns of the two files that surely hold ids, and those that do if their values agree."""
     ids, named_keys = find_ids(table) if id_at is None else [id_at], find_ids(second)
-    keys = named_keys + [k for k in searched(second) if k not in named_keys and _is_key(second, k)]
+    keys = named_keys + [k for k in second.searched if k not in named_keys and _is_key(second, k)]
     keys = [
         k for k in keys if k != label_at and label_rank(second.columns[k]) < 2 and len(second.columns) > 1
     ]

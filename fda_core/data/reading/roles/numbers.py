@@ -37,13 +37,18 @@ def retyped(table: Table) -> Table:
     for j in table.worded_columns:
         if j in table.declared.value_labels or j in table.declared.genotypes:
             continue
+        if kinds[j] == "text" and any(map(_is_word, table.text(j, slice(20)))):
+            continue
         cells = _Cells(table, j)
         numbers = np.unique(cells.values[~np.isnan(cells.values)])
-        is_scale = len(numbers) <= _LONGEST_SCALE and not (np.floor(numbers) < numbers).any()
+        is_whole, is_short = not (np.floor(numbers) < numbers).any(), len(numbers) <= _LONGEST_SCALE
+        is_scale = is_whole and is_short
         if kinds[j] == "number" and is_scale and cells.n_words > max(2, len(table) / 50):
             kinds[j] = "text"
-        elif kinds[j] == "text" and len(numbers) and not cells.n_words:
-            kinds[j] = "number" if cells.bounds or (cells.has_marks and not is_scale) else "text"
+        # Digits that a file declares to be text stay text, unless they can only be measurements.
+        is_measured = cells.bounds or (cells.has_marks and not is_scale) or not (is_whole or is_short)
+        if table.kinds[j] == "text" and len(numbers) and not cells.n_words and is_measured:
+            kinds[j] = "number"
     return replace(table, kinds=kinds) if kinds != table.kinds else table
 
 
@@ -102,17 +107,19 @@ class _Cells:
         self.values[places] = table.values(j)
         self.bounds: dict[str, tuple[float, int]] = {}
         self.n_words, self.has_marks = 0, False
-        for count, k in enumerate(np.flatnonzero(np.isnan(self.values))):
-            if re.fullmatch(_NUMBER, texts[k]):
+        for k in np.flatnonzero(np.isnan(self.values)):
+            if re.fullmatch(_NUMBER, texts[k].lower()):
                 self.values[k] = float(texts[k])
             elif bound := _bound(texts[k]):
                 self.bounds[texts[k]] = bound
-            elif is_gap(texts[k]) or re.fullmatch(UNDETECTED, texts[k].lower()):
-                self.has_marks |= texts[k] != ""
-            else:
+            elif _is_word(texts[k]):
                 self.n_words += sizes[k]
-                if count > 1000 and table.kinds[j] == "text":  # Ids can be as many as the rows.
-                    break
+            else:
+                self.has_marks |= texts[k] != ""
+
+
+def _is_word(text: str) -> bool:
+    return not (is_gap(text) or _bound(text) or re.fullmatch(f"{_NUMBER}|{UNDETECTED}", text.lower()))
 
 
 def _bound(text: str) -> tuple[float, int] | None:
