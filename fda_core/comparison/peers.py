@@ -136,7 +136,7 @@ class RegularizedQDA(ClassifierMixin, BaseEstimator):
         return self
 
     def predict(self, X: np.ndarray) -> np.ndarray:
-        return self.classes_[self.rule_.log_posteriors(X).argmax(axis=1)]
+        return self.classes_[self.rule_.predict(X)]
 
 
 def _both_scalings(classifiers: Candidates) -> Candidates:

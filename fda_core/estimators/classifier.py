@@ -1,68 +1,101 @@
-"""Building a fitted estimator's rule from its axes: the classifier that it asks for, calibrated or not."""
+"""From axes to a rule: the classifier that was asked for, and the one step that calibrates it."""
 
 from __future__ import annotations
 
-from dataclasses import replace
-from functools import partial
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..numerics.axes import Axes
-from ..numerics.calibration import LEAST_SLACK, Landing, sample_size, temperature
-from ..numerics.problems import Problem
+from ..numerics.axes import Axes, HeldOut, residual_share
+from ..numerics.calibration import LEAST_RESIDUAL_SHARE, OutOfSample, sample_size, temperature
 from ..numerics.rules import LinearRule, NeighborsRule, QuadraticRule, Rule
+from ..runtime.progress import tracked
+from .setup import Fold, Setup
 
-if TYPE_CHECKING:
-    from .base import BaseFDA
-
-
-def fit_rule(model: BaseFDA, problem: Problem, axes: Axes, present: np.ndarray, tempered: bool) -> Rule:
-    """`present` marks the classes that have rows. Only probabilities need be `tempered`."""
-    shares, is_linear = problem.counts / problem.counts.sum(), model.classifier == "linear"
-
-    def scored(axes: Axes) -> tuple[np.ndarray, np.ndarray]:
-        project = partial(model._project, mean=problem.mean, weights=axes.weights)
-        size = sample_size(len(present)) if is_linear else None
-        scores, codes = problem.examples.scored(project, size, axes.scores)
-        return scores, (np.cumsum(present) - 1)[codes]
-
-    # A rule is fitted to the classes as often as they come in the data. Other priors then only shift it.
-    rule, left_out = LinearRule(axes.centroids, shares), None
-    rows = None if is_linear else scored(axes)
-    if model._calibrates(model.delta_, problem.counts.sum()):
-        source, landing = _landing(problem, axes, model.delta_)
-        carry = None if source is axes else np.linalg.lstsq(source.centroids, axes.centroids)[0]
-        rule = LinearRule.calibrated(landing if carry is None else landing.carried(carry), shares)
-        if tempered or not is_linear:
-            scores, codes = rows if rows and source is axes else scored(source)
-            left_out = landing.left_out(scores, codes)
-            left_out = left_out if carry is None else left_out @ carry
-            rule = rule.softened(temperature(rule.log_posteriors(left_out), codes)) if is_linear else rule
-
-    if rows is None:
-        return replace(rule, means=of_all_classes(rule.means, present), priors=model.priors_)
-    if model.classifier == "quadratic":
-        return replace(QuadraticRule.of(rule, *rows, left_out), priors=model.priors_)
-    weights = np.ones(len(shares)) if model.priors is None else model.priors_ / shares
-    return NeighborsRule.of(*rows, int(model.n_neighbors), weights, left_out)
+Logits = tuple[np.ndarray, np.ndarray]
+"""Of rows that a rule never saw, with their class codes."""
 
 
-def of_all_classes(values: np.ndarray, present: np.ndarray) -> np.ndarray:
-    padded = np.zeros((len(present), *values.shape[1:]))
-    padded[present] = values
-    return padded
+@dataclass(frozen=True)
+class Classifier:
+    """Its rules are fitted to the classes as often as they come in the data. Priors then only shift them."""
+
+    kind: str
+    n_neighbors: int
+    n_components: int | None
+    delta: float
+    is_calibrated: bool
+
+    def rule(self, setup: Setup, axes: Axes, with_temperature: bool) -> Rule:
+        """Only probabilities need the temperature, which is the dear part."""
+        rule, left_out_logits = self._fitted(setup, axes)
+        if not with_temperature:
+            return rule
+        if setup.folds:
+            logits, codes = zip(*map(self._held_out_logits, tracked(setup.folds)), strict=True)
+            return replace(rule, temperature=temperature(np.vstack(logits), np.concatenate(codes)))
+        return replace(rule, temperature=temperature(*left_out_logits())) if left_out_logits else rule
+
+    def _held_out_logits(self, fold: Fold) -> Logits:
+        axes = fold.setup.problem.solve(self.delta).axes.leading(self.n_components)
+        held_out = fold.scored(axes.weights)
+        return self._fitted(fold.setup, axes)[0].logits(held_out.scores), held_out.codes
+
+    def _fitted(self, setup: Setup, axes: Axes) -> tuple[Rule, Callable[[], Logits] | None]:
+        counts = setup.problem.counts
+        linear, left_out = LinearRule(axes.centroids, counts / counts.sum()), None
+        if self.is_calibrated:
+            new_rows, left_out = _out_of_sample(setup, axes, self.delta)
+            linear = LinearRule.calibrated(new_rows, linear.priors)
+
+        if self.kind == "linear":
+            if left_out is None:
+                return linear, None
+            return linear, lambda: _logits(linear, left_out(sample_size(len(counts)), None))
+        if self.kind == "quadratic":
+            rows = (
+                left_out(None, None)
+                if left_out
+                else setup.scored(axes.weights, setup.examples, None, axes.scores)
+            )
+            quadratic = QuadraticRule.of(linear, rows.scores, rows.codes)
+            return quadratic, (
+                lambda: quadratic.left_out_logits(rows.scores, rows.codes)
+            ) if left_out else None
+        points, codes, _ = setup.scored(axes.weights, setup.examples, None, axes.scores)
+        neighbors = NeighborsRule(points, codes, min(self.n_neighbors, len(points)), np.ones(len(counts)))
+        return neighbors.smoothed(left_out(None, points)) if left_out else neighbors, None
 
 
-def _landing(problem: Problem, axes: Axes, delta: float) -> tuple[Axes, Landing]:
-    """A fit through every row leaves 0/0 of a row's residual, so there the limit is taken on nearby axes."""
-    originals, shares = problem.examples.originals, problem.counts / problem.counts.sum()
-    n = problem.counts.sum() if originals is None else len(originals)
-    slack = 1 - (axes.freedom() + 1) / n
-    if (slack < LEAST_SLACK or axes.eigenvalues[0] > 1 - 1e-7) and (small := problem.small_delta()) > delta:
-        axes = problem.solve(small)
-        slack = 1 - (axes.freedom() + 1) / n
-    slack = max(slack, LEAST_SLACK**2)
-    return axes, Landing.of(
-        axes.centroids, shares, axes.targets, axes.within, slack, n, problem.optimism(axes)
-    )
+def _logits(rule: Rule, rows: HeldOut) -> Logits:
+    return rule.logits(rows.scores), rows.codes
+
+
+def _out_of_sample(
+    setup: Setup, axes: Axes, delta: float
+) -> tuple[OutOfSample, Callable[[int | None, np.ndarray | None], HeldOut]]:
+    """Where new rows score, and a function that gives so many such scores, as `Examples.scored` does."""
+    if (held_out := axes.held_out) is not None:
+        return OutOfSample.measured(axes, held_out), lambda size, known: held_out
+
+    problem, n, source = setup.problem, setup.n_distinct, axes
+    kept = residual_share(axes.degrees_of_freedom(), n)
+    # A fit through every row leaves 0/0 of a row's residual, so there the limit is taken on nearby axes.
+    is_exact = kept < LEAST_RESIDUAL_SHARE or axes.eigenvalues[0] > 1 - 1e-7
+    if is_exact and (small := problem.small_delta()) > delta:
+        source = problem.solve(small).axes
+        kept = residual_share(source.degrees_of_freedom(), n)
+    moments = source.centroids, problem.counts / problem.counts.sum(), source.targets, source.within
+    new_rows = OutOfSample.leave_one_out(*moments, kept, n, problem.optimism(source))
+    back = None if source is axes else np.linalg.lstsq(source.centroids, axes.centroids)[0]
+
+    def left_out(size: int | None, known: np.ndarray | None) -> HeldOut:
+        known = known if known is not None and source is axes else source.scores
+        scores, codes, _ = setup.scored(source.weights, setup.examples, size, known)
+        scores = new_rows.means[codes] + (scores - source.centroids[codes]) / kept
+        return HeldOut(
+            scores if back is None else scores @ back, codes, None if size else np.arange(len(codes))
+        )
+
+    return new_rows if back is None else new_rows.transformed(back), left_out

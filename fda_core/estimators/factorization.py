@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from copy import copy
+from dataclasses import replace
 from functools import partial, reduce
 from operator import add
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..numerics.copies import find_copies
 from ..numerics.exact import is_direct, wide_problem
-from ..numerics.examples import ROWS_PER_FEATURE, Examples
-from ..numerics.labels import Labels
+from ..numerics.examples import Examples
+from ..numerics.labels import Labels, encoded
 from ..numerics.problems import DirectProblem, Problem, ScatterProblem
 from ..numerics.rows import Matrix, Rows, take
 from ..numerics.scatter import Scatter, gram
@@ -22,10 +22,10 @@ from ..runtime.budget import BUDGET
 from ..runtime.parallel import in_parallel, slices
 from ..runtime.progress import tracked
 from .base import BaseFDA, naming_bad_values
-from .kernel import KernelFDA, RandomFeatureFDA
-from .linear import FDA, SketchedFDA, TwoStageFDA
+from .checks import checked_groups
+from .linear import FDA
+from .setup import Selection, Setup
 
-ESTIMATORS = FDA, SketchedFDA, TwoStageFDA, KernelFDA, RandomFeatureFDA
 Folds = Sequence[tuple[np.ndarray, np.ndarray]]
 
 
@@ -35,30 +35,41 @@ class Components(NamedTuple):
     variances: np.ndarray
     train: np.ndarray
     test: np.ndarray
-    leave_one_out: bool
-    freedom: Callable[[np.ndarray], np.ndarray]
-    """The degrees of freedom at each δ."""
-    n_distinct: int
-    calibrates: Callable[[np.ndarray], Any]
+    has_uneven_leverage: bool
+    degrees_of_freedom: Callable[[np.ndarray], np.ndarray]
+    """At each δ."""
+    n_distinct: float
+    model: BaseFDA
+    """Set up on these rows, but not solved."""
 
 
 class Factorization:
     """`at(delta)` returns what a fresh fit at that δ would, reusing all the work that δ does not affect."""
 
-    def __init__(self, estimator: BaseFDA, pose: Callable[[BaseFDA], Problem]) -> None:
-        self.estimator, self._pose = estimator, pose
-        self._posed: dict[bool, tuple[BaseFDA, Problem]] = {}
+    def __init__(self, estimator: BaseFDA, set_up: Callable[[BaseFDA], Setup]) -> None:
+        self.estimator, self._set_up = estimator, set_up
+        self._setups: dict[bool, tuple[BaseFDA, Setup]] = {}
 
     @classmethod
-    def of(cls, estimator: BaseFDA, X: Matrix, y: np.ndarray) -> Factorization:
-        return cls(estimator, lambda model: model._pose(X, y))
+    def of(
+        cls,
+        estimator: BaseFDA,
+        X: Matrix,
+        y: np.ndarray,
+        groups: np.ndarray | None = None,
+        classes: np.ndarray | None = None,
+        selection: Selection | None = None,
+    ) -> Factorization:
+        """`groups` are used as they are, and `classes` gives the order of the classes."""
+        return cls(estimator, partial(_set_up, X, y, groups, classes, selection))
 
     @BUDGET.claim()
-    def at(self, delta: float | str, **rule_settings: Any) -> BaseFDA:
-        """Also with another `classifier`, `n_neighbors` or `calibrate`."""
-        model, problem = self._for(delta)
-        model.set_params(**rule_settings)._check_parameters()
-        return model._solve(problem)
+    def at(self, delta: float | str, with_temperature: bool = True, **rule_settings: Any) -> BaseFDA:
+        """Also with another `classifier`, `n_neighbors`, `calibrate`, `priors` or `threshold`."""
+        model, setup = self._for(delta)
+        if rule_settings:
+            model.set_params(**rule_settings)._check_parameters()
+        return model._solve(setup, with_temperature=with_temperature)
 
     @one_blas_thread()
     @BUDGET.claim()
@@ -66,20 +77,16 @@ class Factorization:
         self, deltas: Sequence[float], X: Matrix, rows: np.ndarray | None = None, **rule_settings: Any
     ) -> np.ndarray:
         """The predicted classes of X, or of these rows of it: one row of predictions for each δ."""
-
-        def untempered(delta: float) -> BaseFDA:
-            model, problem = self._for(delta)
-            return model.set_params(**rule_settings)._solve(problem, tempered=False)
-
-        problems = [self._for(delta)[1] for delta in (min(deltas), max(deltas))]
+        solve = partial(self.at, with_temperature=False, **rule_settings)
+        problems = [self._for(delta)[1].problem for delta in (min(deltas), max(deltas))]
         if len(deltas) > 10 and all(problem.solve_many_cheaply() for problem in problems):
-            models = list(in_parallel(untempered, deltas))
+            models = list(in_parallel(solve, deltas))
         else:
-            models = [untempered(delta) for delta in tracked(deltas)]
+            models = [solve(delta) for delta in tracked(deltas)]
         rows = np.arange(X.shape[0]) if rows is None else rows
         predicted = np.empty((len(models), len(rows)), int)
         batch = max(1, 20_000_000 // models[0]._weights.size)
-        for precision in self._posed:
+        for precision in self._setups:
             chosen = [i for i, model in enumerate(models) if model._wants_double_precision() == precision]
             for some in (chosen[start : start + batch] for start in range(0, len(chosen), batch)):
                 predicted[some] = _predict_together([models[i] for i in some], X, rows)
@@ -89,41 +96,44 @@ class Factorization:
     @BUDGET.claim()
     def principal_components(self, train: Matrix, test: Matrix) -> Components | None:
         """None where the fit depends on more than these, or where they would be too large or too rough."""
-        model, problem = self._for(self.estimator.delta)
-        if not isinstance(problem, DirectProblem) or problem.saw_labels or len(problem.system.matrix) > 4000:
+        model, setup = self._for(self.estimator.delta)
+        problem, is_tuned = setup.problem, model.delta == "auto"
+        if not isinstance(problem, DirectProblem) or model._uses_labels(train.shape[0]):
             return None
-        if problem.system.eps > 1e-10 or (self.estimator.delta == "auto" and not problem.tunes_on_all_rows):
+        if len(problem.system.matrix) > 4000 or problem.system.eps > 1e-10:
             return None
-        originals = problem.examples.originals
-        if model.classifier != "linear" or (originals is not None and self.estimator.delta == "auto"):
+        if is_tuned and not (problem.tunes_on_all_rows and setup.tunes_on_its_problem):
+            return None
+        if model.classifier != "linear" or model.threshold is not None:
             return None
         values, weights = problem.principal_axes()
         if not 0 < len(values) * train.shape[0] <= 5e7:
             return None
         train, test = (model._project(model._checked(X), problem.mean, weights) for X in (train, test))
-        freedom, n = partial(problem.system.freedom, values), len(train if originals is None else originals)
+        used = partial(problem.system.degrees_of_freedom, values)
         return Components(
-            values,
-            train,
-            test,
-            model.delta == "auto" and problem.leave_one_out,
-            freedom,
-            n,
-            partial(model._calibrates, n=len(train)),
+            values, train, test, is_tuned and problem.has_uneven_leverage, used, setup.n_distinct, model
         )
 
-    def _for(self, delta: float | str) -> tuple[BaseFDA, Problem]:
+    def _for(self, delta: float | str) -> tuple[BaseFDA, Setup]:
         model = _with_delta(self.estimator, delta)
         precision = model._wants_double_precision()
-        if precision not in self._posed:
-            self._posed[precision] = model, self._pose(model)
-        posed, problem = self._posed[precision]
-        return _with_delta(posed, delta), problem
+        if precision not in self._setups:
+            self._setups[precision] = model, self._set_up(model)
+        model, setup = self._setups[precision]
+        return _with_delta(model, delta), setup
 
 
-def is_known(estimator: object) -> bool:
-    """Whether it is one of the five. A subclass may fit or predict in its own way, so it gets no shortcut."""
-    return type(estimator) in ESTIMATORS
+def _set_up(
+    X: Matrix,
+    y: np.ndarray,
+    groups: np.ndarray | None,
+    classes: np.ndarray | None,
+    selection: Selection | None,
+    model: BaseFDA,
+) -> Setup:
+    setup = model._setup(model._examples(X, y, groups, classes=classes))
+    return replace(setup, selection=selection)
 
 
 def _with_delta(estimator: BaseFDA, delta: float | str) -> BaseFDA:
@@ -142,14 +152,14 @@ def _predict_together(models: list[BaseFDA], X: Matrix, rows: np.ndarray) -> np.
         scores = np.split(
             first._project(first._checked(take(X, rows[part])), first._mean, weights), ends, axis=1
         )
-        return [m.rule_.log_posteriors(z).argmax(axis=1) for z, m in zip(scores, models, strict=True)]
+        return [m.rule_.predict(z) for z, m in zip(scores, models, strict=True)]
 
     return np.hstack(list(in_parallel(predict, slices(len(rows), max(weights.shape), 256))))
 
 
 @one_blas_thread()
 def shared_factorizations(
-    estimator: object, X: Matrix, y: np.ndarray, folds: Folds
+    estimator: object, X: Matrix, y: np.ndarray, folds: Folds, groups: np.ndarray | None = None
 ) -> Callable[[int], Factorization] | None:
     """The factorization of each training fold from one pass over the data, or None if it must be refitted.
 
@@ -160,21 +170,18 @@ def shared_factorizations(
     if not is_direct(X) or min(X.shape) > 4000:
         return None
     n, p = X.shape
-    if min(len(train) for train, _ in folds) <= ROWS_PER_FEATURE * p and find_copies(X) is not None:
-        return None
-    classes, codes = np.unique(y, return_inverse=True)
+    classes, codes = encoded(y)
+    labels = Labels(codes, len(classes), groups=checked_groups(groups, n))
     if any(len(np.unique(codes[train])) < len(classes) for train, _ in folds):
         return None
 
     def factorization(problem: Problem, train: np.ndarray) -> Factorization:
-        problem.examples = Examples(X, Labels(codes[train], len(classes)), train)
-
-        def pose(model: BaseFDA) -> Problem:
+        def set_up(model: BaseFDA) -> Setup:
             model.n_features_in_ = p
             model._set_classes(classes)
-            return problem
+            return model._setup(Examples(X, labels[train], train, p), problem)
 
-        return Factorization(estimator, pose)
+        return Factorization(estimator, set_up)
 
     with naming_bad_values(X):
         if n < p:
@@ -182,15 +189,11 @@ def shared_factorizations(
 
             def submatrix(fold: int) -> Factorization:
                 train = folds[fold][0]
-                labels = Labels(codes[train], len(classes))
-                return factorization(wide_problem(X, K[np.ix_(train, train)], labels, train), train)
+                return factorization(wide_problem(X, K[np.ix_(train, train)], labels[train], train), train)
 
             return submatrix
         if len(folds) <= 20 and _are_complements(folds, n) and all(len(train) >= p for train, _ in folds):
-            own = [
-                Scatter.of(Rows.among(X, test), Labels(codes[test], len(classes)))
-                for _, test in tracked(folds)
-            ]
+            own = [Scatter.of(Rows.among(X, test), labels[test]) for _, test in tracked(folds)]
             return lambda fold: factorization(
                 ScatterProblem(reduce(add, own[:fold] + own[fold + 1 :])), folds[fold][0]
             )

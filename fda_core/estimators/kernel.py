@@ -5,13 +5,13 @@ from __future__ import annotations
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from scipy import sparse
 
 from ..errors import Refusal
 from ..numerics import bandwidth
 from ..numerics.chunks import Chunks
 from ..numerics.exact import direct_problem
-from ..numerics.feature_maps import FEATURE_MAPS, FeatureMap
+from ..numerics.feature_maps import FEATURE_MAPS, FeatureMap, Nystroem
 from ..numerics.kernels import KERNELS, Kernel, KernelColumns
 from ..numerics.labels import Labels
 from ..numerics.problems import FeatureScatterProblem, GramProblem, Problem
@@ -19,7 +19,7 @@ from ..numerics.rows import NOT_ON_DASK, Matrix, Rows, require_finite
 from ..numerics.subspaces import REDUCTIONS
 from ..runtime.capacity import require_memory, require_order
 from .base import BaseFDA
-from .checks import check_choice, check_number, generator
+from .checks import Priors, Threshold, check_choice, check_number, finite, generator, require
 from .linear import checked_exact_problem, require_exact_fits, two_stage_problem
 
 
@@ -36,23 +36,34 @@ class KernelBase(BaseFDA):
         check_number("degree", self.degree, whole=True)
         check_number("coef0", self.coef0, zero=True)
 
-    def _twin(self) -> Self:
-        return super()._twin().set_params(gamma=self.gamma_)
+    def _with_settings_fixed(self) -> Self:
+        return super()._with_settings_fixed().set_params(gamma=self.gamma_)
 
     def _width(self) -> float:
         return self.n_features_in_ if self.kernel == "linear" else np.inf
 
-    def _tunes_on(self, n: int) -> bool:
+    def _uses_labels(self, n: int) -> bool:
         return self.gamma == "auto" and self.kernel in ("rbf", "laplacian") and n >= bandwidth.LEAST_ROWS
 
     def _fit_kernel(
         self, X: Matrix, labels: Labels, features: type[FeatureMap] | None = None, width: int = 0
     ) -> Kernel:
         kernel = Kernel.for_data(X, self.kernel, self.gamma, int(self.degree), float(self.coef0))
-        if self._tunes_on(X.shape[0]):
+        if self._uses_labels(X.shape[0]):
             kernel = bandwidth.tuned(kernel, X, labels, features, width)
         self.gamma_ = kernel.gamma
         return kernel
+
+    def _state(self) -> dict[str, Any]:
+        return super()._state() | {"gamma": self.gamma_}
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        super()._restore(state)
+        self.gamma_ = float(finite(state["gamma"]))
+        require(self.gamma_ > 0, "γ")
+
+    def _restored_kernel(self, state: dict[str, Any]) -> Kernel:
+        return Kernel(self.kernel, self.gamma_, int(self.degree), float(self.coef0), finite(state["origin"]))
 
 
 class KernelFDA(KernelBase):
@@ -83,7 +94,8 @@ class KernelFDA(KernelBase):
         degree: int = 3,
         coef0: float = 1.0,
         n_components: int | None = None,
-        priors: ArrayLike | None = None,
+        priors: Priors = None,
+        threshold: Threshold = None,
         calibrate: bool | str = "auto",
         classifier: str = "linear",
         n_neighbors: int = 5,
@@ -95,6 +107,7 @@ class KernelFDA(KernelBase):
         self.coef0 = coef0
         self.n_components = n_components
         self.priors = priors
+        self.threshold = threshold
         self.calibrate = calibrate
         self.classifier = classifier
         self.n_neighbors = n_neighbors
@@ -113,6 +126,22 @@ class KernelFDA(KernelBase):
 
     def _project(self, X: Matrix, mean: np.ndarray, weights: np.ndarray) -> np.ndarray:
         return Rows(X, self._columns, len(mean)).centred_times(mean, weights)
+
+    def _state(self) -> dict[str, Any]:
+        if self._columns is None:
+            return super()._state()
+        return super()._state() | {"origin": self._columns.kernel.origin, "landmarks": self._columns.X}
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        super()._restore(state)
+        self._columns = None
+        if self.kernel != "linear":
+            self._columns = KernelColumns.of_prepared(
+                self._restored_kernel(state), finite(state["landmarks"])
+            )
+
+    def _kept_rows(self) -> int:
+        return self._columns.width if self._columns else 0
 
 
 class RandomFeatureFDA(KernelBase):
@@ -146,7 +175,8 @@ class RandomFeatureFDA(KernelBase):
         reduction: str | None = None,
         rank: int | str = "auto",
         n_components: int | None = None,
-        priors: ArrayLike | None = None,
+        priors: Priors = None,
+        threshold: Threshold = None,
         calibrate: bool | str = "auto",
         classifier: str = "linear",
         n_neighbors: int = 5,
@@ -163,6 +193,7 @@ class RandomFeatureFDA(KernelBase):
         self.rank = rank
         self.n_components = n_components
         self.priors = priors
+        self.threshold = threshold
         self.calibrate = calibrate
         self.classifier = classifier
         self.n_neighbors = n_neighbors
@@ -216,3 +247,32 @@ class RandomFeatureFDA(KernelBase):
 
     def _project(self, X: Matrix, mean: np.ndarray, weights: np.ndarray) -> np.ndarray:
         return self.feature_map_.scores(X, mean, weights)
+
+    def _state(self) -> dict[str, Any]:
+        if not isinstance(features := self.feature_map_, Nystroem):
+            waves = vars(features)
+            return super()._state() | {
+                "origin": waves["kernel"].origin,
+                "frequencies": waves["frequencies"],
+                "phases": waves["phases"],
+            }
+        # Folding the whitening into the axes saves a square matrix. Any mean with the same scores will do.
+        weights = features.whitening @ self._weights
+        mean = np.linalg.lstsq(weights.T, self._mean @ self._weights)[0]
+        landmarks = {"origin": features.columns.kernel.origin, "landmarks": features.columns.X}
+        return super()._state() | landmarks | {"mean": mean, "weights": weights}
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        super()._restore(state)
+        kernel = self._restored_kernel(state)
+        self.feature_map_ = features = object.__new__(FEATURE_MAPS[self.features])
+        features.width = len(self._mean)
+        if isinstance(features, Nystroem):
+            features.columns = KernelColumns.of_prepared(kernel, finite(state["landmarks"]))
+            features.whitening = sparse.identity(features.width, format="csr")
+        else:
+            waves = {name: finite(state[name]) for name in ("frequencies", "phases")}
+            vars(features).update(waves, kernel=kernel, dtype=waves["phases"].dtype.type)
+
+    def _kept_rows(self) -> int:
+        return self.feature_map_.columns.width if isinstance(self.feature_map_, Nystroem) else 0

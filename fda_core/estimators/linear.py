@@ -10,14 +10,15 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
+from ..diagnostics import Diagnostic
 from ..errors import Refusal
 from ..numerics.calibration import sample_size
 from ..numerics.chunks import Chunks
 from ..numerics.costs import Size
-from ..numerics.exact import MAX_ITER, TOL, Centred, IterativeProblem, exact_problem, is_direct
+from ..numerics.exact import MAX_ITER, TOL, Centred, exact_problem, is_direct
 from ..numerics.examples import Reservoir
 from ..numerics.labels import Labels
-from ..numerics.problems import Problem, ScatterProblem
+from ..numerics.problems import Problem, ScatterProblem, Solution
 from ..numerics.rows import NOT_ON_DASK, Matrix, Rows
 from ..numerics.rules import LinearRule
 from ..numerics.scatter import Scatter
@@ -25,10 +26,9 @@ from ..numerics.sizing import first_size, pays, sized_sketch
 from ..numerics.sketched import FeatureSketchProblem, RowSketchProblem, SketchedProblem
 from ..numerics.sketches import SKETCHES
 from ..numerics.subspaces import REDUCTIONS, SubspaceProblem
-from ..runtime.budget import BUDGET
 from ..runtime.capacity import TooLargeError, require_memory, require_order
 from .base import BaseFDA, naming_bad_values
-from .checks import check_choice, check_magnitude, check_number, generator
+from .checks import Priors, Threshold, check_choice, check_magnitude, check_number, finite, generator, require
 
 
 class LinearFDA(BaseFDA):
@@ -97,8 +97,11 @@ class FDA(LinearFDA):
         In the units of the features. 0 gives the pseudo-inverse, which is classical LDA where that exists.
     n_components : int or None
         How many axes to keep, for both `transform` and `predict`. None keeps all, at most c − 1.
-    priors : array or None
-        Class probabilities for prediction. None takes the training proportions.
+    priors : None, "equal", dict or array of shape (c,)
+        How common each class will be, by name or in the order of `classes_`. None takes the training
+        proportions. A calibrated fit takes those as equal if they differ by less than their sampling error.
+    threshold : dict or None
+        For two classes, {"yes": 0.2} predicts that class where its probability is at least 0.2.
     max_iter, tol : int, float
         When to stop the iterative solve that large sparse data gets.
     calibrate : "auto" or bool
@@ -113,7 +116,7 @@ class FDA(LinearFDA):
     ----------
     classes_, priors_, delta_, scalings_, mean_, centroids_, n_iter_
     coef_, intercept_ : as in scikit-learn, for the linear classifier.
-    rule_ : the classifier. `rule_.log_posteriors(scores)` is the last step of `predict`.
+    rule_ : the classifier. `rule_.predict(scores)` is the last step of `predict`.
     notes_ : what a user should know of the fit, such as a solve that did not converge.
     eigenvalues_ : λ for each axis, between 0 and 1.
     explained_variance_ratio_ : each axis's share of Σ λ/(1 − λ).
@@ -124,7 +127,8 @@ class FDA(LinearFDA):
         delta: float | str = "auto",
         *,
         n_components: int | None = None,
-        priors: ArrayLike | None = None,
+        priors: Priors = None,
+        threshold: Threshold = None,
         max_iter: int = MAX_ITER,
         tol: float = TOL,
         calibrate: bool | str = "auto",
@@ -134,16 +138,38 @@ class FDA(LinearFDA):
         self.delta = delta
         self.n_components = n_components
         self.priors = priors
+        self.threshold = threshold
         self.calibrate = calibrate
         self.classifier = classifier
         self.n_neighbors = n_neighbors
         self.max_iter = max_iter
         self.tol = tol
 
-    @BUDGET.claim()
-    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Find the axes of X: dense, sparse or Dask. A `sample_weight` of 2 equals a repeated row."""
-        return self._solve(self._pose(X, y, sample_weight))
+    def fit(  # type: ignore[override]
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> Self:
+        """Find the discriminant axes, and fit the classifier on them.
+
+        Parameters
+        ----------
+        X : array, sparse matrix, DataFrame or Dask collection of shape (n, p)
+        y : array of shape (n,)
+            The class of each row.
+        sample_weight : array of shape (n,), optional
+            A weight of 2 equals a repeated row.
+        groups : array of shape (n,), optional
+            The subject or batch of each row. Automatic δ and calibration then hold whole groups out. Without
+            it, rows that are copies of each other are taken as groups.
+
+        Returns
+        -------
+        self
+        """
+        return self._fit(X, y, groups, sample_weight)
 
     def partial_fit(self, X: ArrayLike, y: ArrayLike, classes: ArrayLike | None = None) -> Self:
         """Add rows, with the result of one fit on all so far. The first call lists every class in `classes`.
@@ -181,9 +207,9 @@ class FDA(LinearFDA):
         present = self._scatter.counts > 0
         if present.sum() < 2:
             return self
-        problem = ScatterProblem(self._scatter)
-        problem.examples = self._sample
-        return self._solve(problem, present)
+        return self._solve(
+            self._setup(self._sample.examples(present), ScatterProblem(self._scatter)), present
+        )
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
@@ -203,10 +229,17 @@ class FDA(LinearFDA):
             return ScatterProblem(X.scatter())
         return checked_exact_problem(X, labels, self.delta, max_iter=self.max_iter, tol=self.tol)
 
-    def _describe(self, problem: Problem) -> None:
-        super()._describe(problem)
+    def _describe(self, problem: Problem, solution: Solution) -> None:
         self._scatter = problem.scatter if isinstance(problem, ScatterProblem) else None
-        self.n_iter_ = len(problem.residuals) if isinstance(problem, IterativeProblem) else 1
+        self.n_iter_ = max(len(solution.residuals), 1)
+
+    def _state(self) -> dict[str, Any]:
+        return super()._state() | {"n_iter": self.n_iter_}
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        super()._restore(state)
+        self.n_iter_ = int(state["n_iter"])
+        require(self.n_iter_ > 0, "number of steps")
 
 
 class SketchedFDA(LinearFDA):
@@ -236,7 +269,8 @@ class SketchedFDA(LinearFDA):
         random_state: Any = None,
         *,
         n_components: int | None = None,
-        priors: ArrayLike | None = None,
+        priors: Priors = None,
+        threshold: Threshold = None,
         calibrate: bool | str = "auto",
         classifier: str = "linear",
         n_neighbors: int = 5,
@@ -248,6 +282,7 @@ class SketchedFDA(LinearFDA):
         self.random_state = random_state
         self.n_components = n_components
         self.priors = priors
+        self.threshold = threshold
         self.calibrate = calibrate
         self.classifier = classifier
         self.n_neighbors = n_neighbors
@@ -260,6 +295,7 @@ class SketchedFDA(LinearFDA):
 
     def _problem(self, X: Matrix, labels: Labels) -> Problem:
         (n, p), size, sketched = X.shape, Size.of(X, labels.n_classes), partial(self._sketched, X, labels)
+        self._was_sized = self.sketch_size == "auto" and pays(size, self.sketch, first_size(size))
         if self.sketch_size != "auto":
             self.sketch_size_ = min(int(self.sketch_size), max(n, p))
             is_whole = self.sketch_size_ == max(n, p)
@@ -267,17 +303,18 @@ class SketchedFDA(LinearFDA):
         if sketch := sized_sketch(size, self.sketch, sketched):
             self.sketch_size_ = sketch.sketch.size
             return sketch
-        self.sketch_size_, was_tried = max(n, p), pays(size, self.sketch, first_size(size))
+        self.sketch_size_ = max(n, p)
         try:
             exact = checked_exact_problem(X, labels, self.delta)
         except TooLargeError:  # A rough answer is better than none.
             self.sketch_size_ = min(4000 if p > n else 8 * p, max(n, p) - 1)
-            rough = sketched(self.sketch_size_)
-            rough.remarks = ("The exact fit is too large here, and a larger sketch may be more accurate.",)
-            return rough
-        reason = "One that saves time would lose accuracy" if was_tried else "None would save time"
-        exact.saw_labels = was_tried
-        exact.remarks = (f"This is the exact fit, with no sketch. {reason} on this data.",)
+            text = "The exact fit is too large here, and a larger sketch may be more accurate."
+            self.notes_.append(Diagnostic(text, "sketch"))
+            return sketched(self.sketch_size_)
+        reason = "One that saves time would lose accuracy" if self._was_sized else "None would save time"
+        self.notes_.append(
+            Diagnostic(f"This is the exact fit, with no sketch. {reason} on this data.", "exact")
+        )
         return exact
 
     def _sketched(self, X: Matrix, labels: Labels, size: int) -> SketchedProblem:
@@ -291,20 +328,33 @@ class SketchedFDA(LinearFDA):
             Centred(Rows(X), labels), sketch, self.n_iter
         )
 
-    def _twin(self) -> Self:
-        return super()._twin().set_params(sketch_size=self.sketch_size_)
+    def _with_settings_fixed(self) -> Self:
+        return super()._with_settings_fixed().set_params(sketch_size=self.sketch_size_)
 
-    def _describe(self, problem: Problem) -> None:
-        super()._describe(problem)
-        self.residuals_ = problem.residuals if isinstance(problem, SketchedProblem) else np.zeros(0)
+    def _uses_labels(self, n: int) -> bool:
+        return self._was_sized
+
+    def _describe(self, problem: Problem, solution: Solution) -> None:
+        self.residuals_ = solution.residuals if isinstance(problem, SketchedProblem) else np.zeros(0)
         if not (isinstance(problem, SketchedProblem) and self.sketch_size == "auto" != self.delta):
             return
         if (loss := problem.loss_at(self.delta_)) > 0.02:
             best = float(f"{problem.auto_delta():.2g}")
-            self.notes_.append(
+            text = (
                 f"The sketch was sized for δ near {best:g}. At this δ it loses about "
                 f"{100 * loss:.0f} points of accuracy. Use the automatic δ, or the exact fit."
             )
+            self.notes_.append(Diagnostic(text, "sketch", "warning"))
+
+    def _state(self) -> dict[str, Any]:
+        return super()._state() | {"sketch_size": self.sketch_size_, "residuals": self.residuals_}
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        super()._restore(state)
+        self.sketch_size_, self.residuals_ = int(state["sketch_size"]), finite(state["residuals"])
+        require(
+            self.sketch_size_ > 0 and self.residuals_.ndim == 1 and np.all(self.residuals_ >= 0), "sketch"
+        )
 
 
 class TwoStageFDA(LinearFDA):
@@ -331,7 +381,8 @@ class TwoStageFDA(LinearFDA):
         random_state: Any = None,
         *,
         n_components: int | None = None,
-        priors: ArrayLike | None = None,
+        priors: Priors = None,
+        threshold: Threshold = None,
         calibrate: bool | str = "auto",
         classifier: str = "linear",
         n_neighbors: int = 5,
@@ -342,6 +393,7 @@ class TwoStageFDA(LinearFDA):
         self.random_state = random_state
         self.n_components = n_components
         self.priors = priors
+        self.threshold = threshold
         self.calibrate = calibrate
         self.classifier = classifier
         self.n_neighbors = n_neighbors
@@ -356,6 +408,14 @@ class TwoStageFDA(LinearFDA):
         problem = two_stage_problem(Rows(X), labels, self.reduction, self.rank, rng)
         self.rank_ = problem.basis.shape[1] if problem else min(X.shape[0] - 1, X.shape[1])
         return problem or checked_exact_problem(X, labels, self.delta)
+
+    def _state(self) -> dict[str, Any]:
+        return super()._state() | {"rank": self.rank_}
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        super()._restore(state)
+        self.rank_ = int(state["rank"])
+        require(0 < self.rank_ <= self.n_features_in_, "rank")
 
 
 def two_stage_problem(

@@ -14,6 +14,7 @@ from ..numerics.costs import Size, direct_cost, exact_cost, sketch_cost
 from ..numerics.feature_maps import FEATURE_MAPS
 from ..numerics.kernels import KERNELS
 from ..numerics.rows import Matrix
+from ..numerics.sampling import subsample
 from ..numerics.sizing import first_size, pays
 from .base import BaseFDA
 from .kernel import KernelFDA, RandomFeatureFDA
@@ -203,6 +204,9 @@ METHODS: dict[str, Method] = {
     ),
 }
 
+ESTIMATORS = {method.estimator for method in METHODS.values()}
+"""These get the shortcuts, and can be saved. A subclass may work in its own way, so it is refitted."""
+
 
 def suited(size: Size) -> dict[str, str]:
     """For each family that has something to offer on data of this shape, the key of its best method."""
@@ -216,7 +220,7 @@ def delta_scale(estimator: BaseFDA, X: Matrix) -> float:
     """The δ at which regularization starts to outweigh a typical direction of the data."""
     if getattr(estimator, "kernel", "linear") != "linear":
         return 0.03  # These kernels' values are near 1 whatever the units.
-    sample = X[:: -(-X.shape[0] // 500)]
+    sample = X[subsample(X.shape[0], 500)]
     if sparse.issparse(sample):
         variance = sample.power(2).sum() / sample.shape[0] - np.sum(np.square(sample.mean(axis=0)))
     else:

@@ -9,11 +9,11 @@ from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, Normalizer, Robust
 from ..data import Preprocessor
 from ..estimators import BaseFDA
 from ..estimators.factorization import Components
-from ..numerics.axes import WEAK
-from ..numerics.calibration import LEAST_SLACK, Landing
+from ..numerics.axes import WEAK, residual_share
+from ..numerics.calibration import LEAST_RESIDUAL_SHARE, OutOfSample
 from ..numerics.rows import take
 from ..numerics.rules import LinearRule
-from ..numerics.tuning import generalized_cv_delta, leave_one_out_delta
+from ..numerics.tuning import scan
 from ..runtime.parallel import in_parallel, slices
 from .training import Training, final_step
 
@@ -33,7 +33,7 @@ def label_free_components(training: Training, test: np.ndarray) -> Components | 
     steps = [] if training.preparation is None else [step for _, step in training.preparation.steps]
     if not training.has_delta or any(type(s) not in _LABEL_FREE or getattr(s, "top_k", None) for s in steps):
         return None
-    if training.groups is not None and final_step(training.estimator).delta == "auto":
+    if training.lacks_classes and final_step(training.estimator).priors is not None:
         return None
     return training.factorization.principal_components(
         training.prepared, training.prepare(take(training.X, test))
@@ -68,10 +68,8 @@ def _predict(
 
     if estimator.delta != "auto":
         deltas = np.full(len(labellings), estimator.delta)
-    elif components.leave_one_out:
-        deltas = leave_one_out_delta(values, fitted, n, U, targets)
     else:
-        deltas = generalized_cv_delta(values, fitted, n, present)
+        deltas = scan(values, fitted, n, present, (U, targets) if components.has_uneven_leverage else None)
     G = (np.sqrt(values) / (values + deltas[:, None] ** 2))[:, :, None] * fitted
 
     factor = np.sqrt(values / (values + deltas[:, None] ** 2))[:, :, None] * fitted
@@ -83,26 +81,27 @@ def _predict(
     scores = np.tensordot(weights, components.test, (1, 1)).mT
     centroids = rotation * eigenvalues[:, None] * (np.sqrt(n) / root)[:, :, None]
 
-    priors = counts if estimator.priors is None else np.asarray(estimator.priors) * (counts > 0)
+    calibrates = components.model._calibrates(deltas, n)
+    priors = components.model._priors(counts, bool(np.any(calibrates)))
     rule, is_unsure = LinearRule(centroids, priors), (eigenvalues[:, 0] > 1 - 1e-9) | (present < 2)
-    if np.any(calibrates := components.calibrates(deltas)):
-        slack = 1 - (components.freedom(deltas) + 1) / components.n_distinct
-        is_unsure |= (slack < 2 * LEAST_SLACK) | (eigenvalues[:, 0] > 1 - 2e-7) | ~np.asarray(calibrates)
+    if np.any(calibrates):
+        kept = residual_share(components.degrees_of_freedom(deltas), components.n_distinct)
+        is_unsure |= (
+            (kept < 2 * LEAST_RESIDUAL_SHARE) | (eigenvalues[:, 0] > 1 - 2e-7) | ~np.asarray(calibrates)
+        )
         total = np.sum(values[:, None] * weights**2, axis=1)
         within = np.maximum(total - np.sum(counts[:, :, None] / n * centroids**2, axis=1), 0)
         aims = rotation * (np.sqrt(n) / root)[:, :, None]
-        landing = Landing.of(
-            centroids, counts / n, aims, within, np.maximum(slack, LEAST_SLACK), components.n_distinct
-        )
-        rule = LinearRule.calibrated(landing, priors)
-    evidence = rule.log_posteriors(scores)
-    second, best = np.moveaxis(np.partition(evidence, -2, axis=2)[:, :, -2:], 2, 0)
+        new_rows = OutOfSample.leave_one_out(centroids, counts / n, aims, within, kept, components.n_distinct)
+        rule = LinearRule.calibrated(new_rows, priors)
+    logits = rule.logits(scores)
+    second, best = np.moveaxis(np.partition(logits, -2, axis=2)[:, :, -2:], 2, 0)
     # Calibration all but silences the scores of shuffled labels, so the margin is judged against their size.
     size = np.linalg.norm(rule.slopes, axis=2).max(axis=1)[:, None] * (
         np.linalg.norm(scores, axis=2) + np.linalg.norm(rule.means, axis=2).max(axis=1)[:, None]
     )
     is_close = np.any(best - second <= 1e-6 * size + 1e-13 * (1 + np.abs(best)), axis=1)
-    return evidence.argmax(axis=2), is_close | is_unsure
+    return logits.argmax(axis=2), is_close | is_unsure
 
 
 def _leading(factor: np.ndarray, count: int | None) -> tuple[np.ndarray, np.ndarray]:

@@ -2,27 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy.special import log_softmax
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 from sklearn.dummy import DummyClassifier
+from sklearn.feature_selection import SelectorMixin
 from sklearn.pipeline import Pipeline
+from sklearn.utils import get_tags
 
+from ..diagnostics import Diagnostic
 from ..estimators import BaseFDA, Factorization
-from ..estimators.factorization import is_known, shared_factorizations
-from ..estimators.methods import delta_scale
-from ..numerics.calibration import temperature
+from ..estimators.base import as_matrix
+from ..estimators.checks import checked_priors
+from ..estimators.factorization import Folds, shared_factorizations
+from ..estimators.methods import ESTIMATORS
+from ..numerics.labels import encoded
 from ..numerics.rows import Matrix, take
 from ..runtime.lazy import lazy
 from ..runtime.progress import tracked
-from .folds import Split, make_folds
 from .notes import notes_of
-
-_CLEAR_GAIN = 0.05
-"""Of log loss. Folds have fewer rows than the fit, and so make it seem a little worse than it is."""
 
 
 def final_step(estimator: Any) -> Any:
@@ -30,7 +31,22 @@ def final_step(estimator: Any) -> Any:
 
 
 class Training:
-    """One estimator on the rows `train` of X. What does not depend on δ is learned only once."""
+    """One estimator on some rows. What does not depend on δ is learned only once.
+
+    Parameters
+    ----------
+    estimator : classifier or pipeline
+        It is cloned. If an earlier step chooses features by the labels, calibration repeats that in folds.
+    X : array, sparse matrix or DataFrame of shape (n, p)
+    y : array of shape (n,)
+    train : array of row numbers
+    groups : array of shape (n,), optional
+        Used as they are: copies of rows are not looked for.
+    prepared : (transformer, matrix), optional
+        The pipeline's earlier steps, if they are already fitted to these rows, and their output for them.
+    shared : Factorization, optional
+        That of these rows, if there was a shorter way to it.
+    """
 
     def __init__(
         self,
@@ -39,23 +55,35 @@ class Training:
         y: np.ndarray,
         train: np.ndarray,
         groups: np.ndarray | None = None,
+        prepared: tuple[Any, Matrix] | None = None,
         shared: Factorization | None = None,
     ) -> None:
         self.estimator, self.X, self.y, self.train, self.groups = estimator, X, y, train, groups
-        self._shared = shared
-        self.classes = np.unique(y[train])
-        self.has_delta = is_known(final_step(estimator)) and len(self.classes) > 1
+        self._given, self._shared = prepared, shared
+        self.classes = encoded(y[train])[0]
+        self.has_delta = type(final_step(estimator)) in ESTIMATORS and len(self.classes) > 1
+        """Whether the last step is one of ours, which one factorization serves at every δ."""
         is_staged = isinstance(estimator, Pipeline) and len(estimator) > 1
-        self.preparation = clone(estimator[:-1]) if is_staged else None
+        self.preparation = None
+        if is_staged:
+            self.preparation = Pipeline([("given", prepared[0])]) if prepared else clone(estimator[:-1])
 
     @lazy
     def prepared(self) -> Matrix:
+        if self._given:
+            return self._given[1]
         X = take(self.X, self.train)
         return X if self.preparation is None else self.preparation.fit_transform(X, self.y[self.train])
 
     @lazy
     def factorization(self) -> Factorization:
-        return self._shared or Factorization.of(self._adapted(), self.prepared, self.y[self.train])
+        if self._shared:
+            return self._shared
+        X, groups = self.prepared, None if self.groups is None else np.asarray(self.groups)[self.train]
+        selection = None
+        if self.preparation is not None and any(_selects(step) for _, step in self.preparation.steps):
+            selection = partial(_selected, self.estimator[:-1], self.X, self.y, self.train)
+        return Factorization.of(self._last_step(), X, self.y[self.train], groups, self.classes, selection)
 
     def prepare(self, X: Matrix) -> Matrix:
         if self.preparation is None:
@@ -64,30 +92,25 @@ class Training:
         return self.preparation.transform(X)
 
     def model(self, delta: float | str | None = None, **rule_settings: Any) -> Any:
-        """The fitted last step, which takes prepared rows. δ defaults to the estimator's own."""
-        if not self.has_delta:
-            if len(self.classes) == 1:
-                return DummyClassifier().fit(self.prepared, self.y[self.train])
-            changes = rule_settings if delta is None else {"delta": delta, **rule_settings}
-            return (
-                clone(final_step(self.estimator)).set_params(**changes).fit(self.prepared, self.y[self.train])
+        """The fitted last step, which takes prepared rows. Ours have `classes_` in the order that users see.
+
+        δ defaults to the estimator's own. Another `classifier`, `n_neighbors`, `calibrate`, `priors` or
+        `threshold` needs no new factorization.
+        """
+        if self.has_delta:
+            return self.factorization.at(
+                final_step(self.estimator).delta if delta is None else delta, **rule_settings
             )
-        delta = final_step(self.estimator).delta if delta is None else delta
-        if delta != "auto" or self.groups is None:
-            return self.factorization.at(delta, **rule_settings)
-        model = self.factorization.at(self.grouped_delta, **rule_settings)
-        if model._calibrates(model.delta_, len(self.train)):
-            # A row that is left out still has replicates in the fit, so new groups need a higher temperature.
-            factor = softening(self._inner(), self.classes, delta=model.delta_, **rule_settings)
-            model.rule_ = model.rule_.softened(factor)
-        return model
+        if len(self.classes) == 1:
+            return DummyClassifier().fit(self.prepared, self.y[self.train])
+        changes = rule_settings if delta is None else {"delta": delta, **rule_settings}
+        return clone(final_step(self.estimator)).set_params(**changes).fit(self.prepared, self.y[self.train])
 
     def predicting_model(self) -> Any:
-        """As `model`, without the further fits that only the probabilities of groups need."""
-        is_grouped = self.has_delta and self.groups is not None and final_step(self.estimator).delta == "auto"
-        return self.model(self.grouped_delta if is_grouped else None)
+        """Predicts as `model` does, without the work that only its probabilities need."""
+        return self.model(with_temperature=False) if self.has_delta else self.model()
 
-    def notes(self, model: Any) -> list[str]:
+    def notes(self, model: Any) -> list[Diagnostic]:
         """What the preparation and this model of the rows have to say."""
         return notes_of(self.preparation) + notes_of(model)
 
@@ -101,69 +124,49 @@ class Training:
         return self.factorization.predictions(deltas, self.prepare(take(self.X, rows)))
 
     @lazy
-    def grouped_delta(self) -> float:
-        """Replicates fool the usual choice into too small a δ, so try larger ones on held-out groups."""
-        least = self.factorization.at("auto").delta_
-        if least == 0 or not self._inner_splits:
-            return least
-        most = 3 * max(least, delta_scale(final_step(self.estimator), self.prepared))
-        deltas = np.geomspace(least, most, 7).tolist()
-        hits = sum(
-            np.sum(inner.predictions(deltas, test) == inner.y[test], axis=1) for inner, test in self._inner()
-        )
-        return deltas[int(np.argmax(hits))]
+    def _all_classes(self) -> np.ndarray:
+        return encoded(self.y)[0]
 
-    @lazy
-    def _inner_splits(self) -> list[Split]:
-        y, groups = self.y[self.train], np.asarray(self.groups)[self.train]
-        return (
-            []
-            if len(np.unique(groups)) < 2 or len(self.classes) == len(y)
-            else make_folds(y, 3, groups, 0).splits
-        )
+    @property
+    def lacks_classes(self) -> bool:
+        return len(self.classes) < len(self._all_classes)
 
-    def _inner(self) -> Iterator[tuple[Training, np.ndarray]]:
-        """Three folds of the training rows, with groups kept whole."""
-        estimator = self._adapted()
-        if self.preparation is not None:
-            estimator = Pipeline([*self.estimator.steps[:-1], (self.estimator.steps[-1][0], estimator)])
-        if self._inner_splits:
-            yield from trainings(estimator, take(self.X, self.train), self.y[self.train], self._inner_splits)
-
-    def _adapted(self) -> BaseFDA:
-        """The last step, with its per-class arguments cut down if a class is missing from these rows."""
+    def _last_step(self) -> BaseFDA:
+        """With its per-class arguments cut down if a class is missing from these rows."""
         final = clone(final_step(self.estimator))
-        if final.priors is None and final.n_components is None:
+        if (final.priors is None and final.n_components is None) or not self.lacks_classes:
             return final
-        present = np.isin(np.unique(self.y), self.classes)
-        if final.priors is not None and len(final.priors) == len(present):
-            final.priors = np.asarray(final.priors)[present]
-        if final.n_components is not None and final.n_components < len(present):
+        if final.priors is not None:
+            priors = checked_priors(final.priors, self._all_classes)
+            final.priors = priors[np.isin(self._all_classes, self.classes)]
+        if final.n_components is not None and final.n_components < len(self._all_classes):
             final.n_components = min(final.n_components, len(self.classes) - 1)
         return final
 
 
-def softening(folds: Iterable[tuple[Training, np.ndarray]], classes: np.ndarray, **settings: Any) -> float:
-    """By how much the held-out rows of these folds clearly call for a higher temperature."""
-    evidence, codes = [], []
-    for fold, test in folds:
-        if len(fold.classes) == len(classes):
-            evidence.append(fold.model(**settings).predict_log_proba(fold.prepare(take(fold.X, test))))
-            codes.append(np.searchsorted(classes, fold.y[test]))
-    if not evidence or not np.isfinite(stacked := np.vstack(evidence)).all():
-        return 1.0
-    factor = max(temperature(stacked, truth := np.concatenate(codes)), 1.0)
-    before, after = (
-        -log_softmax(stacked / T, axis=1)[np.arange(len(truth)), truth].mean() for T in (1, factor)
+def _selects(step: Any) -> bool:
+    """Whether a fitted step of a pipeline used the labels."""
+    if hasattr(step, "top_k"):
+        return step.top_k is not None and len(step.kept_) < step.n_features_in_
+    return isinstance(step, SelectorMixin) or (
+        isinstance(step, BaseEstimator) and get_tags(step).target_tags.required
     )
-    return factor if before - after > _CLEAR_GAIN else 1.0
+
+
+def _selected(
+    steps: Pipeline, X: Matrix, y: np.ndarray, rows: np.ndarray, train: np.ndarray, test: np.ndarray
+) -> tuple[Matrix, Matrix]:
+    """The two sides of an inner fold of `rows`, prepared by what its training side alone gives."""
+    steps = clone(steps)
+    first = steps.fit_transform(take(X, rows[train]), y[rows[train]])
+    return as_matrix(first), as_matrix(steps.transform(take(X, rows[test])))
 
 
 def trainings(
-    estimator: Any, X: Matrix, y: np.ndarray, splits: list[Split], groups: np.ndarray | None = None
+    estimator: Any, X: Matrix, y: np.ndarray, splits: Folds, groups: np.ndarray | None = None
 ) -> Iterator[tuple[Training, np.ndarray]]:
     """Each fold's training, with its held-out rows."""
-    shared = shared_factorizations(estimator, X, y, splits)
+    shared = shared_factorizations(estimator, X, y, splits, groups)
     for fold in tracked(range(len(splits))):
         train, test = splits[fold]
-        yield Training(estimator, X, y, train, groups, shared(fold) if shared else None), test
+        yield Training(estimator, X, y, train, groups, shared=shared(fold) if shared else None), test

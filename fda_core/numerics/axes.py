@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,18 @@ WEAK = 1e-10
 """An axis whose λ is below this share of the first is rounding error."""
 FLAT = 1e-12
 """An axis with 1 − λ below this has no spread inside the classes."""
+
+
+class HeldOut(NamedTuple):
+    """The scores of rows that a fit never saw."""
+
+    scores: np.ndarray
+    codes: np.ndarray
+    rows: np.ndarray | None = None
+    """Their numbers, if they are training rows that were left out."""
+
+    def times(self, matrix: np.ndarray) -> HeldOut:
+        return self._replace(scores=self.scores @ matrix)
 
 
 @dataclass(frozen=True)
@@ -28,11 +40,13 @@ class Axes:
     """The variance inside the classes, without δ."""
     scores: np.ndarray | None
     """Of the training rows, if they were found on the way."""
-    freedom: Callable[[], float]
+    degrees_of_freedom: Callable[[], float]
+    held_out: HeldOut | None
 
     def leading(self, count: int | None) -> Axes:
         arrays: dict[str, Any] = {name: A for name, A in vars(self).items() if isinstance(A, np.ndarray)}
-        return replace(self, **{name: A[..., :count] for name, A in arrays.items()})
+        held_out = self.held_out and self.held_out._replace(scores=self.held_out.scores[:, :count])
+        return replace(self, held_out=held_out, **{name: A[..., :count] for name, A in arrays.items()})
 
     def through(self, basis: np.ndarray) -> Axes:
         return replace(self, weights=basis @ self.weights)
@@ -49,16 +63,18 @@ class Span:
     """Gᵀ S_w G."""
     lengths: np.ndarray
     """Gᵀ G."""
-    freedom: Callable[[], float]
-    """The regression's degrees of freedom, which only calibration asks for."""
+    degrees_of_freedom: Callable[[], float]
+    """The regression's degrees of freedom, which can be dear, and are not always needed."""
     flat: float = FLAT
     scores: np.ndarray | None = None
     targets: np.ndarray | None = None
     """Of each class, if they are not the usual c − 1."""
+    held_out: HeldOut | None = None
+    """If given, these judge the fit in place of the closed form for leaving one row out."""
 
     @classmethod
     def of_scores(
-        cls, scores: np.ndarray, labels: Labels, lengths: np.ndarray, freedom: Callable[[], float]
+        cls, scores: np.ndarray, labels: Labels, lengths: np.ndarray, degrees_of_freedom: Callable[[], float]
     ) -> Span:
         means = labels.indicator() @ scores / labels.counts[:, None]
         residuals, n = labels.weighted(scores - means[labels.codes], 0.5), labels.counts.sum()
@@ -68,10 +84,21 @@ class Span:
             means - centre,
             residuals.T @ residuals / n,
             lengths,
-            freedom,
+            degrees_of_freedom,
             FLAT,
             scores - centre,
         )
+
+    def class_targets(self) -> np.ndarray:
+        """What the regression aimed each class's rows at."""
+        return np.sqrt(self.counts.sum()) * (
+            class_targets(self.counts) if self.targets is None else self.targets
+        )
+
+
+def residual_share(degrees_of_freedom: Any, n: float) -> Any:
+    """1 − h, where h is the mean leverage of a ridge regression with an intercept."""
+    return np.maximum(1 - (degrees_of_freedom + 1) / n, 1e-10)
 
 
 def best_axes(span: Span, delta: float) -> Axes:
@@ -108,14 +135,13 @@ def best_axes(span: Span, delta: float) -> Axes:
 
 
 def _axes(span: Span, basis: np.ndarray, eigenvalues: np.ndarray, shares: np.ndarray) -> Axes:
-    targets = (
-        np.sqrt(span.counts.sum())
-        * (class_targets(span.counts) if span.targets is None else span.targets)
-        @ basis
-    )
     within = np.maximum(np.sum(basis * (span.within @ basis), axis=0), 0)
     scores = None if span.scores is None else span.scores @ basis
-    return Axes(basis, eigenvalues, shares, span.centroids @ basis, targets, within, scores, span.freedom)
+    centroids, targets = span.centroids @ basis, span.class_targets() @ basis
+    held_out = span.held_out and span.held_out.times(basis)
+    return Axes(
+        basis, eigenvalues, shares, centroids, targets, within, scores, span.degrees_of_freedom, held_out
+    )
 
 
 def whitening(square: np.ndarray, tolerance: float = 1e-14) -> np.ndarray:

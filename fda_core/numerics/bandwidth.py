@@ -9,12 +9,11 @@ from functools import cache
 import numpy as np
 from scipy import linalg
 
-from .copies import find_copies
-from .examples import POOL_ROWS, sampled_places
 from .feature_maps import FeatureMap
 from .kernels import Kernel, KernelColumns
 from .labels import Labels
-from .rows import Matrix, distances_from_mean, shifted, spread_sample
+from .rows import Matrix
+from .sampling import subsample
 
 LEAST_ROWS = 1000
 """With fewer, the choice is mostly noise, and the median heuristic stands."""
@@ -29,11 +28,9 @@ def tuned(kernel: Kernel, X: Matrix, labels: Labels, features: type[FeatureMap] 
 
     Random features are judged by a smaller set of their own kind, as they need a smoother kernel than exact.
     """
-    pool = sampled_places(X.shape[0], POOL_ROWS)
-    size = _KERNEL_ROWS if features is None else _FEATURE_ROWS
-    rows = pool[spread_sample(distances_from_mean(shifted(X[pool], kernel.origin)), size)]
-    if (copies := find_copies(X[rows])) is not None:
-        rows = rows[np.unique(copies, return_index=True)[1]]
+    rows = subsample(X.shape[0], _KERNEL_ROWS if features is None else _FEATURE_ROWS)
+    if labels.groups is not None:  # A relative in the fit would call for the narrowest kernel.
+        rows = rows[np.unique(labels.groups[rows], return_index=True)[1]]
     sample, found = X[rows], Labels.of(labels.codes[rows])
     if found.n_classes < 2:
         return kernel

@@ -1,22 +1,25 @@
-"""Where new rows land on the axes, from the closed form of a ridge regression's leave-one-out fit.
+"""Where new rows score, and how sure of them a rule may be.
 
-A training row with scores z was pulled toward its class's target t. Left out, it would have landed at
-t − (t − z)/(1 − h) + t/(n − 1), where h is the mean leverage. The last term gives back the shift of the
-intercept, which is no part of a score.
+A ridge regression's leave-one-out fit has a closed form. A training row with scores z was pulled toward its
+class's target t. Left out, it would have scored t − (t − z)/(1 − h) + t/(n − 1), where h is the mean
+leverage. The last term gives back the shift of the intercept, which is no part of a score.
 """
 
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
-from scipy.optimize import minimize_scalar
-from scipy.special import log_ndtr, logsumexp, softmax
+from scipy.optimize import brentq, minimize_scalar
+from scipy.special import log_ndtr, logsumexp
 
-LEAST_SLACK = 1e-5
+from .axes import Axes, HeldOut
+
+LEAST_RESIDUAL_SHARE = 1e-5
 """With 1 − h below this, the fit passes through every row."""
+_LEAST_TEMPERATURE = 0.8
 _LEAST_SHRINK = 1e-6
-_FLATTEST, _SHARPEST = 1e-9, 1.25
 
 
 def sample_size(n_classes: int) -> int:
@@ -25,46 +28,52 @@ def sample_size(n_classes: int) -> int:
 
 
 @dataclass(frozen=True)
-class Landing:
-    """Any leading dimensions of the arrays hold other labellings of the same rows."""
+class OutOfSample:
+    """How rows that a fit never saw lie on its axes. Leading dimensions hold other labellings of the rows."""
 
     centroids: np.ndarray
+    """Of the training rows."""
     shares: np.ndarray
     """Each class's share of the rows."""
     means: np.ndarray
-    """Of each class's rows, when left out."""
+    """Of each class's new rows."""
     variances: np.ndarray
     """Around those means, along each axis."""
-    slack: np.ndarray
-    """1 − h."""
     n: float
 
     @classmethod
-    def of(
+    def leave_one_out(
         cls,
         centroids: np.ndarray,
         shares: np.ndarray,
         targets: np.ndarray,
         within: np.ndarray,
-        slack: np.ndarray | float,
+        residual_share: np.ndarray | float,
         n: float,
         optimism: np.ndarray | float = 0.0,
-    ) -> Landing:
+    ) -> OutOfSample:
         """`optimism` is what the centroids gained because the labels also chose the subspace of the fit."""
-        slack = np.asarray(slack)
-        means = targets * n / (n - 1) - (targets - centroids + optimism) / slack[..., None, None]
-        return cls(centroids, shares, means, within / slack[..., None] ** 2, slack, n)
+        kept = np.asarray(residual_share)[..., None]
+        means = targets * n / (n - 1) - (targets - centroids + optimism) / kept[..., None]
+        return cls(centroids, shares, means, within / kept**2, n)
 
-    def carried(self, carry: np.ndarray) -> Landing:
-        """On the axes whose scores are these times `carry`."""
-        centroids, means = self.centroids @ carry, self.means @ carry
-        return replace(self, centroids=centroids, means=means, variances=self.variances @ carry**2)
+    @classmethod
+    def measured(cls, axes: Axes, held_out: HeldOut) -> OutOfSample:
+        scores, codes = held_out.scores, held_out.codes
+        counts = np.bincount(codes, minlength=len(axes.centroids))
+        means = np.zeros_like(axes.centroids)
+        np.add.at(means, codes, scores / counts[codes, None])
+        return cls(
+            axes.centroids, counts / len(codes), means, np.mean((scores - means[codes]) ** 2, 0), len(codes)
+        )
 
-    def left_out(self, scores: np.ndarray, codes: np.ndarray) -> np.ndarray:
-        return self.means[codes] + (scores - self.centroids[codes]) / self.slack
+    def transformed(self, matrix: np.ndarray) -> OutOfSample:
+        """On the axes whose scores are these times `matrix`."""
+        centroids, means = self.centroids @ matrix, self.means @ matrix
+        return replace(self, centroids=centroids, means=means, variances=self.variances @ matrix**2)
 
-    def log_error(self, inflation: float = 1.0) -> float:
-        """The log of the error rate of Gaussian classes that land so, with `inflation` times the variance."""
+    def error_rate(self, inflation: float = 1.0) -> float:
+        """That of Gaussian classes that lie so, with `inflation` times the variance."""
         m, means = self.centroids, self.means
         # For each pair of classes: the gap along the line between their centroids, and the spread there.
         gaps, spreads = _between_pairs(m @ means.T), _between_pairs(m * self.variances @ m.T)
@@ -72,7 +81,7 @@ class Landing:
         np.fill_diagonal(misses, -np.inf)
         rivals = logsumexp(misses, axis=1)
         # Rivals overlap, so their sum is too high. This bends it to stay below 1.
-        return float(logsumexp(rivals - np.logaddexp(0, rivals), b=self.shares))
+        return float(self.shares @ np.exp(rivals - np.logaddexp(0, rivals)))
 
     def shrink_and_variance(self) -> tuple[np.ndarray, np.ndarray]:
         """New rows lie around `shrink` times their centroid, with this variance along each axis."""
@@ -95,31 +104,37 @@ def _between_pairs(products: np.ndarray) -> np.ndarray:
     return products.diagonal() + products.diagonal()[:, None] - products - products.T
 
 
-def temperature(evidence: np.ndarray, codes: np.ndarray) -> float:
-    """The divisor of the evidence with the least log loss, as if one more row had been a surprise.
+def estimated_priors(counts: np.ndarray) -> np.ndarray:
+    """The classes' shares of the rows, or equal priors if those differ by less than their sampling error."""
+    n, is_present = counts.sum(axis=-1, keepdims=True), counts > 0
+    c = is_present.sum(axis=-1, keepdims=True)
+    chi2 = c * np.sum(counts**2.0, axis=-1, keepdims=True) / n - n
+    return np.where(chi2 < c - 1 + 1e-9, is_present / c, counts / n)  # Equal classes give c − 1 on average.
 
-    That row keeps it finite where every row is right.
+
+def temperature(logits: np.ndarray, codes: np.ndarray) -> float:
+    """The divisor of held-out logits with the least log loss, as if one more row had been a surprise.
+
+    That row keeps it finite where every row is right. Where all are as good as guesses, it leaves logits of
+    about 1/n, so that the probabilities still rank the rows.
     """
-    evidence = evidence - evidence.max(axis=1, keepdims=True)
-    own = evidence[np.arange(len(evidence)), codes]
-    if len(own) < 2 or not evidence.any():
+    logits = logits - logits.max(axis=1, keepdims=True)
+    n = len(logits)
+    if n < 2 or not logits.any():
         return 1.0
-    runner_up = np.partition(evidence, -2, axis=1)[:, -2]
-    wanted = (own.sum() + np.median(runner_up)) / (len(own) + 1)
+    runner_up = np.partition(logits, -2, axis=1)[:, -2]
+    observed = (logits[np.arange(n), codes].sum() + np.median(runner_up)) / (n + 1)
 
-    # The loss is least where the evidence that the probabilities expect equals that of the true classes.
-    low, high, log_sharpness = -np.inf, np.log(_SHARPEST), 0.0
-    for _ in range(60):
-        probabilities = softmax(np.exp(log_sharpness) * evidence, axis=1)
-        expected = np.einsum("ij,ij->i", probabilities, evidence)
-        spread = np.einsum("ij,ij->i", probabilities, (evidence - expected[:, None]) ** 2).mean()
-        gap = wanted - expected.mean()
-        low, high = (log_sharpness, high) if gap > 0 else (low, log_sharpness)
-        step = np.clip(gap / max(spread * np.exp(log_sharpness), 1e-100), -2, 2)
-        if abs(step) < 1e-6 or high - low < 1e-6 or log_sharpness < np.log(_FLATTEST):
-            break
-        log_sharpness = log_sharpness + step if low < log_sharpness + step < high else (low + high) / 2
-    return float(np.exp(-log_sharpness))
+    @cache
+    def slope(log_temperature: float) -> float:
+        """The loss is least where the logit that the probabilities expect equals that of the true class."""
+        odds = np.exp(np.maximum(logits * np.exp(-log_temperature), -100))
+        return float(np.mean(np.einsum("ij,ij->i", odds, logits) / odds.sum(axis=1)) - observed)
+
+    low, high = np.log(_LEAST_TEMPERATURE), np.log(max(-n * logits.mean(), 1))
+    if slope(low) <= 0 or slope(high) >= 0:
+        return float(np.exp(low if slope(low) <= 0 else high))
+    return float(np.exp(brentq(slope, low, high, xtol=1e-8)))
 
 
 def spare_votes(own_votes: np.ndarray, n_neighbors: int, n_classes: int) -> float:

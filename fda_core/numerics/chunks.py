@@ -13,9 +13,9 @@ from sklearn.utils.multiclass import check_classification_targets
 
 from ..errors import Refusal
 from ..runtime.progress import pulse
-from .examples import POOL_ROWS, sampled_places
 from .labels import Labels
 from .rows import Matrix, Rows, dense, is_dask
+from .sampling import POOL_ROWS, subsample
 from .scatter import Scatter
 
 _BRANCHES = 4
@@ -46,7 +46,7 @@ class Chunks:
         self._labels = [
             dask.delayed(Labels.of)(dask.delayed(_vector)(label_blocks[i]), self.classes) for i in filled
         ]
-        self._places = sampled_places(self.shape[0], POOL_ROWS)
+        self._places = subsample(self.shape[0], POOL_ROWS)
         self._pool: tuple[np.ndarray, np.ndarray] | None = None
         self._mean: np.ndarray | None = None
         self.labels = Labels(_Codes(self), len(self.classes))  # type: ignore[arg-type]

@@ -42,6 +42,17 @@ def surplus(groups: np.ndarray | None) -> float:
     return 0.0 if groups is None else 1 - len(pd.unique(groups)) / len(groups)
 
 
+def are_equal(X: Any, rows: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Whether each of these rows of a matrix equals the one that it is paired with."""
+    if sparse.issparse(X):
+        return (X[rows] != X[others]).getnnz(axis=1) == 0
+    is_equal = np.all(X[rows, :_FIRST_COLUMNS] == X[others, :_FIRST_COLUMNS], axis=1)
+    tied = np.flatnonzero(is_equal)
+    for part in slices(len(tied), X.shape[1]):
+        is_equal[tied[part]] = np.all(X[rows[tied[part]]] == X[others[tied[part]]], axis=1)
+    return is_equal
+
+
 def _row_hashes(X: Any) -> np.ndarray:
     if sparse.issparse(X):
         X = sparse.csr_matrix(X)

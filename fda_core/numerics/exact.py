@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Callable
 from functools import partial, reduce
 from operator import add
 
 import numpy as np
 from scipy import sparse
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.sparsefuncs import mean_variance_axis
 
+from ..diagnostics import Diagnostic
 from ..runtime.lazy import lazy
 from ..runtime.parallel import in_parallel, slices
 from .axes import Span
@@ -19,6 +18,7 @@ from .conjugate_gradients import Operator, conjugate_gradients
 from .labels import Labels, between_factor, centred_means
 from .problems import (
     TUNING_ROWS,
+    Candidates,
     DirectProblem,
     FeatureScatterProblem,
     GramProblem,
@@ -27,7 +27,8 @@ from .problems import (
     delta_from_sample,
 )
 from .ridge import probes
-from .rows import Matrix, Rows, distances_from_mean, far_origin, shifted, spread_sample, thin_product
+from .rows import Matrix, Rows, far_origin, shifted, thin_product
+from .sampling import subsample
 from .scatter import Scatter, gram
 
 SPARSE_DIRECT_ORDER = 1500
@@ -51,13 +52,11 @@ def direct_problem(rows: Rows, labels: Labels) -> DirectProblem:
     if n >= p:
         return FeatureScatterProblem(rows, labels) if is_kernel else ScatterProblem(Scatter.of(rows, labels))
     X = rows[0:n]
-    problem = wide_problem(X, gram(X), labels)
-    problem.is_kernel = is_kernel
-    return problem
+    return wide_problem(X, gram(X), labels, is_kernel=is_kernel)
 
 
 def wide_problem(
-    X: Matrix, K: np.ndarray, labels: Labels, train: np.ndarray | slice = slice(None)
+    X: Matrix, K: np.ndarray, labels: Labels, train: np.ndarray | slice = slice(None), is_kernel: bool = False
 ) -> GramProblem:
     """The problem of the rows `train` of X, given their Gram matrix."""
     origin = far_origin(X)
@@ -69,7 +68,7 @@ def wide_problem(
         return rows.transposed_times(padded)
 
     mean = origin + combine_rows(labels.shares()[:, None])[:, 0]
-    return GramProblem(K, labels, float(np.finfo(X.dtype).eps), mean, combine_rows, is_kernel=False)
+    return GramProblem(K, labels, float(np.finfo(X.dtype).eps), mean, combine_rows, is_kernel)
 
 
 class Centred:
@@ -114,9 +113,9 @@ class Centred:
         """(K/n + δ²I) U."""
         return self.times(self.transposed_times(U / self.n)) + delta**2 * U
 
-    def span(self, G: np.ndarray, freedom: Callable[[], float]) -> Span:
+    def span(self, G: np.ndarray, degrees_of_freedom: Callable[[], float]) -> Span:
         if self.rows.is_sparse:
-            return Span.of_scores(self.rows.times(G), self.labels, G.T @ G, freedom)
+            return Span.of_scores(self.rows.times(G), self.labels, G.T @ G, degrees_of_freedom)
 
         def of_scores(part: slice) -> Scatter:
             scores = thin_product(self.rows[part], G).astype(float)
@@ -126,7 +125,7 @@ class Centred:
         width = self.p // 8 if self.rows.X.flags.forc else self.p
         scatter = reduce(add, in_parallel(of_scores, slices(self.n, max(16, G.shape[1], width))))
         centroids = centred_means(scatter.means, scatter.counts)
-        return Span(scatter.counts, centroids, scatter.squares / self.n, G.T @ G, freedom)
+        return Span(scatter.counts, centroids, scatter.squares / self.n, G.T @ G, degrees_of_freedom)
 
     def solve(
         self, delta: float, dual: bool, precondition: Operator, max_iter: int, tol: float
@@ -144,26 +143,28 @@ class IterativeProblem(Problem):
     def __init__(self, data: Centred, max_iter: int, tol: float) -> None:
         self.data, self.max_iter, self.tol = data, max_iter, tol
         self.counts, self.mean = data.labels.counts, data.mean
-        self.residuals = np.zeros(0)
 
     def auto_delta(self) -> float:
         X = self.data.rows.X
-        rows = spread_sample(distances_from_mean(X), TUNING_ROWS)
+        rows = subsample(X.shape[0], TUNING_ROWS)
         return delta_from_sample(gram(X[rows]), self.data.labels, rows)
+
+    def typical_delta(self) -> float:
+        return float(np.sqrt(self._variances.sum() / min(self.data.n, self.data.p)))
 
     def small_delta(self) -> float:
         return float(np.sqrt(1e-4 * self._variances.sum() / self.data.n))
 
-    def candidates(self, delta: float) -> tuple[np.ndarray, Span]:
-        G, self.residuals = self.data.solve(delta, *self._form(delta), self.max_iter, self.tol)
-        self.notes = ()
-        if self.residuals[-1] > self.tol:
-            self.notes = (
-                f"The sparse solve did not converge: its residual is {self.residuals[-1]:.1e} after "
-                f"{len(self.residuals):,} steps. Use a larger δ or max_iter, or scale the features.",
-            )
-            warnings.warn(self.notes[0], ConvergenceWarning, stacklevel=2)
-        return G, self.data.span(G, partial(self._freedom, delta))
+    def candidates(self, delta: float) -> Candidates:
+        G, residuals = self.data.solve(delta, *self._form(delta), self.max_iter, self.tol)
+        span = self.data.span(G, partial(self._degrees_of_freedom, delta))
+        if residuals[-1] <= self.tol:
+            return Candidates(G, span, residuals)
+        text = (
+            f"The sparse solve did not converge: its residual is {residuals[-1]:.1e} after "
+            f"{len(residuals):,} steps. Use a larger δ or max_iter, or scale the features."
+        )
+        return Candidates(G, span, residuals, (Diagnostic(text, "convergence", "warning"),))
 
     @lazy
     def _variances(self) -> np.ndarray:
@@ -176,7 +177,7 @@ class IterativeProblem(Problem):
         diagonal = self._variances[:, None] + delta**2 if delta > 0 and not dual else 1.0
         return dual, lambda R: R / diagonal
 
-    def _freedom(self, delta: float) -> float:
+    def _degrees_of_freedom(self, delta: float) -> float:
         """From rough fits to a few random targets."""
         data, (dual, precondition) = self.data, self._form(delta)
         Z = probes(data.n, 2)

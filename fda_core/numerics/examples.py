@@ -8,34 +8,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..runtime.lazy import lazy
-from .copies import FEW, find_copies
-from .labels import Labels, batches
-from .rows import Matrix, dense, of_sample
+from .copies import FEW, are_equal
+from .labels import Labels
+from .rows import Matrix, dense, of_sample, take
+from .sampling import chosen_among, subsample
 
 Projection = Callable[[Matrix], np.ndarray]
 
-POOL_ROWS = 4000
-"""The sample from which γ and δ take their own, which is all that a fit on Dask fetches."""
 ROWS_PER_FEATURE = 10
-"""With more rows than this for each feature, no row has much leverage, and its copies do no harm."""
-
-
-def priorities(places: np.ndarray) -> np.ndarray:
-    """Multiples of the golden ratio. The rows with the lowest are spread evenly, and in no fixed rhythm."""
-    return places * 0.6180339887498949 % 1
-
-
-def _first(places: np.ndarray, size: int) -> np.ndarray:
-    return np.sort(np.argsort(priorities(places))[:size])
-
-
-def sampled_places(n: int, size: int) -> np.ndarray:
-    """Which of n rows make the sample. It can also be gathered chunk by chunk, by their `priorities`."""
-    if n <= size:
-        return np.arange(n)
-    parts = (np.arange(part.start, part.stop) for part in batches(n))
-    near = np.concatenate([places[priorities(places) < 3 * (size + 1) / n] for places in parts])
-    return near[_first(near, size)]
+"""With more rows, or groups, than this for each feature, none has the leverage to predict itself."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,62 +28,97 @@ class Examples:
     width: float = 0
     """The number of features in which the rows are separated."""
 
+    def __getitem__(self, rows: np.ndarray) -> Examples:
+        return Examples(self.X, self.labels[rows], self._in_X(rows), self.width)
+
+    def gathered(self) -> Matrix:
+        return self.X if self.among is None else take(self.X, self.among)
+
+    def _in_X(self, rows: np.ndarray) -> np.ndarray:
+        return rows if self.among is None else self.among[rows]
+
     def scored(
         self, project: Projection, size: int | None = None, known: np.ndarray | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The scores and class codes of a sample, or of all. `known` holds every row's scores, if found."""
+        """The scores and class codes of a subsample, or of all. `known` holds all the scores, if found."""
         n = round(self.labels.counts.sum())
-        rows = sampled_places(n, size or n)
+        rows = subsample(n, size or n)
         if self.labels.weights is not None:  # As if the rows had been repeated.
             rows = np.searchsorted(np.cumsum(self.labels.weights)[:-1], rows + 0.5)
-        if known is not None:
-            return known[rows], self.labels.codes[rows]
-        places = rows if self.among is None else self.among[rows]
-        return of_sample(project, self.X, places), self.labels.codes[rows]
+        scores = of_sample(project, self.X, self._in_X(rows)) if known is None else known[rows]
+        return scores, self.labels.codes[rows]
 
     @lazy
-    def originals(self) -> np.ndarray | None:
-        """The first of each row's copies, where there are any that matter. A weight stands for copies."""
-        if self.labels.counts.sum() > ROWS_PER_FEATURE * self.width:
-            return None
-        if (copies := find_copies(self.X)) is not None:
-            return np.unique(copies, return_index=True)[1]
-        return None if self.labels.weights is None else np.arange(self.X.shape[0])
+    def _leaders(self) -> np.ndarray | None:
+        """For each row the first of its group, if the groups matter. A weight is a group of copies."""
+        labels, most = self.labels, ROWS_PER_FEATURE * self.width
+        if labels.groups is None:
+            is_weighty = labels.weights is not None and labels.counts.sum() <= most
+            return np.arange(len(labels.codes)) if is_weighty else None
+        _, firsts, groups = np.unique(labels.groups, return_index=True, return_inverse=True)
+        return firsts[groups] if len(firsts) <= most else None
 
-    def worth_thinning(self, has_scatter: bool) -> np.ndarray | None:
-        """The originals, if so many rows are copies that δ must be chosen without them."""
-        rows, labels = self.originals, self.labels
-        if rows is None and labels.weights is not None and not has_scatter:
-            return np.arange(self.X.shape[0])  # Only a scatter can be tuned with its weights.
-        if rows is None or len(np.unique(labels.codes[rows])) < 2:
+    @lazy
+    def _followers(self) -> np.ndarray:
+        """The rows that are not the first of their group."""
+        leaders = np.zeros(0, int) if self._leaders is None else self._leaders
+        return np.flatnonzero(leaders != np.arange(len(leaders)))
+
+    @lazy
+    def _n_equal(self) -> int:
+        """How many of those equal the first."""
+        if self._leaders is None:
+            return 0
+        return int(
+            are_equal(self.X, self._in_X(self._followers), self._in_X(self._leaders[self._followers])).sum()
+        )
+
+    @property
+    def n_copies(self) -> float:
+        """The rows that only repeat another, those that weights stand for included."""
+        return 0 if self._leaders is None else self.labels.counts.sum() - len(self._leaders) + self._n_equal
+
+    @property
+    def needs_folds(self) -> bool:
+        """Whether many rows have relatives that are no mere copies, which a closed form cannot leave out."""
+        return len(self._followers) - self._n_equal > FEW * (len(self.labels.codes) - self._n_equal)
+
+    def representatives(self, has_scatter: bool) -> Examples | None:
+        """One row of each group, if δ must be chosen on those: a relative in the fit would call for none."""
+        labels = self.labels
+        if self._leaders is None:
+            rows = np.arange(len(labels.codes)) if labels.weights is not None and not has_scatter else None
+        else:
+            rows = np.unique(self._leaders)
+            # Where the features outnumber the groups, each relative is fitted exactly, so a few mislead.
+            tolerated = 0 if len(rows) <= self.X.shape[1] else FEW * len(labels.codes)
+            if labels.weights is None and len(self._followers) <= tolerated:
+                return None
+        if rows is None or (kept := Labels.of(labels.codes[rows])).n_classes < 2:
             return None
-        # Where the features outnumber the originals, every copy is fitted exactly, so even a few mislead.
-        tolerated = 0 if len(rows) <= self.X.shape[1] else FEW * len(labels.codes)
-        return rows if labels.weights is not None or len(labels.codes) - len(rows) > tolerated else None
+        return Examples(self.X, kept, self._in_X(rows), self.width)
 
 
 @dataclass(frozen=True, eq=False)
 class Reservoir:
-    """The sample of rows that arrive in chunks: the same that `Examples` takes from all of them at once."""
+    """The subsample of rows that arrive in chunks: the same that `Examples` takes from all at once."""
 
     X: Matrix
     codes: np.ndarray
-    places: np.ndarray
-    originals = None
+    rows: np.ndarray
 
     @classmethod
     def of(cls, X: Matrix, codes: np.ndarray, start: int, size: int) -> Reservoir:
         """Of a chunk that has `start` rows before it."""
-        places = np.arange(start, start + len(codes))
-        kept = _first(places, size)
-        return cls(dense(X[kept]), codes[kept], places[kept])
+        rows = np.arange(start, start + len(codes))
+        kept = chosen_among(rows, size)
+        return cls(dense(X[kept]), codes[kept], rows[kept])
 
     def joined(self, later: Reservoir, size: int) -> Reservoir:
-        kept = _first(np.concatenate([self.places, later.places]), size)
+        kept = chosen_among(np.concatenate([self.rows, later.rows]), size)
         pairs = zip(vars(self).values(), vars(later).values(), strict=True)
         return Reservoir(*(np.concatenate(pair)[kept] for pair in pairs))
 
-    def scored(
-        self, project: Projection, size: int | None = None, known: np.ndarray | None = None
-    ) -> tuple[np.ndarray, np.ndarray]:
-        return project(self.X), self.codes
+    def examples(self, present: np.ndarray) -> Examples:
+        """With the codes of the classes that are `present` so far."""
+        return Examples(self.X, Labels((np.cumsum(present) - 1)[self.codes], int(present.sum())))

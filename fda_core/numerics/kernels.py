@@ -9,8 +9,8 @@ from scipy import sparse
 from sklearn.metrics.pairwise import manhattan_distances
 from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
-from .examples import POOL_ROWS, sampled_places
 from .rows import Matrix, distances_from_mean, far_origin, require_finite, shifted, spread_sample, take
+from .sampling import POOL_ROWS, subsample
 
 KERNELS = ("rbf", "laplacian", "poly", "linear")
 _GAMMA_ROWS = 500
@@ -89,7 +89,7 @@ def _auto_gamma(X: Matrix, name: str, origin: np.ndarray) -> float:
     """
     if name == "linear":
         return 1.0
-    pool = shifted(take(X, sampled_places(X.shape[0], POOL_ROWS)), origin)
+    pool = shifted(take(X, subsample(X.shape[0], POOL_ROWS)), origin)
     if name == "poly":
         return 1 / (float(require_finite(row_norms(pool, squared=True)).mean()) or 1.0)
     sample = pool[spread_sample(distances_from_mean(pool), _GAMMA_ROWS)]

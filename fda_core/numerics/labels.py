@@ -27,20 +27,27 @@ class Labels:
     n_classes: int
     weights: np.ndarray | None = None
     """How many rows each one counts for."""
+    groups: np.ndarray | None = None
+    """A code for each row, which rows that depend on each other share."""
 
     @classmethod
     def of(
-        cls, y: np.ndarray, classes: np.ndarray | None = None, weights: np.ndarray | None = None
+        cls,
+        y: np.ndarray,
+        classes: np.ndarray | None = None,
+        weights: np.ndarray | None = None,
+        groups: np.ndarray | None = None,
     ) -> Labels:
         """The codes take as few bytes as they can, so they are for indexing and not for arithmetic."""
         classes = distinct(y) if classes is None else classes
-        codes = np.empty(len(y), np.min_scalar_type(len(classes)))
+        codes, order = np.empty(len(y), np.min_scalar_type(len(classes))), np.argsort(classes)
         for part in batches(len(y)):
-            codes[part] = np.searchsorted(classes, y[part])
-        return cls(codes, len(classes), weights)
+            codes[part] = order[np.searchsorted(classes[order], y[part])]
+        return cls(codes, len(classes), weights, groups)
 
     def __getitem__(self, rows: np.ndarray | slice) -> Labels:
-        return Labels(self.codes[rows], self.n_classes, None if self.weights is None else self.weights[rows])
+        weights, groups = (None if A is None else A[rows] for A in (self.weights, self.groups))
+        return Labels(self.codes[rows], self.n_classes, weights, groups)
 
     @lazy
     def counts(self) -> np.ndarray:
@@ -55,6 +62,16 @@ class Labels:
         for part in reversed(batches(len(self.codes))):
             first[self.codes[part][::-1]] = np.arange(part.start, part.stop)[::-1]
         return first
+
+    def folds(self, count: int) -> list[tuple[np.ndarray, np.ndarray]]:
+        """Training and held-out rows. Whole groups are dealt out class by class, and every class trains."""
+        groups = np.arange(len(self.codes)) if self.groups is None else self.groups
+        _, firsts, groups = np.unique(groups, return_index=True, return_inverse=True)
+        fold = (np.argsort(np.lexsort([firsts, self.codes[firsts]])) % count)[groups]
+        is_held = np.zeros((self.n_classes, count), bool)
+        is_held[self.codes, fold] = True
+        fold[np.isin(groups, groups[is_held.sum(axis=1)[self.codes] == 1])] = -1
+        return [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in range(count) if k in fold]
 
     def indicator(self, rows: slice = slice(None), dtype: DTypeLike = float) -> sparse.csc_matrix:
         """The classes × rows matrix whose product with those rows sums each class."""
@@ -74,6 +91,13 @@ class Labels:
     def weighted(self, A: np.ndarray, power: float = 1, rows: slice = slice(None)) -> np.ndarray:
         """Each row of A times this power of its weight."""
         return A if self.weights is None else A * self.weights[rows, None] ** power
+
+
+def of_all_classes(values: np.ndarray, present: np.ndarray) -> np.ndarray:
+    """With zeros for the classes that have no rows yet."""
+    padded = np.zeros((len(present), *values.shape[1:]))
+    padded[present] = values
+    return padded
 
 
 def class_targets(counts: np.ndarray) -> np.ndarray:

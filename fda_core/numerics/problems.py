@@ -1,24 +1,24 @@
-"""A problem is the part of a fit that does not depend on δ. Posed once, it can be solved at any δ."""
+"""A problem is the part of a fit that does not depend on δ. It never changes, and can be solved at any δ."""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
+from ..diagnostics import Diagnostic
 from ..runtime.lazy import lazy
 from ..runtime.parallel import run_all, slices
 from .axes import FLAT, Axes, Span, best_axes
-from .examples import POOL_ROWS, Examples, Reservoir, sampled_places
 from .labels import Labels, between_factor, centred_means, class_targets
 from .ridge import EPS, Inverse, RidgeSystem
-from .rows import Rows, distances_from_mean, spread_sample, thin_product
+from .rows import Rows, thin_product
+from .sampling import subsample
 from .scatter import Scatter
-from .search import Trial, best_trial
-from .tuning import generalized_cv_delta, leave_one_out_delta
+from .tuning import STEP, prediction_error, scan, search
 
 TUNING_ROWS = 1200
 """δ is chosen on this many rows where the spectrum of all would cost far more than the fit."""
@@ -27,30 +27,43 @@ Revision = Callable[[np.ndarray, Span], Span]
 """Corrects what a sketch says of some directions, before they are judged."""
 
 
+class Candidates(NamedTuple):
+    """A few directions that hold the axes, or nearly."""
+
+    directions: np.ndarray
+    span: Span
+    residuals: np.ndarray = np.zeros(0)
+    """After each step of an iterative solve."""
+    notes: tuple[Diagnostic, ...] = ()
+
+
+@dataclass(frozen=True)
+class Solution:
+    delta: float
+    axes: Axes
+    residuals: np.ndarray
+    notes: tuple[Diagnostic, ...] = ()
+
+
 class Problem(ABC):
     counts: np.ndarray
     mean: np.ndarray
     """Scores are (row − mean) times the weights of the axes."""
-    examples: Examples | Reservoir
-    """Given by the estimator that posed the problem."""
-    chosen_delta: float | None = None
-    saw_labels = False
-    """Whether the labels had a say in how it was posed."""
-    remarks: tuple[str, ...] = ()
-    """What users should know of how it was posed."""
-    notes: tuple[str, ...] = ()
-    """What users should know of the latest solve."""
 
     @abstractmethod
-    def auto_delta(self) -> float: ...
+    def candidates(self, delta: float) -> Candidates: ...
+
+    def solve(self, delta: float) -> Solution:
+        directions, span, residuals, notes = self.candidates(delta)
+        return Solution(delta, best_axes(span, delta).through(directions), residuals, notes)
 
     @abstractmethod
-    def candidates(self, delta: float) -> tuple[np.ndarray, Span]:
-        """A few directions that hold the axes, or nearly."""
+    def auto_delta(self) -> float:
+        """The δ with the least `prediction_error`, if the rows are independent."""
 
-    def solve(self, delta: float) -> Axes:
-        directions, span = self.candidates(delta)
-        return best_axes(span, delta).through(directions)
+    @abstractmethod
+    def typical_delta(self) -> float:
+        """The spread of the rows along a typical direction, where a search for δ starts."""
 
     @abstractmethod
     def small_delta(self) -> float:
@@ -72,34 +85,42 @@ class DirectProblem(Problem):
     tunes_on_all_rows = True
 
     @property
-    def leave_one_out(self) -> bool:
-        """Whether δ is chosen by leave-one-out error, or else by generalized cross-validation."""
+    def has_uneven_leverage(self) -> bool:
+        """Whether each row must be left out with its own leverage. If not, the mean will do."""
         return False
 
-    def candidates(self, delta: float) -> tuple[np.ndarray, Span]:
-        return self.candidates_from(self.system.inverse(delta))
+    def candidates(self, delta: float) -> Candidates:
+        return Candidates(*self.candidates_from(self.system.inverse(delta)))
 
     @abstractmethod
     def candidates_from(self, inverse: Inverse) -> tuple[np.ndarray, Span]: ...
 
-    def trial(self, delta: float, revise: Revision) -> Trial | None:
+    def trial(self, delta: float, revise: Revision = lambda G, span: span) -> Span | None:
+        """A fit that is good enough to judge δ by, or None if the matrix is singular there."""
         inverse = self.system.rough_inverse(delta)
-        return inverse and Trial.of(revise(*self.candidates_from(inverse)), delta)
+        return inverse and revise(*self.candidates_from(inverse))
 
-    def search(
-        self, start: float, revise: Revision = lambda G, span: span, narrowest: float | None = None
-    ) -> Trial | None:
-        """The best δ by a few trials, from `start` times the scale of a typical direction.
-
-        `narrowest` is the least spread of a useful direction: by default, that of a narrow feature.
-        """
+    def searched_delta(
+        self,
+        start: float,
+        trial: Callable[[float], Span | None] | None = None,
+        narrowest: float | None = None,
+    ) -> float:
+        """The best δ from a few Cholesky factors. `narrowest` defaults to a narrow feature's spread."""
         variances = self.system.matrix.diagonal()
         if not len(variances := variances[variances > 0]):
-            return None
+            return 0.0
+
+        def error(delta: float) -> float:
+            span = (trial or self.trial)(delta)
+            return np.inf if span is None else prediction_error(span)
+
         narrowest = narrowest or np.sqrt(np.percentile(variances, 2))
-        start *= np.sqrt(variances.mean())
-        least, most = min(narrowest / 10, start / 100), np.sqrt(variances.sum())
-        return best_trial(partial(self.trial, revise=revise), start, least, most, narrowest)
+        return search(error, start, min(narrowest / 10, start / 100), np.sqrt(variances.sum()), narrowest)
+
+    def typical_delta(self) -> float:
+        variances = self.system.matrix.diagonal()
+        return float(np.sqrt(variances.clip(0).sum() / max(np.sum(variances > 0), 1)))
 
     def small_delta(self) -> float:
         return self.system.small_delta()
@@ -131,7 +152,7 @@ class ScatterProblem(DirectProblem):
     def auto_delta(self) -> float:
         values, vectors = self.principal_axes()
         fitted = vectors.T @ self.between / np.sqrt(values)[:, None]
-        return float(generalized_cv_delta(values, fitted, self.n, len(self.counts)))
+        return float(scan(values, fitted, self.n, len(self.counts)))
 
     def candidates_from(self, inverse: Inverse) -> tuple[np.ndarray, Span]:
         between, targets = self._fewest
@@ -139,7 +160,9 @@ class ScatterProblem(DirectProblem):
         within = G.T @ thin_product(self.scatter.squares, G) / self.n
         rounding = 10 * self.scatter.eps * np.max(self.scatter.squares.diagonal() @ G**2) / self.n
         flat = min(max(FLAT, rounding), 1e-6)
-        return G, Span(self.counts, self.centred @ G, within, G.T @ G, inverse.freedom, flat, None, targets)
+        return G, Span(
+            self.counts, self.centred @ G, within, G.T @ G, inverse.degrees_of_freedom, flat, None, targets
+        )
 
     @lazy
     def _fewest(self) -> tuple[np.ndarray, np.ndarray]:
@@ -156,21 +179,20 @@ class ScatterProblem(DirectProblem):
 class FeatureScatterProblem(ScatterProblem):
     """Tall kernel features, whose rows are kept at hand for the choice of δ."""
 
-    leave_one_out = True
+    has_uneven_leverage = True
 
     def __init__(self, rows: Rows, labels: Labels, scatter: Scatter | None = None) -> None:
         super().__init__(scatter or Scatter.of(rows, labels))
         self.rows, self.labels, self.tunes_on_all_rows = rows, labels, self.n <= TUNING_ROWS
 
     def auto_delta(self) -> float:
-        if len(self.mean) > _SEARCH_ORDER and self.n > 2 * len(self.mean) and (best := self.search(0.2)):
-            return best.delta / 2  # Kernel scores have heavy tails, for which the search's δ is too high.
+        if len(self.mean) > _SEARCH_ORDER and self.n > 2 * len(self.mean):
+            return self.searched_delta(self.typical_delta() / STEP)  # Most directions of a kernel are narrow.
         values, vectors = self.principal_axes()
         fitted = vectors.T @ self.between / np.sqrt(values)[:, None]
-        pool = sampled_places(self.rows.shape[0], POOL_ROWS)
-        sample = pool[spread_sample(distances_from_mean(self.rows.X[pool]), TUNING_ROWS)]
+        sample = subsample(self.rows.shape[0], TUNING_ROWS)
         U = (self.rows[sample] - self.mean) @ vectors / np.sqrt(self.n * values)
-        return float(leave_one_out_delta(values, fitted, self.n, U, self.labels.targets(sample)))
+        return float(scan(values, fitted, self.n, len(self.counts), (U, self.labels.targets(sample))))
 
 
 class GramProblem(DirectProblem):
@@ -209,44 +231,42 @@ class GramProblem(DirectProblem):
         self.is_kernel, self.tunes_on_all_rows = is_kernel, len(gram) <= TUNING_ROWS
 
     @property
-    def leave_one_out(self) -> bool:
-        """Generalized cross-validation gives all rows one leverage. In kernels and text they vary."""
+    def has_uneven_leverage(self) -> bool:
+        """So it is in kernels, and often in text."""
         values, vectors = self.system.spectrum.significant()
-        slack = vectors**2 @ (1 / values)
-        return self.is_kernel or bool(slack.max() > 10 * np.median(slack))
+        residual_shares = vectors**2 @ (1 / values)
+        return self.is_kernel or bool(residual_shares.max() > 10 * np.median(residual_shares))
 
     @lazy
     def targets(self) -> np.ndarray:
         return self.labels.weighted(self.labels.targets(), 0.5)
 
-    def auto_delta(self, tie: float = 0) -> float:
+    def auto_delta(self) -> float:
         K = self.system.matrix
         if not self.tunes_on_all_rows:
-            rows = spread_sample(K.diagonal(), TUNING_ROWS)
+            rows = subsample(len(K), TUNING_ROWS)
             return delta_from_sample(
                 K[np.ix_(rows, rows)] * len(K), self.labels, rows, self.eps, self.is_kernel
             )
         values, vectors = self.system.spectrum.significant()
-        fitted = vectors.T @ self.targets
-        if self.leave_one_out:
-            return float(leave_one_out_delta(values, fitted, len(K), vectors, self.targets, tie))
-        return float(generalized_cv_delta(values, fitted, len(K), len(self.counts)))
+        rows = (vectors, self.targets) if self.has_uneven_leverage else None
+        return float(scan(values, vectors.T @ self.targets, len(K), len(self.counts), rows))
 
     def candidates_from(self, inverse: Inverse) -> tuple[np.ndarray, Span]:
         alpha, span = self._dual(inverse)
         return self.lift(alpha), span
 
-    def solve(self, delta: float) -> Axes:
+    def solve(self, delta: float) -> Solution:
         alpha, span = self._dual(self.system.inverse(delta))
         axes = best_axes(span, delta).through(alpha)
-        return replace(axes, weights=self.lift(axes.weights))
+        return Solution(delta, replace(axes, weights=self.lift(axes.weights)), np.zeros(0))
 
     def _dual(self, inverse: Inverse) -> tuple[np.ndarray, Span]:
         labels = self.labels
         alpha = labels.weighted(inverse.times(self.targets).astype(float), 0.5) / np.sqrt(self.n)
         alpha -= np.outer(self.shares, alpha.sum(axis=0))
         scores = self.n * labels.weighted(self.system.matrix @ labels.weighted(alpha, -0.5), -0.5)
-        return alpha, Span.of_scores(scores, labels, alpha.T @ scores, inverse.freedom)
+        return alpha, Span.of_scores(scores, labels, alpha.T @ scores, inverse.degrees_of_freedom)
 
     def principal_axes(self) -> tuple[np.ndarray, np.ndarray]:
         values, vectors = self.system.spectrum.significant()
@@ -257,7 +277,5 @@ def delta_from_sample(
     gram: np.ndarray, labels: Labels, rows: np.ndarray, eps: float = EPS, is_kernel: bool = False
 ) -> float:
     """Choose δ on the Gram matrix of some rows. What carries over to all is nδ², the ridge penalty."""
-    # Wide samples are fitted well with hardly any δ, where more rows need one. So near ties go to the larger.
-    tie = 0 if is_kernel else 0.01
-    delta = GramProblem(gram, Labels.of(labels.codes[rows]), eps, is_kernel=is_kernel).auto_delta(tie)
+    delta = GramProblem(gram, Labels.of(labels.codes[rows]), eps, is_kernel=is_kernel).auto_delta()
     return delta * float(np.sqrt(len(rows) / len(labels.codes)))

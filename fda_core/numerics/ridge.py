@@ -34,7 +34,7 @@ class Inverse(NamedTuple):
     """Of A + δ²I."""
 
     times: Callable[[np.ndarray], np.ndarray]
-    freedom: Callable[[], float]
+    degrees_of_freedom: Callable[[], float]
     """The degrees of freedom: the trace of A (A + δ²I)⁻¹."""
 
 
@@ -75,7 +75,7 @@ class RidgeSystem:
             values, vectors = self.spectrum.significant()
         return Inverse(
             lambda right: thin_product(vectors, (right.T @ vectors / (values + delta**2)).T),
-            lambda: float(self.freedom(values, np.array(delta))),
+            lambda: float(self.degrees_of_freedom(values, np.array(delta))),
         )
 
     def rough_inverse(self, delta: float) -> Inverse | None:
@@ -86,14 +86,14 @@ class RidgeSystem:
     def _inverse_from(self, factor: np.ndarray, delta: float, is_traced: bool) -> Inverse:
         return Inverse(
             lambda right: linalg.cho_solve((factor.T, False), right.astype(factor.dtype), check_finite=False),
-            lambda: self._freedom(factor, delta, is_traced),
+            lambda: self._degrees_of_freedom(factor, delta, is_traced),
         )
 
     @lazy
     def _single(self) -> np.ndarray:
         return self.matrix.astype(np.float32)
 
-    def freedom(self, values: np.ndarray, deltas: np.ndarray) -> np.ndarray:
+    def degrees_of_freedom(self, values: np.ndarray, deltas: np.ndarray) -> np.ndarray:
         """From the leading eigenvalues, for any number of δ, and equal to what the Cholesky factor gives."""
         fitted = values / (values + deltas[..., None] ** 2)
         if self._is_traced:
@@ -108,7 +108,7 @@ class RidgeSystem:
     def _probed(self) -> np.ndarray:
         return np.sum((self._probes.T @ self.spectrum.vectors) ** 2, axis=0)
 
-    def _freedom(self, factor: np.ndarray, delta: float, is_traced: bool) -> float:
+    def _degrees_of_freedom(self, factor: np.ndarray, delta: float, is_traced: bool) -> float:
         if delta == 0:
             return float(np.count_nonzero(self.matrix.diagonal() > 0))
         if is_traced or len(factor) <= 300:
@@ -168,13 +168,13 @@ class RidgeSystem:
         factor = Rows(self.matrix).mapped(np.asarray, len(diagonal)) if single is None else single.copy()
         np.fill_diagonal(factor, diagonal)
         try:
-            _factor_in_place(factor)
+            factor_in_place(factor)
         except np.linalg.LinAlgError:
             return None
         return factor if np.all(factor.diagonal() ** 2 > self._least_pivot * diagonal) else None
 
 
-def _factor_in_place(A: np.ndarray) -> None:
+def factor_in_place(A: np.ndarray) -> None:
     """Put the Cholesky factor in the lower triangle.
 
     A large matrix goes panel by panel, since LAPACK's own routine can crash OpenBLAS and cannot be abandoned.

@@ -129,13 +129,15 @@ def _sum_of_squares(
         else:
             for part in tracked(parts):
                 block, extra = make(part)
-                _add_square(total, block)
+                add_square(total, block)
                 extras = extras + extra
     require_finite(total.diagonal())
     return total, extras
 
 
-def _add_square(total: np.ndarray, block: np.ndarray) -> None:
+def add_square(total: np.ndarray, block: np.ndarray) -> None:
+    """total += blockᵀ block, with the threads sharing the one result."""
+
     def add(panel: slice) -> None:
         total[panel, : panel.stop] += block[:, panel].T @ block[:, : panel.stop]
         total[: panel.start, panel] = total[panel, : panel.start].T

@@ -4,26 +4,29 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from dataclasses import replace
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from ..runtime.lazy import lazy
 from ..runtime.parallel import in_parallel, slices
-from .axes import Span
+from .axes import Span, best_axes, residual_share
+from .calibration import OutOfSample
 from .exact import Centred, direct_problem
-from .examples import sampled_places
-from .problems import DirectProblem, Problem, ScatterProblem
+from .problems import Candidates, DirectProblem, Problem, ScatterProblem
 from .ridge import RidgeSystem
 from .rows import Rows, of_sample, product, require_finite
+from .sampling import subsample
 from .scatter import Scatter, squares_of
-from .search import Trial
 from .sketches import Sketch
+from .tuning import STEP
 
 Inner = TypeVar("Inner", bound=DirectProblem)
 
 _JUDGING_ROWS = 2000
+_NEAR_CHANCE = 0.7
+"""A sketch that keeps this share of a guesser's errors says nothing of what all the features hold."""
 _LARGE_ORDER = 1000
 """With more features than this, and far fewer rows in the sketch, the system of those rows is quicker."""
 HEAVY = 2e9
@@ -32,9 +35,22 @@ LEAST_RIDGE = 1e-5
 """A δ² above this share of the mean squared row hides the rounding of single precision."""
 
 
+class Trial(NamedTuple):
+    """A fit at one δ, and what it would do with new rows."""
+
+    delta: float
+    new_rows: OutOfSample
+    degrees_of_freedom: float
+
+    @classmethod
+    def of(cls, span: Span, delta: float) -> Trial:
+        axes, used, n = best_axes(span, delta), span.degrees_of_freedom(), span.counts.sum()
+        moments = axes.centroids, span.counts / n, axes.targets, axes.within
+        return cls(delta, OutOfSample.leave_one_out(*moments, residual_share(used, n), n), used)
+
+
 class SketchedProblem(Problem, Generic[Inner]):
     is_wide: bool
-    residuals = np.zeros(0)
 
     def __init__(self, data: Centred, sketch: Sketch, n_iter: int, sum_of_squares: float) -> None:
         self.data, self.sketch, self.n_iter, self.counts = data, sketch, n_iter, data.labels.counts
@@ -59,7 +75,8 @@ class SketchedProblem(Problem, Generic[Inner]):
         return self.rough if self.is_heavy and delta**2 > LEAST_RIDGE * self.mean_square else self.inner
 
     @abstractmethod
-    def _search(self, inner: Inner) -> Trial | None: ...
+    def _search_from(self) -> tuple[Inner, float, float | None]:
+        """The problem on which δ is sought, the first δ to try, and the spread of its narrowest direction."""
 
     @abstractmethod
     def _revise(self, G: np.ndarray, span: Span) -> Span: ...
@@ -69,18 +86,36 @@ class SketchedProblem(Problem, Generic[Inner]):
         """An estimate of the accuracy that a larger sketch could still gain."""
 
     @lazy
+    def _searched(self) -> tuple[float, Trial | None]:
+        """The best δ, and the trial that came nearest to it."""
+        (inner, start, narrowest), spans = self._search_from(), dict[float, Span]()
+
+        def trial(delta: float) -> Span | None:
+            if span := inner.trial(delta, self._revise):
+                used = span.degrees_of_freedom()  # Found now, so that the span lets go of its factor.
+                span = spans[delta] = replace(span, degrees_of_freedom=lambda: used)
+            return span
+
+        best = inner.searched_delta(start, trial, narrowest)
+        nearest = min(spans, key=lambda delta: abs(np.log(delta / best)), default=None)
+        return best, None if nearest is None else Trial.of(spans[nearest], nearest)
+
+    @property
     def best(self) -> Trial | None:
-        return self._search(self.rough if self.is_heavy else self.inner)
+        return self._searched[1]
 
     def auto_delta(self) -> float:
-        return self.best.delta if self.best else 0.0
+        return self._searched[0]
 
     def loss_at(self, delta: float) -> float:
         """The accuracy that is lost to too small a δ, which no affordable size makes up for."""
-        if self.n_iter or self.best is None or delta > self.best.delta / 3:
+        if self.n_iter or self.best is None or delta > self.best.delta / STEP:
             return 0.0
-        trial = self.inner_for(delta).trial(delta, self._revise)
-        return trial.error - self.best.error if trial else 0.0
+        span = self.inner_for(delta).trial(delta, self._revise)
+        return Trial.of(span, delta).new_rows.error_rate() - self.best.new_rows.error_rate() if span else 0.0
+
+    def typical_delta(self) -> float:
+        return (self.rough if self.is_heavy else self.inner).typical_delta()
 
     def small_delta(self) -> float:
         return self.inner.small_delta()
@@ -95,9 +130,9 @@ class SketchedProblem(Problem, Generic[Inner]):
     def sketched_spectrum(self) -> tuple[np.ndarray, np.ndarray]:
         """The sketch's estimate of the eigenpairs of the smaller of the scatter and the Gram matrix."""
 
-    def candidates(self, delta: float) -> tuple[np.ndarray, Span]:
+    def candidates(self, delta: float) -> Candidates:
         if self.n_iter == 0:
-            return self.unrefined(delta)
+            return Candidates(*self.unrefined(delta))
         values, vectors = self.sketched_spectrum()
         inverses = 1 / (values + delta**2)
         # Directions that the sketch missed are weighted like its weakest. At δ = 0 they are left alone
@@ -111,8 +146,8 @@ class SketchedProblem(Problem, Generic[Inner]):
 
         # The first step only reproduces the sketch's own solution.
         tol = max(1e-13, float(np.finfo(self.data.rows.X.dtype).eps))
-        G, self.residuals = self.data.solve(delta, self.is_wide, precondition, self.n_iter + 1, tol)
-        return G, self.data.span(G, lambda: float(np.sum(values * inverses)))
+        G, residuals = self.data.solve(delta, self.is_wide, precondition, self.n_iter + 1, tol)
+        return Candidates(G, self.data.span(G, lambda: float(np.sum(values * inverses))), residuals)
 
 
 class RowSketchProblem(SketchedProblem[ScatterProblem]):
@@ -136,31 +171,28 @@ class RowSketchProblem(SketchedProblem[ScatterProblem]):
 
     @lazy
     def _real_rows(self) -> np.ndarray:
-        return sampled_places(self.data.n, _JUDGING_ROWS)
+        return subsample(self.data.n, _JUDGING_ROWS)
 
     def _revise(self, G: np.ndarray, span: Span) -> Span:
         scores = of_sample(lambda block: Rows(block).times(G), self.data.rows.X, self._real_rows)
         scores -= (self.data.class_means @ G)[self.data.labels.codes[self._real_rows]]
         return replace(span, within=scores.T @ scores / len(scores))
 
-    def _search(self, inner: ScatterProblem) -> Trial | None:
+    def _search_from(self) -> tuple[ScatterProblem, float, float]:
+        inner = self.rough if self.is_heavy else self.inner
         # The classes may differ in one feature in tiny units, or in the gap between two that nearly agree,
         # as in spectra. Single precision cannot see such a gap.
         variances = inner.system.matrix.diagonal()
         narrowest = 1e-4 * np.sqrt(variances[variances > 0].min(initial=variances.max()))
         is_too_rough = self.is_heavy and inner.system.rough_inverse(narrowest) is None
-        return (self.inner if is_too_rough else inner).search(0.7, self._revise, narrowest)
-
-    def auto_delta(self) -> float:
-        # Real classes are less alike than the search assumes, and too large a δ costs more than too small.
-        return 0.7 * super().auto_delta()
+        return self.inner if is_too_rough else inner, self.typical_delta(), narrowest
 
     def shortfall(self) -> float:
         """A covariance from s rows adds about (degrees of freedom)/s to the variance of the scores."""
         if self.best is None:
             return 0.0
-        excess, landing = min(self.best.freedom / self.sketch.size, 0.9), self.best.landing
-        return float(np.exp(landing.log_error()) - np.exp(landing.log_error(1 - excess)))
+        excess, new_rows = min(self.best.degrees_of_freedom / self.sketch.size, 0.9), self.best.new_rows
+        return new_rows.error_rate() - new_rows.error_rate(1 - excess)
 
     @lazy
     def _dual(self) -> tuple[np.ndarray, RidgeSystem]:
@@ -175,11 +207,11 @@ class RowSketchProblem(SketchedProblem[ScatterProblem]):
             A, system = self._dual
             inverse = system.inverse(delta)
             G = A.T @ inverse.times(np.eye(len(A), len(A) - self.sketch.size, -self.sketch.size))
-            return G, self.data.span(G, inverse.freedom)
+            return G, self.data.span(G, inverse.degrees_of_freedom)
         inner = self.inner_for(delta)
         inverse = inner.system.inverse(delta)
         G = inverse.times(inner.between)
-        return G, self.data.span(G, inverse.freedom)
+        return G, self.data.span(G, inverse.degrees_of_freedom)
 
     def sketched_spectrum(self) -> tuple[np.ndarray, np.ndarray]:
         return self.inner.principal_axes()
@@ -212,26 +244,25 @@ class FeatureSketchProblem(SketchedProblem[DirectProblem]):
         """Mapping a direction back to the features lengthens it."""
         return replace(span, lengths=self.data.p / len(G) * span.lengths)
 
-    def _search(self, inner: DirectProblem) -> Trial | None:
-        return inner.search(3, self._revise)
+    def _search_from(self) -> tuple[DirectProblem, float, None]:
+        # The sketch adds noise to every direction, so δ is seldom below the typical spread.
+        return self.rough if self.is_heavy else self.inner, STEP * self.typical_delta(), None
 
     def shortfall(self) -> float:
         """Adding pairs of columns halves the sketch for free. It loses about as much as is left to gain."""
         if self.best is None:
             return 0.0
-        error, chance = self.best.error, np.exp(self.best.landing.log_error(1e12))
-        if (
-            error > 0.7 * chance
-        ):  # Next to nothing was found, which says nothing of what all the features hold.
+        error, chance = self.best.new_rows.error_rate(), self.best.new_rows.error_rate(1e12)
+        if error > _NEAR_CHANCE * chance:
             return error
         half, dtype = self.sketch.size // 2, np.float32 if self.is_heavy else self.sketched.dtype
         folded = np.add(self.sketched[:, : 2 * half : 2], self.sketched[:, 1 : 2 * half : 2], dtype=dtype)
         smaller = direct_problem(Rows(folded), self.data.labels).trial(self.best.delta, self._revise)
-        return smaller.error - error if smaller else 0.0
+        return Trial.of(smaller, self.best.delta).new_rows.error_rate() - error if smaller else 0.0
 
     def unrefined(self, delta: float) -> tuple[np.ndarray, Span]:
         inner = self.inner_for(delta)
-        directions, span = inner.candidates(delta)
+        directions, span = inner.candidates(delta)[:2]
         G = self.sketch.expand(directions)
         scores = product(self.sketched, directions) - inner.mean @ directions
         return G, replace(span, lengths=G.T @ G, scores=scores)

@@ -9,12 +9,12 @@ from scipy.sparse.linalg import LinearOperator, eigsh
 
 from ..runtime.lazy import lazy
 from ..runtime.progress import tracked
-from .axes import Axes, Span
+from .axes import Axes
 from .exact import Centred, direct_problem, is_direct
-from .examples import sampled_places
 from .labels import centred_means
-from .problems import Problem
+from .problems import Candidates, Problem
 from .rows import Rows, dense, product
+from .sampling import subsample
 
 _OVERSAMPLING = 10
 _POWER_STEPS = 2
@@ -37,6 +37,9 @@ class SubspaceProblem(Problem):
     def auto_delta(self) -> float:
         return self.inner.auto_delta()
 
+    def typical_delta(self) -> float:
+        return self.inner.typical_delta()
+
     def small_delta(self) -> float:
         return self.inner.small_delta()
 
@@ -55,16 +58,16 @@ class SubspaceProblem(Problem):
     def _noise_outside(self) -> float:
         """The within-class variance that the subspace does not hold, from some of the rows."""
         data = self.data
-        rows = sampled_places(data.n, max(30, min(300, 2_000_000 // data.p)))
+        rows = subsample(data.n, max(30, min(300, 2_000_000 // data.p)))
         residuals = dense(data.rows[rows]) - data.class_means[data.labels.codes[rows]]
         return float(np.sum(residuals**2) - np.sum((residuals @ self.basis) ** 2)) / len(rows)
 
     def solve_many_cheaply(self) -> bool:
         return self.inner.solve_many_cheaply()
 
-    def candidates(self, delta: float) -> tuple[np.ndarray, Span]:
-        directions, span = self.inner.candidates(delta)
-        return self.basis @ directions, span
+    def candidates(self, delta: float) -> Candidates:
+        found = self.inner.candidates(delta)
+        return found._replace(directions=self.basis @ found.directions)
 
 
 def principal_basis(data: Centred, rank: int, rng: np.random.Generator) -> Bases:

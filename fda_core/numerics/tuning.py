@@ -1,65 +1,196 @@
-"""Choosing δ, by cross-validating the ridge regression on the class targets in closed form.
+"""Choosing δ: the value with the least error in predicting the class targets of rows that were left out.
 
-With Xc = √n U diag(√values) Vᵀ and orthonormal targets Y, `fitted` is UᵀY. Any leading dimensions of
-`fitted` and `targets` hold other labellings of the same rows, and each gets its own δ.
+There is one criterion, `prediction_error`, and one selector, `best_delta`. Problems differ only in what they
+can afford: a spectrum gives the error at every δ at once (`scan`), and other solvers try a few (`search`).
 """
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
 
 import numpy as np
 
-_STEPS_PER_DECADE = 4
-_LEAST_DIRECTIONS = 10
+from .axes import Span, residual_share
+
+_STEPS_PER_DECADE = 8
+_STRIDE = 4
+STEP = 10 ** (_STRIDE / _STEPS_PER_DECADE)
+"""The factor between the values of δ that a search tries."""
+_LEAST_DIRECTIONS = 40
+"""A sum of this many squares is known to about a fifth. One of far fewer can be tiny by luck."""
+
+FREE = os.environ.get("FREE")
 
 
-def generalized_cv_delta(
-    values: np.ndarray, fitted: np.ndarray, n: int, n_classes: np.ndarray | int
+def _criterion(squares: np.ndarray, products: np.ndarray, total: np.ndarray | float) -> np.ndarray:
+    """From the sums of r², r·y and y², for targets y with out-of-sample residuals r."""
+    if not FREE:
+        return squares / total
+    fit, size = total - products, total - 2 * products + squares
+    return np.where(fit > 0, (total * squares - products**2) / np.maximum(total * size, 1e-300), 1.0)
+
+
+def _left_out(squares: np.ndarray, products: np.ndarray, total: np.ndarray | float, n: float) -> np.ndarray:
+    """Leaving a row out moves the intercept away from it by y/(n − 1), which is no error of the axes."""
+    if not FREE:
+        return squares / total
+    shift = 1 / (n - 1)
+    return _criterion(squares - 2 * shift * products + shift**2 * total, products - shift * total, total)
+
+
+def prediction_error(span: Span) -> float:
+    """The error of a ridge fit on its held-out rows or, if it has none, on each row left out in turn."""
+    n, total, targets = span.counts.sum(), len(span.counts) - 1, span.class_targets()
+    shares = span.counts / n
+    out_of_reach = max(total - shares @ np.sum(targets**2, axis=1), 0) * (targets.shape[1] < total)
+    if span.held_out is not None:
+        aims = targets[span.held_out.codes]
+        residuals = aims - span.held_out.scores
+        sums = (
+            np.vdot(A, B) / len(aims) + out_of_reach
+            for A, B in [(residuals, residuals), (residuals, aims), (aims, aims)]
+        )
+        return float(_criterion(*sums))
+    residuals, kept = targets - span.centroids, residual_share(span.degrees_of_freedom(), n)
+    squares = shares @ np.sum(residuals**2, axis=1) + span.within.trace() + out_of_reach
+    products = shares @ np.sum(residuals * targets, axis=1) + out_of_reach
+    return float(_left_out(squares / kept**2, products / kept, total, n))
+
+
+def best_delta(deltas: np.ndarray, errors: np.ndarray) -> np.ndarray:
+    """The δ with the least error. `deltas` fall, so a tie within rounding goes to the largest."""
+    return deltas[np.argmax(errors <= errors.min(axis=-1, keepdims=True) * (1 + 1e-9), axis=-1)]
+
+
+def scan(
+    values: np.ndarray,
+    fitted: np.ndarray,
+    n: int,
+    n_classes: np.ndarray | int,
+    rows: tuple[np.ndarray, np.ndarray] | None = None,
 ) -> np.ndarray:
-    """Needs no rows, only their scatter, because it takes every row to have the same leverage."""
+    """The best δ of all, in closed form from the spectrum Xc = √n U diag(√values) Vᵀ.
+
+    Parameters
+    ----------
+    values : ndarray of shape (r,)
+    fitted : ndarray of shape (..., r, k)
+        UᵀY for the orthonormal targets Y. Leading dimensions hold other labellings, and each gets its own δ.
+    n, n_classes : int
+    rows : (ndarray of shape (m, r), ndarray of shape (..., m, k)), optional
+        Some rows of U and of Y, each of which is then left out with its own leverage. Without them all have
+        the mean leverage, which is generalized cross-validation.
+    """
     if len(values) == 0:
         return np.zeros(fitted.shape[:-2])
-    ridges, shrunk = _candidates(values, n)
-    explained = np.sum(fitted**2, axis=-1)
-    unexplained = np.maximum(n_classes - 1 - explained.sum(axis=-1), 0) * (len(values) < n - 1)
-    freedom = max(n - 1 - len(values), 0) + shrunk.sum(axis=0)
-    return _largest_good(ridges, (unexplained[..., None] + explained @ shrunk**2) / freedom**2, n)
+    deltas, unfitted = _grid(values, n)
+    if rows is None:
+        sums = _with_mean_leverage(unfitted, fitted, n, n_classes)
+    else:
+        sums = _with_own_leverages(unfitted, fitted, n, *rows)
+    return best_delta(deltas, _left_out(*sums, n))
 
 
-def leave_one_out_delta(
-    values: np.ndarray, fitted: np.ndarray, n: int, U: np.ndarray, targets: np.ndarray, tie: float = 0
-) -> np.ndarray:
-    """Exact leave-one-out error on some rows of U and Y. Kernels need it, as their leverages vary widely."""
-    if len(values) == 0:
-        return np.zeros(fitted.shape[:-2])
-    ridges, shrunk = _candidates(values, n)
-    is_interpolating = len(values) >= n - 1
-    # One matrix product for all labellings.
-    fitted, targets = np.moveaxis(fitted, -2, 0), np.moveaxis(targets, -2, 0)
-    columns = fitted.reshape(len(values), -1)
-    rest = 0 if is_interpolating else targets.reshape(len(U), -1) - U @ columns
-    slack = U**2 @ shrunk + (0 if is_interpolating else np.maximum(1 - 1 / n - np.sum(U**2, 1), 0)[:, None])
-    errors = []
-    for kept, left in zip(shrunk.T, slack.T, strict=True):
-        residuals = U * kept @ columns if len(U) < columns.shape[1] else U @ (kept[:, None] * columns)
-        residuals += rest
-        errors.append(left**-2 @ np.square(residuals, out=residuals))
-    return _largest_good(ridges, np.stack(errors, -1).reshape(*fitted.shape[1:], -1).sum(axis=-2), n, tie)
-
-
-def _candidates(values: np.ndarray, n: int) -> tuple[np.ndarray, np.ndarray]:
-    """Values of δ², falling, and the share of each principal component that each leaves unfitted."""
+def _grid(values: np.ndarray, n: int) -> tuple[np.ndarray, np.ndarray]:
+    """Values of δ, falling, and the share of each principal component that each leaves unfitted."""
     # Far above the typical eigenvalue, δ only washes the posteriors out into the priors. The plain mean
-    # would stop short where a few strong factors stand over much noise, as in a sketch of the features.
+    # would stop short where a few strong factors stand over much noise.
     shares = values / values.sum()
-    limits = 1 / np.array([np.sqrt(np.mean(shares**2)), shares[-1] / 1000])
-    top, bottom = np.ceil(_STEPS_PER_DECADE * np.log10(limits) - 1e-6)
-    ridges = values.sum() * 10 ** (-np.arange(top, bottom + 1) / _STEPS_PER_DECADE)
-    shrunk, spare = ridges / (values[:, None] + ridges), max(n - 1 - len(values), 0)
-    # An error that rests on a few directions of the residual can be tiny by luck.
-    directions = (spare + shrunk.sum(axis=0)) ** 2 / (spare + np.sum(shrunk**2, axis=0))
-    is_sound = directions >= min(_LEAST_DIRECTIONS * (4 if spare else 1), directions[0] * 0.7)
-    return ridges[is_sound], shrunk[:, is_sound]
+    limits = np.sqrt([np.sqrt(np.mean(shares**2)), shares[-1] / 1000])
+    top, bottom = np.ceil(-_STEPS_PER_DECADE * np.log10(limits) - 1e-6)
+    deltas = np.sqrt(values.sum()) * 10 ** (-np.arange(top, bottom + 1) / _STEPS_PER_DECADE)
+    unfitted, spare = deltas**2 / (values[:, None] + deltas**2), max(n - 1 - len(values), 0)
+    # Satterthwaite's count of the directions that the residual rests on.
+    directions = (spare + unfitted.sum(axis=0)) ** 2 / (spare + np.sum(unfitted**2, axis=0))
+    is_sound = directions >= min(_LEAST_DIRECTIONS, directions[0] / 2)
+    return deltas[is_sound], unfitted[:, is_sound]
 
 
-def _largest_good(ridges: np.ndarray, errors: np.ndarray, n: int, tie: float = 0) -> np.ndarray:
-    """Of the values that the data cannot tell from the best, the largest is the safest."""
-    is_good = errors <= errors.min(axis=-1, keepdims=True) * (1 + max(0.25 / n, tie))
-    return np.sqrt(ridges[is_good.argmax(axis=-1)])
+Sums = tuple[np.ndarray, np.ndarray, np.ndarray]
+
+
+def _with_mean_leverage(
+    unfitted: np.ndarray, fitted: np.ndarray, n: int, n_classes: np.ndarray | int
+) -> Sums:
+    spare, total = max(n - 1 - len(unfitted), 0), np.asarray(n_classes - 1)[..., None]
+    explained = np.sum(fitted**2, axis=-1)
+    out_of_reach = np.maximum(total - explained.sum(axis=-1, keepdims=True), 0) if spare else 0
+    kept = (spare + unfitted.sum(axis=0)) / n
+    return (
+        (out_of_reach + explained @ unfitted**2) / kept**2,
+        (out_of_reach + explained @ unfitted) / kept,
+        total,
+    )
+
+
+def _with_own_leverages(
+    unfitted: np.ndarray, fitted: np.ndarray, n: int, U: np.ndarray, targets: np.ndarray
+) -> Sums:
+    # One matrix product for all labellings.
+    fitted = np.moveaxis(fitted, -2, 0)
+    columns, aims = fitted.reshape(len(fitted), -1), np.moveaxis(targets, -2, 0).reshape(len(U), -1)
+    kept, out_of_reach = U**2 @ unfitted, 0.0
+    if len(fitted) < n - 1:
+        kept += np.maximum(1 - 1 / n - np.sum(U**2, axis=1), 0)[:, None]
+        out_of_reach = aims - U @ columns
+    squares, products = [], []
+    for left, own in zip(unfitted.T, kept.T, strict=True):
+        residuals = U * left @ columns if len(U) < columns.shape[1] else U @ (left[:, None] * columns)
+        residuals += out_of_reach
+        products.append(own**-1 @ (residuals * aims))
+        squares.append(own**-2 @ np.square(residuals, out=residuals))
+
+    def summed(parts):
+        return np.stack(parts, -1).reshape(*fitted.shape[1:], -1).sum(axis=-2)
+
+    return summed(squares), summed(products), summed([np.sum(aims**2, axis=0)])
+
+
+def search(
+    error: Callable[[float], float], start: float, least: float, most: float, narrowest: float = np.inf
+) -> float:
+    """The best δ from a few trials, walking downhill from `start`.
+
+    Parameters
+    ----------
+    error : callable
+        The `prediction_error` of a fit at a δ, or infinity where its matrix is singular.
+    start, least, most : float
+    narrowest : float
+        The least spread of a direction that may be useful. If that is far below the δ found, the bottom of
+        the range is tried too, since such a direction can hide a second, deeper valley.
+    """
+    errors: dict[int, float] = {}
+
+    def at(step: int) -> float:
+        if step not in errors:
+            errors[step] = error(start * STEP**step)
+        return errors[step]
+
+    lowest, highest = (int(np.log(bound / start) / np.log(STEP)) for bound in (least, most))
+    best = _downhill(at, 0, min(lowest, 0), max(highest, 0))
+    if narrowest < start * STEP ** (best - 1):
+        deep = range(lowest, min(errors) - 1, 2)
+        floor = next((step for step in deep if at(step) < np.inf), best)
+        if at(floor) < at(best):
+            best = _downhill(at, min(deep, key=at), floor, best)
+    # Between the trials the error is read off a parabola, on a grid as fine as a scan's.
+    below, above = (errors.get(best + side, np.inf) - at(best) for side in (-1, 1))
+    if not 0 < below + above < np.inf:
+        return float(start * STEP**best)
+    shifts = np.arange(_STRIDE // 2, -_STRIDE // 2 - 1, -1) / _STRIDE
+    parabola = at(best) + (above - below) / 2 * shifts + (above + below) / 2 * shifts**2
+    return float(best_delta(start * STEP ** (best + shifts), np.maximum(parabola, 0)))
+
+
+def _downhill(error: Callable[[int], float], step: int, lowest: int, highest: int) -> int:
+    for direction in (-1, 1):
+        first = step
+        while lowest <= step + direction <= highest and (
+            error(step + direction) < error(step) or (direction > 0 and error(step) == np.inf)
+        ):
+            step += direction
+        if step != first:
+            break
+    return step

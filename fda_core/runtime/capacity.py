@@ -1,5 +1,6 @@
 """Refusing work that would exhaust the machine, before it starts."""
 
+from math import inf
 from pathlib import Path, PurePosixPath
 
 import psutil
@@ -50,6 +51,16 @@ def require_memory(cells: float, what: str, instead: str) -> None:
         refuse_above(BUDGET.size if BUDGET.is_strict else memory_limit(), "all that this server has for it")
         BUDGET.reserve(needed)
     refuse_above(available_memory(), "free")
+
+
+def spare_memory(wanted: float, beside: float) -> float:
+    """How many of the bytes that are `wanted` only for speed can be had, `beside` those that are needed."""
+    if wanted <= SMALL:
+        return wanted
+    most = min(0.6 * available_memory(), inf if BUDGET.size is None else BUDGET.size / 2)
+    granted = min(wanted, max(most - beside, 0))
+    BUDGET.reserve(beside + granted)
+    return granted
 
 
 def require_order(order: int, eigenvectors: bool, what: str, instead: str) -> None:

@@ -137,10 +137,10 @@ def test_the_estimated_trace_is_near_the_true_one_by_either_route():
     rows = np.random.default_rng(0).normal(size=(1300, 400)) / np.arange(1, 401)
     rows -= rows.mean(axis=0)
     system, values = RidgeSystem(rows @ rows.T), np.linalg.svd(rows, compute_uv=False) ** 2
-    by_cholesky = system.inverse(0.2).freedom()
+    by_cholesky = system.inverse(0.2).degrees_of_freedom()
     assert by_cholesky == pytest.approx(np.sum(values / (values + 0.04)), rel=0.05)
     assert system.spectrum.rank == 400
-    assert system.inverse(0.2).freedom() == pytest.approx(by_cholesky)
+    assert system.inverse(0.2).degrees_of_freedom() == pytest.approx(by_cholesky)
 
 
 @every_method

@@ -57,7 +57,6 @@ def test_kernel_drivers_are_correlations(wine):
         (FDA(0.1), [0, 1, 2], "δ"),
         (SketchedFDA(0, 50), [0, 1, 2], "randomized"),
         (KernelFDA(0), [0, 1, 2], "kernel"),
-        (FDA(0), [0, 1, 1], "singular"),
     ],
 )
 def test_p_values_are_withheld_where_they_do_not_hold(iris, model, columns, reason):

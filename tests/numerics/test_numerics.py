@@ -92,7 +92,7 @@ def test_a_sketch_with_far_fewer_rows_than_features_matches_a_direct_solve(form)
     total = mixed.T @ mixed / len(y) + between @ between.T
     inverse = np.linalg.inv(total + 0.25 * np.eye(1050))
     assert_allclose(G, inverse @ between, atol=1e-4 if form is np.float32 else 1e-10)
-    assert span.freedom() == pytest.approx(np.sum(inverse * total), rel=1e-4)
+    assert span.degrees_of_freedom() == pytest.approx(np.sum(inverse * total), rel=1e-4)
 
 
 @pytest.mark.parametrize("model", [FDA(0.1), SketchedFDA(0.1, random_state=0)])
@@ -156,10 +156,10 @@ def test_closed_form_leave_one_out_picks_the_delta_that_refitting_does():
             total += np.sum((Y[i] - B.mean(axis=0) - (X[i] - A.mean(axis=0)) @ G) ** 2)
         return total
 
-    ridges = tuning._candidates(values, len(y))[0]
+    ridges = tuning._grid(values, len(y))[0] ** 2
     errors = np.array([error(ridge) for ridge in ridges])
-    expected = ridges[errors <= errors.min() * (1 + 0.25 / n)].max()
-    assert tuning.leave_one_out_delta(values, U.T @ Y, n, U, Y) ** 2 == pytest.approx(expected)
+    expected = ridges[errors.argmin()]
+    assert tuning.scan(values, U.T @ Y, n, 3, (U, Y)) ** 2 == pytest.approx(expected)
 
 
 def test_a_large_square_is_summed_in_panels():

@@ -1,0 +1,103 @@
+"""All of a fit that comes before δ, and the choice of δ from it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from ..diagnostics import Diagnostic
+from ..numerics.axes import HeldOut
+from ..numerics.calibration import sample_size
+from ..numerics.examples import Examples
+from ..numerics.problems import Problem, ScatterProblem
+from ..numerics.rows import Matrix
+from ..numerics.tuning import STEP, prediction_error, search
+from ..runtime.lazy import lazy
+from ..runtime.progress import tracked
+
+INNER_FOLDS = 3
+Selection = Callable[[np.ndarray, np.ndarray], tuple[Matrix, Matrix]]
+"""Chooses features again, on some of the rows. Returns those rows, and some others, on these features."""
+
+
+@dataclass(frozen=True, eq=False)
+class Setup:
+    """A problem with its rows.
+
+    δ and the probabilities are judged on rows that the fit did not see. For independent rows a closed form
+    leaves each out in turn. It cannot leave out a group, or undo a selection, so there `folds` are fitted.
+    """
+
+    problem: Problem
+    examples: Examples
+    project: Callable[[Matrix, np.ndarray, np.ndarray], np.ndarray]
+    """The scores of some rows, given the problem's mean and the weights of some axes."""
+    on_other_rows: Callable[[Examples], Setup]
+    selection: Selection | None = None
+    """If the labels chose the features."""
+    notes: tuple[Diagnostic, ...] = ()
+
+    def scored(
+        self, weights: np.ndarray, rows: Examples, size: int | None = None, known: np.ndarray | None = None
+    ) -> HeldOut:
+        return HeldOut(*rows.scored(lambda X: self.project(X, self.problem.mean, weights), size, known))
+
+    @property
+    def n_distinct(self) -> float:
+        """The rows that share the fit's degrees of freedom. Copies of a row count once."""
+        return self.problem.counts.sum() - self.examples.n_copies
+
+    @lazy
+    def folds(self) -> list[Fold]:
+        """Empty if the closed form will do."""
+        if not (self.selection or self.examples.needs_folds):
+            return []
+        return [self._fold(*rows) for rows in tracked(self.examples.labels.folds(INNER_FOLDS))]
+
+    def _fold(self, *rows: np.ndarray) -> Fold:
+        train, test = (self.examples[side] for side in rows)
+        if self.selection:
+            chosen = zip((train, test), self.selection(*rows), strict=True)
+            train, test = (replace(side, X=X, among=None) for side, X in chosen)
+        return Fold(self.on_other_rows(train), test)
+
+    @property
+    def tunes_on_its_problem(self) -> bool:
+        return not self.examples.needs_folds and self._representatives is None
+
+    @lazy
+    def _representatives(self) -> Examples | None:
+        return self.examples.representatives(isinstance(self.problem, ScatterProblem))
+
+    @lazy
+    def auto_delta(self) -> float:
+        if self.examples.needs_folds and self.folds:
+            # Relatives in the fit flatter a small δ, so the closed form gives the least that is worth trying.
+            least, typical = self.problem.auto_delta(), self.problem.typical_delta()
+            if least == 0:
+                return 0.0
+            start = least * STEP ** max(np.floor(np.log(typical / least) / np.log(STEP)), 0)
+            return search(self._error_in_folds, start, least / 2, max(STEP**2 * typical, least), least)
+        return (
+            self.on_other_rows(self._representatives) if self._representatives else self
+        ).problem.auto_delta()
+
+    def _error_in_folds(self, delta: float) -> float:
+        errors = list(map(partial(Fold.error, delta=delta), tracked(self.folds)))
+        return float(np.average(errors, weights=[fold.held_out.labels.counts.sum() for fold in self.folds]))
+
+
+class Fold(NamedTuple):
+    setup: Setup
+    held_out: Examples
+
+    def scored(self, weights: np.ndarray) -> HeldOut:
+        return self.setup.scored(weights, self.held_out, sample_size(self.held_out.labels.n_classes))
+
+    def error(self, delta: float) -> float:
+        found = self.setup.problem.candidates(delta)
+        return prediction_error(replace(found.span, held_out=self.scored(found.directions)))
