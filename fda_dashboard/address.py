@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field
+from importlib import resources
 from typing import Any
 from urllib.parse import urlencode
 from uuid import uuid4
@@ -21,15 +22,7 @@ from .shelf import Ticket
 _TOKEN = "upload"
 
 _mirror = st.components.v2.component(
-    "address",
-    js="""export default ({ data }) => {
-      // After a long break Streamlit starts a new session from the query that the page was loaded with.
-      const isRenewed = (window.fisherLabTab ??= data.tab) !== data.tab;
-      if (isRenewed) return location.reload();
-      const embedding = location.search.slice(1).split("&").filter((part) => /^embed(_options)?=/.test(part));
-      const query = [...embedding, data.query].filter(Boolean).join("&");
-      history.replaceState(history.state, "", location.pathname + (query && `?${query}`));
-    }""",
+    "address", js=resources.files(__package__).joinpath("address.js").read_text("utf-8")
 )
 
 
@@ -93,5 +86,6 @@ def write_address(place: Any) -> None:
     ticket = tab().ticket
     choices().shown = choices().query() | ({_TOKEN: [ticket.token]} if ticket else {})
     # Streamlit clears the query on a change of page, so even the same one has to be written again.
+    message = {"query": urlencode(choices().shown, doseq=True), "tab": tab().name, "run": uuid4().hex}
     with place:
-        _mirror(data={"query": urlencode(choices().shown, doseq=True), "tab": tab().name, "run": uuid4().hex})
+        _mirror(data=message, on_reconnected_change=lambda: None)

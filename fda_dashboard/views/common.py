@@ -20,7 +20,7 @@ from ..uploads import attempt
 def heading(study: Study, subject: str = "") -> None:
     data, about = study.split, SAMPLES[study.data.name].about if study.is_sample else ""
     n, p = len(data.codes), study.design.n_selectable
-    facts = [counted(n, "sample"), counted(p, "feature"), counted(len(data.classes), "class")]
+    facts = [f"{counted(n, 'sample')} in {counted(len(data.classes), 'class')}", counted(p, "feature")]
     if steps := data.steps:
         facts.append(", ".join(steps))
     if study.design.shuffle:
@@ -32,7 +32,7 @@ def heading(study: Study, subject: str = "") -> None:
         )
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.subheader(plain(study.title), anchor=False, width="content")
-        st.caption(f"{' · '.join(facts)}. {subject or about}")
+        st.caption(f"Fisher discriminant analysis (FDA) of {', '.join(facts)}. {subject or about}")
 
 
 def notes(texts: Iterable[str], most: int = 2) -> None:
