@@ -7,6 +7,7 @@ export default function ({ data, setTriggerValue }) {
   const embedding = location.search.slice(1).split("&").filter((part) => /^embed(_options)?=/.test(part));
   const query = [...embedding, data.query].filter(Boolean).join("&");
   history.replaceState(history.state, "", location.pathname + (query && `?${query}`));
+  closeDrawerIfChanged(location.href);
 
   // Streamlit would not find out that its session has ended until the next click, which would then be lost.
   const app = document.querySelector("[data-test-connection-state]");

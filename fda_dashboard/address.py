@@ -21,8 +21,9 @@ from .shelf import Ticket
 
 _TOKEN = "upload"
 
+_FILES = resources.files(__package__)
 _mirror = st.components.v2.component(
-    "address", js=resources.files(__package__).joinpath("address.js").read_text("utf-8")
+    "address", js="".join(_FILES.joinpath(name).read_text("utf-8") for name in ("drawer.js", "address.js"))
 )
 
 

@@ -26,11 +26,9 @@ if not study.has_data:
     tabs("model_tab", {"Classify": lambda: classify_panel(study)})
     raise PageEnd
 
-title, saving = st.columns([3.3, 1], gap="medium", vertical_alignment="bottom")
+title, saving = st.columns([3.3, 1], gap="medium", vertical_alignment="center")
 with title:
     heading(study)
-    if study.is_sample:
-        showcase_links()
 with working(f"Fitting {study.method.title}"):
     seconds = timed_fit(study)
 if study.delta == "auto":
@@ -54,3 +52,5 @@ with saving:
     save_button(study)
 with scores:
     scorecard(study, seconds)
+    if study.is_sample:
+        showcase_links()

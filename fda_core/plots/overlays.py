@@ -50,7 +50,10 @@ def regions(rule: Rule, n_axes: int, looks: Sequence[Look], ranges: np.ndarray) 
 
 def _polygons(rule: LinearRule, ranges: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
     (left, right), (bottom, top) = ranges
-    slopes, offsets = np.pad(rule.slopes, [(0, 0), (0, 2 - rule.slopes.shape[1])]), rule.offsets
+    slopes, offsets = (
+        np.pad(rule.slopes, [(0, 0), (0, 2 - rule.slopes.shape[1])]),
+        rule.offsets + rule.cutoffs,
+    )
     for own in range(len(slopes)):
         corners = np.array([[left, bottom], [right, bottom], [right, top], [left, top]])
         for other in range(len(slopes)):
@@ -65,7 +68,7 @@ def _tiles(rule: Rule, n_axes: int, ranges: np.ndarray) -> Iterator[tuple[int, n
     shape = _GRID[0], _GRID[1] if n_axes == 2 else 1
     x, y = (np.linspace(low, high, count + 1) for (low, high), count in zip(ranges, shape, strict=True))
     middles = np.stack(np.meshgrid(x[1:] + x[:-1], y[1:] + y[:-1]), axis=-1).reshape(-1, 2) / 2
-    winners = rule.log_posteriors(middles[:, :n_axes]).argmax(axis=1).reshape(shape[::-1])
+    winners = rule.predict(middles[:, :n_axes]).reshape(shape[::-1])
     for code in np.unique(winners):
         rows, edges = np.nonzero(np.diff(winners == code, axis=1, prepend=False, append=False))
         left, right, bottom, top = x[edges[::2]], x[edges[1::2]], y[rows[::2]], y[rows[::2] + 1]

@@ -30,7 +30,7 @@ def heading(study: Study, subject: str = "") -> None:
             f":material/warning: {plain(latest.file.name)} is not in use yet. See the sidebar, or the Data "
             "page."
         )
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    with st.container(horizontal=True, vertical_alignment="center", key="heading"):
         st.subheader(plain(study.title), anchor=False, width="content")
         st.caption(f"Fisher discriminant analysis (FDA) of {', '.join(facts)}. {subject or about}")
 

@@ -32,8 +32,8 @@ def save_button(study: Study) -> None:
             st.caption("Classifies new samples. It holds none of your rows.")
             return
         st.caption(
-            "This model predicts by comparing with your rows. Straight boundaries and random Fourier features "
-            "need none, unless neighbours vote."
+            "This model predicts by comparing with your rows. Straight boundaries and random Fourier "
+            "features need none, unless neighbours vote."
         )
         download("Model, with the rows it needs", f"{stem}-model.fisher", lambda: content("needed"))
         st.caption("Whoever gets this file gets those rows or their scores, though not their names.")
