@@ -37,8 +37,7 @@ def _write(folder: Path, count: int, size: tuple[int, int], suffix: str) -> list
     return paths
 
 
-def _decode(paths: list[Path]) -> object:
+def _decode(paths: list[Path]) -> None:
     for path in paths:
         with Image.open(path) as image:
             image.load()
-    return None

@@ -28,7 +28,7 @@ def describe(folder: Folder, paths: list[str], noun: str, options: Options) -> T
         facts["file"] = ["/".join(place) for place in places]
 
     tops = [place[0] if len(place) > 1 else "" for place in places]
-    held_out = set()
+    held_out: set[str] = set()
     if is_split := _is_split(places):
         places = _below_split(places, tops)
         labelled = dict.fromkeys(top for top, place in zip(tops, places, strict=True) if len(place) > 1)

@@ -7,6 +7,7 @@ from array import array
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from math import nan
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -50,8 +51,9 @@ def recognizes(utf8: bytes) -> bool:
 
 def read(utf8: bytes, options: Options) -> Table:
     lines = enumerate(utf8.decode().split("\n"), 1)
-    attributes, notes = _header(lines), []
-    numbers = _rows(lines, attributes, notes)
+    notes: list[str] = []
+    attributes = _header(lines)
+    numbers: Any = _rows(lines, attributes, notes)
     is_sparse = sparse.issparse(numbers)
     is_last = attributes[-1].kind == "nominal" and sum(label_rank(a.name) == 2 for a in attributes) != 1
     label = len(attributes) - 1 if is_last else None  # Only a convention, which a telling name overrides.
@@ -157,7 +159,7 @@ def _rows(
     if n_weighted:
         notes.append(f"Ignored the weights of {counted(n_weighted, 'row')}: every row counts once.")
     matrix = sparse.csr_matrix((values, places, np.cumsum([0, *lengths])), (len(lengths), width))
-    if is_mostly_padding(*matrix.shape, len(values)):
+    if is_mostly_padding(len(lengths), width, len(values)):
         return matrix.sorted_indices()
     check_shape(*matrix.shape)
     return matrix.toarray()

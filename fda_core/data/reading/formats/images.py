@@ -7,7 +7,6 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from numbers import Integral
 
 import numpy as np
 from PIL import ExifTags, Image, ImageOps
@@ -71,7 +70,8 @@ def read(folder: Folder, options: Options) -> Table:
     shape = options.expected_image or _common_shape(list(sizes.values()) or [(1, 1)], options)
     check_shape(len(sizes), math.prod(shape))
 
-    X, sound = np.empty((len(sizes), *shape), np.float32), []
+    X = np.empty((len(sizes), *shape), np.float32)
+    sound: list[str] = []
     with share(0.3, 0.95):
         for path in tracked(list(sizes)):
             with suppress(_Damaged), _opened(folder, path) as image:
@@ -152,7 +152,7 @@ def _common_shape(sizes: list[tuple[int, int]], options: Options) -> tuple[int, 
     channels = (3,) if options.colour else ()
     asked = None if options.image_size is None else np.ravel(np.array(options.image_size, object))
     if asked is not None and not (
-        len(asked) in (1, 2) and all(isinstance(k, Integral) and k > 0 for k in asked)
+        len(asked) in (1, 2) and all(isinstance(k, int | np.integer) and k > 0 for k in asked)
     ):
         raise DataError(
             "The image size must be a number of pixels for the longer side, or a height and a width, "

@@ -30,7 +30,9 @@ def recognizes(folder: Folder) -> bool:
 
 
 def read(folder: Folder, options: Options) -> Table:
-    paths, frames, notes = _parts_in(folder), {}, []
+    paths = _parts_in(folder)
+    frames: dict[str, pd.DataFrame] = {}
+    notes: list[str] = []
     folder.check_size(paths)
     separator, size, n_rows = options.separator, 0, 0
     with share(0, 0.5):

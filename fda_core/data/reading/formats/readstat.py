@@ -3,13 +3,19 @@
 from __future__ import annotations
 
 import codecs
-import io
 import math
+import pickle
 import re
 import struct
+import sys
 from contextlib import suppress
+from subprocess import DEVNULL, PIPE, Popen
+from typing import IO, Any
+
+import pandas as pd
 
 from ...limits import DataError, check_shape, check_unpacked
+from .. import readstat_worker
 from ..options import Options
 from ..table import Table
 from ..typed import declaring, from_frame, with_value_labels
@@ -41,19 +47,10 @@ def recognizes(raw: bytes) -> bool:
 
 
 def read(raw: bytes, options: Options) -> Table:
-    import pyreadstat
-
-    parse = getattr(pyreadstat, next(name for name, start in _SIGNATURES.items() if re.match(start, raw)))
-    is_spss = parse is pyreadstat.read_sav
+    reader = next(name for name, start in _SIGNATURES.items() if re.match(start, raw))
+    is_spss = reader == "read_sav"
     encoding = _iconv_name(options.encoding) if options.encoding else _own_encoding(raw) if is_spss else None
-    about = parse(io.BytesIO(raw), metadataonly=True, encoding=encoding)[1]
-    if not about.number_columns:
-        raise DataError("The file has no variables. Choose one that holds a table.")
-    if about.number_rows:
-        check_shape(about.number_rows, about.number_columns)
-        check_unpacked(about.number_rows * sum(about.variable_storage_width.values()))
-    # Values that the file declares missing arrive as NaN, and dates as dates.
-    frame, about = parse(io.BytesIO(raw), encoding=encoding)
+    frame, about = _parse(raw, reader, encoding)
     check_shape(*frame.shape)
     if frame.empty:
         raise DataError("The file has no rows. Choose one that holds a table.")
@@ -67,6 +64,37 @@ def read(raw: bytes, options: Options) -> Table:
         f"Ignored the weights in '{table.columns[j]}': every row counts once." for j in weights
     )
     return declaring(table, dates=dates, annotations=frozenset(weights))
+
+
+def _parse(raw: bytes, reader: str, encoding: str | None) -> tuple[pd.DataFrame, Any]:
+    """Values that the file declares missing arrive as NaN, and the usual dates as dates."""
+    command = [sys.executable, "-P", readstat_worker.__file__, reader, encoding or ""]
+    with Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL) as worker:
+        assert worker.stdin and worker.stdout
+        try:
+            worker.stdin.write(raw)
+            worker.stdin.close()
+            about = _answer(worker.stdout)[1]
+            if not about.number_columns:
+                raise DataError("The file has no variables. Choose one that holds a table.")
+            if about.number_rows:
+                check_shape(about.number_rows, about.number_columns)
+                check_unpacked(about.number_rows * sum(about.variable_storage_width.values()))
+            columns, about = _answer(worker.stdout)
+        finally:
+            worker.kill()
+    return pd.DataFrame(columns), about
+
+
+def _answer(pipe: IO[bytes]) -> tuple[dict[str, Any], Any]:
+    """The worker pickled this itself: no part of the file is ever unpickled."""
+    try:
+        answer = pickle.load(pipe)
+    except EOFError:
+        answer = "its parser failed"
+    if isinstance(answer, str):
+        raise ValueError(answer)
+    return answer
 
 
 def _iconv_name(encoding: str) -> str:
