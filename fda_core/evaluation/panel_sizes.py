@@ -21,10 +21,12 @@ from ..diagnostics import Diagnostic
 from ..errors import Refusal
 from ..estimators import FDA
 from ..numerics.rows import Matrix
+from ..runtime.lazy import lazy
 from .engine import CrossValidation, Predictions
 from .feature_tests import first_features
+from .intervals import Z
 from .notes import summary
-from .scores import Evaluation
+from .scores import DOMINANT, Evaluation
 from .training import Training
 
 
@@ -76,14 +78,28 @@ class FeaturePath:
         return np.bincount(chosen[chosen >= 0], minlength=self.n_features) / len(chosen)
 
     @property
+    def measure(self) -> str:
+        """What the sizes are judged by: "accuracy", or "AUC" where a dominant class keeps that flat."""
+        return "AUC" if self.chance > DOMINANT else "accuracy"
+
+    @lazy
+    def curve(self) -> np.ndarray:
+        """The `measure` at each size, with its lower and upper 95% limit: sizes × 3."""
+        if self.measure == "AUC":
+            return np.array([result.auc() for result in self.evaluations])
+        return np.column_stack([self.accuracy, self.interval])
+
+    @property
     def standard_error(self) -> float:
-        """Of the best accuracy."""
-        return self.evaluations[int(self.accuracy.argmax())].standard_error
+        """Of the `measure` at the best size."""
+        best = self.evaluations[int(self.curve[:, 0].argmax())]
+        return (best.auc().value - best.auc().low) / Z if self.measure == "AUC" else best.standard_error
 
     @property
     def suggested_size(self) -> int:
-        """The smallest size whose accuracy is within one standard error of the best."""
-        return int(self.sizes[self.accuracy >= self.accuracy.max() - self.standard_error].min())
+        """The smallest size that is within one standard error of the best."""
+        values = self.curve[:, 0]
+        return int(self.sizes[~(values < values.max() - self.standard_error)].min())
 
     @property
     def suggested(self) -> Evaluation:
@@ -152,7 +168,7 @@ def feature_path(
         raise Refusal(f"sizes must be a list of positive whole numbers, not {sizes!r}.")
     counts = np.minimum(asked, p).astype(int)
     selector.set_params(top_k=int(counts.max()))
-    # Training may fold again, to choose δ on groups. Given row numbers for X, it shares those selections too.
+    # Training may fold again, to calibrate. Given row numbers for X, it shares those selections too.
     numbers = np.arange(len(y))[:, None]
 
     def own_choice(train: np.ndarray) -> int | None:
@@ -224,14 +240,18 @@ class _Selections:
 
 
 class _Panel(BaseEstimator):
-    """Turns a column of row numbers into those rows' values of the first `size` features."""
+    """Turns a column of row numbers into those rows' values of the first `top_k` features."""
 
-    def __init__(self, selections: _Selections, size: int) -> None:
-        self.selections, self.size = selections, size
+    def __init__(self, selections: _Selections, top_k: int) -> None:
+        self.selections, self.top_k = selections, top_k
 
     def fit(self, numbers: np.ndarray, y: object = None) -> _Panel:
         fitted, prepared = self.selections.learned_on(rows := numbers.ravel())
-        is_kept = np.isin(fitted.kept_, fitted.selected_[fitted.entry_ < self.size])
+        is_kept = np.isin(fitted.kept_, fitted.selected_[fitted.entry_ < self.top_k])
+        self.kept_, self.n_features_in_ = (
+            fitted.kept_[is_kept],
+            fitted.n_features_in_,
+        )  # `Training` reads these.
         self.values_ = prepared[:, is_kept]
         if has_gaps(self.values_):  # New rows bring only the panel, so it alone must fill them.
             is_number = ~fitted.is_word_[is_kept]

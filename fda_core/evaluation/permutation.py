@@ -22,12 +22,10 @@ from .folds import make_folds
 from .notes import once_each, summary
 from .rebalancing import holds_out_single_classes
 from .relabelling import label_free_components, predict_relabelled
-from .scores import positions
+from .scores import DOMINANT, positions
 from .shuffling import Shuffling
 from .training import Training, final_step
 
-_DOMINANT = 0.75
-"""Where one class has more of the rows than this, always naming it is about as accurate as a good model."""
 _STRATIFYING = (
     model_selection.StratifiedKFold,
     model_selection.StratifiedGroupKFold,
@@ -96,7 +94,7 @@ def permutation_test(
     if holds_out_single_classes(folds.splits, codes):
         text = "These folds are not rebalanced, for the real labels or the shuffled ones."
         notes.append(Diagnostic(text, "not rebalanced"))
-    if is_balanced := np.bincount(codes).max() > _DOMINANT * len(codes):
+    if is_balanced := np.bincount(codes).max() > DOMINANT * len(codes):
         estimator = _with_equal_priors(estimator)
         text = "One class has most of the rows, so the test gives every class the same weight."
         notes.append(Diagnostic(text, "balanced"))

@@ -27,6 +27,8 @@ _POOLING_INFLATION = 2.0
 """A further factor for the upper limit of an AUC. Ranking the scores of different fits together lowers it."""
 UNEVEN = 1.5
 """Classes are uneven when the largest has this many times the rows of the smallest."""
+DOMINANT = 0.75
+"""Where one class has more of the rows than this, always naming it is about as accurate as a good model."""
 
 
 def positions(classes: np.ndarray, names: ArrayLike) -> np.ndarray:

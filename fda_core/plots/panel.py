@@ -16,7 +16,8 @@ _MOST_WITHOUT_WEBGL, _MOST_LEVELS = 2000, 8
 
 def size_curve(path: FeaturePath, in_use: int | None = None) -> go.Figure:
     order = np.argsort(path.sizes)
-    sizes, accuracy, (low, high) = path.sizes[order], path.accuracy[order], path.interval[order].T
+    sizes, (accuracy, low, high) = path.sizes[order], path.curve[order].T
+    baseline = 0.5 if path.measure == "AUC" else path.chance
     band = {"fill": "toself", "fillcolor": faded(COLOURS[4], 0.25), "hoverinfo": "skip"}
     hover = [
         f"Size {size}: {value:.1%} ({below:.1%} to {above:.1%})"
@@ -24,7 +25,7 @@ def size_curve(path: FeaturePath, in_use: int | None = None) -> go.Figure:
     ]
     traces = [
         line(np.r_[sizes, sizes[::-1]], np.r_[low, high[::-1]], COLOURS[4], "95% interval", width=0, **band),
-        line(sizes[[0, -1]], [path.chance] * 2, GREY, "Baseline", "dash", 1, hoverinfo="skip"),
+        line(sizes[[0, -1]], [baseline] * 2, GREY, "Baseline", "dash", 1, hoverinfo="skip"),
         line(
             sizes,
             accuracy,
@@ -43,7 +44,9 @@ def size_curve(path: FeaturePath, in_use: int | None = None) -> go.Figure:
             traces.append(line([size], accuracy[sizes == size], colour, f"{name}: {size}", **more))
     x = axis("Features in the panel", type="log", tickvals=sizes)
     title = "Where the curve levels off, more features add little"
-    return figure(traces, x, axis("Held-out accuracy", tickformat=".0%"), 380, title, legend=LEGEND_ABOVE)
+    return figure(
+        traces, x, axis(f"Held-out {path.measure}", tickformat=".0%"), 380, title, legend=LEGEND_ABOVE
+    )
 
 
 def box_plot(

@@ -64,9 +64,8 @@ def roc(evaluation: Evaluation, looks: Sequence[Look], positive: Any = None) -> 
         traces.append(line(*point, COLOURS[5], "Threshold", mode="markers", marker=ring, hoverinfo="skip"))
     scale: dict[str, Any] = {"range": [-0.03, 1.03], "tickformat": ".0%"}
     x, y = axis("False alarms (1 − specificity)", **scale), axis("Members found (sensitivity)", **scale)
-    legend = {"x": 1, "xanchor": "right", "y": 0.02, "yanchor": "bottom", "bgcolor": faded(GREY, 0.08)}
     title = "The nearer the top left corner, the better a class is told from the rest"
-    return figure(traces, x, y, 460, title, legend=legend if len(looks) <= 8 else {})
+    return figure(traces, x, y, 440, title)
 
 
 def validation_curve(path: DeltaPath, chosen: float) -> go.Figure:

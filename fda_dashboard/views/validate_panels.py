@@ -131,12 +131,13 @@ def accuracy_panel(study: Study, scheme: Scheme) -> None:
         _share("Balanced accuracy", balanced, tip("balanced accuracy"))
         if result.is_uneven:
             _area("AUC", result.auc())
-        if scheme.positive is not None:
-            _rates(result, scheme.positive)
     for verdict in result.diagnostics:
         st.warning(plain(verdict))
     left, right = st.columns([2, 3], gap="medium")
     with left:
+        if scheme.positive is not None:
+            with st.container(horizontal=True):
+                _rates(result, scheme.positive)
         if len(each := result.repeat_accuracies):
             others = "are those of the first" if scheme.repeats == "auto" else "pool them all"
             st.markdown(
@@ -227,7 +228,7 @@ def _along_the_curve(study: Study, result: Evaluation, positive: Any) -> None:
             lambda found: request(find_share=max(int(100 * found[0]), 1)),
         )
     with right:
-        show(confusion(result.confusion, looks, 460))
+        show(confusion(result.confusion, looks, 360))
     if percent == _IN_USE:
         st.caption("Click the curve, or move the slider, to trade false alarms for members found.")
     else:

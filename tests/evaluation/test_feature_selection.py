@@ -129,6 +129,14 @@ def test_the_suggestion_is_the_smallest_size_near_the_best_and_can_be_nested():
         np.testing.assert_array_equal(path.nested.predictions[test], plain.predict(X[test]))
 
 
+def test_a_rare_class_does_not_shrink_the_suggestion_to_one_feature():
+    X, y = np.random.default_rng(0).normal(size=(1500, 8)), np.arange(1500) < 75
+    X[:, :5] += 0.6 * y[:, None]
+    path = feature_path(X, y, [1, 5, 8], estimator=FDA(0.1))
+    assert np.ptp(path.accuracy) < 0.005
+    assert (path.measure, path.suggested_size, path.beats_chance) == ("AUC", 5, True)
+
+
 def test_noise_stays_at_chance_even_with_replicates():
     paths, groups = [], np.arange(120) // 2
     for seed in range(10):
