@@ -8,10 +8,7 @@ from typing import Any
 import numpy as np
 from sklearn.pipeline import Pipeline
 
-from ..data.statistics import column_moments
 from ..diagnostics import Diagnostic
-
-_UNLIKE_VARIANCES = 30
 
 
 def notes_of(model: Any) -> list[Diagnostic]:
@@ -25,15 +22,6 @@ def notes_of(model: Any) -> list[Diagnostic]:
         text = f"{type(model).__name__} did not converge in {limit:,} steps."
         return [Diagnostic(text, "convergence", "warning")]
     return []
-
-
-def has_unlike_units(X: Any) -> bool:
-    """Whether one dense feature varies so much more than most that it may drown them."""
-    if not isinstance(X, np.ndarray):
-        return False
-    variances = column_moments(X[:: len(X) // 500 + 1])[1]
-    varying = variances[variances > 0]
-    return bool(len(varying) and varying.max() >= _UNLIKE_VARIANCES * np.percentile(varying, 25))
 
 
 def once_each(notes: Iterable[str]) -> list[Diagnostic]:

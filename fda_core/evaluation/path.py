@@ -13,6 +13,7 @@ from sklearn.base import clone
 from ..diagnostics import Diagnostic
 from ..errors import Refusal
 from ..estimators import FDA, BaseFDA
+from ..numerics.sampling import subsample
 from .engine import CrossValidation
 from .notes import once_each, summary
 from .training import Training, final_step
@@ -83,10 +84,14 @@ def delta_path(
     folds = folds.rebalanced(rebalance, _at(estimator, grid.max()))
 
     def work(training: Training, test: np.ndarray) -> tuple[np.ndarray, np.ndarray, list[Diagnostic]]:
-        seen = training.train[:: -(-len(training.train) // _TRAINING_ROWS)]
+        seen = training.train[subsample(len(training.train), _TRAINING_ROWS)]
         rows = np.concatenate([test, seen])
         is_correct = training.predictions(grid.tolist(), rows) == folds.y[rows]
-        return is_correct[:, : len(test)], is_correct[:, len(test) :], training.notes(training.model())
+        return (
+            is_correct[:, : len(test)],
+            is_correct[:, len(test) :],
+            training.notes(training.predicting_model()),
+        )
 
     # The least δ is the most demanding: it decides the checks of size, and has the most to note.
     held_out, seen, notes = zip(*folds.each_fold(_at(estimator, grid.min()), work), strict=True)

@@ -118,7 +118,7 @@ def permutation_test(
 def _with_equal_priors(estimator: Any) -> Any:
     """Unless it was told how to weigh the classes, or is no estimator of ours."""
     final = final_step(estimator := clone(estimator))
-    if isinstance(final, BaseFDA) and final.priors is None and not getattr(final, "threshold", None):
+    if isinstance(final, BaseFDA) and final.priors is None and final.threshold is None:
         final.priors = "equal"
     return estimator
 

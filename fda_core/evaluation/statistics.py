@@ -9,7 +9,6 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import stats
 from scipy.spatial.distance import cdist
-from scipy.special import logit
 
 from ..data.statistics import means_by
 from ..errors import Refusal
@@ -183,11 +182,10 @@ class CanonicalAnalysis:
             functions = np.vstack([-functions, functions]) / 2
         # A function that is added to every class changes no prediction. This one gives the textbook's form.
         if (textbook := self._moments.fisher_functions(-self._centre / self._scale)) is not None:
-            with np.errstate(divide="ignore"):
-                textbook[:, -1] += np.log(self.model.priors_)
-            functions += (textbook - functions)[self.model.priors_.argmax()]
-        for name, threshold in (getattr(self.model, "threshold", None) or {}).items():
-            functions[self._classes.astype(str) == str(name), -1] -= logit(threshold)
+            k = self.model.priors_.argmax()
+            functions += textbook[k] - functions[k]
+            functions[:, -1] += np.log(self.model.priors_[k])
+        functions[:, -1] += self.model.rule_.cutoffs
         weights = functions[:, :-1] / self._scale
         functions = np.column_stack([weights, functions[:, -1] - weights @ self._centre])
         return pd.DataFrame(

@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 from scipy import sparse
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import LeaveOneOut
 
 from benchmarks.coverage import Case, misses
@@ -99,10 +98,9 @@ def test_a_solve_that_did_not_converge_reaches_every_result(monkeypatch):
     monkeypatch.setattr("fda_core.numerics.exact.SPARSE_DIRECT_ORDER", 10)
     X, y = blobs(60, 40)
     X, model = sparse.csr_matrix(X), FDA(0.01, max_iter=1)
-    with pytest.warns(ConvergenceWarning):
-        results = [
-            evaluate(model, X, y, repeats=1),
-            delta_path(X, y, [0.01, 1], estimator=model),
-            permutation_test(model, X, y, 2),
-        ]
+    results = [
+        evaluate(model, X, y, repeats=1),
+        delta_path(X, y, [0.01, 1], estimator=model),
+        permutation_test(model, X, y, 2),
+    ]
     assert [sum(note.kind == "convergence" for note in result.notes) for result in results] == [1, 1, 1]

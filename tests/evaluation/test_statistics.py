@@ -61,7 +61,7 @@ def test_redundant_columns_and_sparse_storage_change_no_test(iris):
 def test_equal_covariances_give_uniform_p_values():
     rng, y = np.random.default_rng(0), np.repeat([0, 1], [40, 25])
     model = FDA(0).fit(rng.normal(size=(65, 3)), y)
-    p = [CanonicalAnalysis(model, rng.normal(size=(65, 3)), y, "abc").box_m.p for _ in range(300)]
+    p = [CanonicalAnalysis(model, rng.normal(size=(65, 3)), y, list("abc")).box_m.p for _ in range(300)]
     assert np.mean(p) == pytest.approx(0.5, abs=0.05)
 
 
