@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.utils.extmath import randomized_svd
 
+from ..numerics.sampling import subsample
 from ..runtime.lazy import lazy
 from ..runtime.parallel import slices
 from .statistics import column_moments
@@ -58,7 +59,7 @@ class Gaussian:
         mean, variance = column_moments(X)
         deviation, (n, p) = np.sqrt(variance), X.shape
         if n > _ENOUGH_ROWS:
-            X = X[np.sort(np.random.default_rng(0).choice(n, _ENOUGH_ROWS, replace=False))]
+            X = X[subsample(n, _ENOUGH_ROWS)]
         rank = max(min(p, len(X) // _ROWS_A_FACTOR, max(_LOADINGS // p, _LEAST_RANK)), 1)
         Z = (X - mean) * _inverse(deviation)
         gaps = np.isnan(Z)
@@ -74,8 +75,10 @@ class Gaussian:
             if np.sum((Z[gaps] - before) ** 2) < _SETTLED**2 * Z.size:
                 break
             unknown = standard._unit**2 / (1 - np.sum(standard._U**2, axis=1))
-        centre = mean + deviation * Z.mean(axis=0) if n <= _ENOUGH_ROWS or shares.any() else mean
-        return cls(centre, deviation * np.where(spread > 0, spread, 1), standard.loadings)
+        if n <= _ENOUGH_ROWS:  # The rows that have a value in a column may not be typical of all.
+            mean = mean + deviation * Z.mean(axis=0)
+        # A rare level may be absent from a subsample, and then keeps the deviation of all rows.
+        return cls(mean, deviation * np.where(spread > 0, spread, 1), standard.loadings)
 
     def fill(self, X: np.ndarray) -> np.ndarray:
         """Replace each NaN of X, in place, by its expectation given the rest of its row."""
@@ -164,11 +167,12 @@ def _loadings(Z: np.ndarray, spread: np.ndarray, rank: int) -> np.ndarray:
     else:
         _, singular, directions = randomized_svd(Z * scale, rank, n_iter=3, random_state=0)
         values, vectors = singular**2, directions.T
-    left = max(varying - values.sum(), 0)
+    others = max(min(n, varying) - rank, 1)
+    noise = max(varying - values.sum(), 0) / others  # The mean of the eigenvalues that are left out.
     # Ledoit and Wolf's intensity, where a sample correlation has the variance 1/n.
-    squares = np.sum(values**2) + left**2 / max(min(n, varying) - rank, 1) - varying
+    squares = np.sum(values**2) + others * noise**2 - varying
     shrinkage = varying * (varying - 1) / n / squares if squares > 0 else 1
-    strengths = max(1 - shrinkage, 0) * np.maximum(values - left / max(varying - rank, 1), 0)
+    strengths = max(1 - shrinkage, 0) * np.maximum(values - noise, 0)
     return (vectors * np.sqrt(strengths) * (spread > 0)[:, None]).astype(np.float32)
 
 

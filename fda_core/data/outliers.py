@@ -19,6 +19,7 @@ _MOST_WILD = 3
 """In one column. More of them are a feature of the data, such as a rare class."""
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def wild_limits(X: np.ndarray, summary: Summary) -> tuple[np.ndarray, Summary]:
     """How far from its mean a value may lie in each column, and the `summary` without the wild cells.
 
@@ -26,21 +27,21 @@ def wild_limits(X: np.ndarray, summary: Summary) -> tuple[np.ndarray, Summary]:
     """
     most = min(1 + len(X) // 50, _MOST_WILD)
     peak = np.fmax(summary.high - summary.mean, summary.mean - summary.low)
-    suspects = np.flatnonzero(peak**2 * (most + 1) > summary.squares)
+    suspects = np.flatnonzero((peak > 0) & ~(peak**2 * (most + 1) < summary.squares))
     ratio = np.full(X.shape[1], _RATIO * max(np.sqrt(X.shape[1]) / 2, 1))
     if len(suspects) and len(X) >= _LEAST_ROWS:
         values = X[:, suspects].astype(float)
         squares = (values - column_medians(values)) ** 2
         ratio[suspects[column_medians(squares) == 0]] = _RATIO_IF_FLAT
-        ranked = np.sort(np.nan_to_num(squares), axis=0)
+        ranked = np.sort(np.fmax(squares, 0), axis=0)
         largest, below = ranked[-most:], np.cumsum(ranked, axis=0)[-most - 1 : -1]
-        is_wild = (largest > ratio[suspects] * below) & (below > 0) & (summary.count[suspects] >= _LEAST_ROWS)
-        values[squares >= largest.min(axis=0, where=is_wild, initial=np.inf)] = np.nan
+        is_wild = (largest > ratio[suspects] * below) & (below > 0) & (summary.size[suspects] >= _LEAST_ROWS)
+        values[squares >= np.fmin.reduce(np.where(is_wild, largest, np.nan))] = np.nan
         summary = Summary(*map(np.copy, summary))
         for whole, part in zip(summary, column_summary(values), strict=True):
             whole[suspects] = part
-    limits = np.sqrt(ratio * summary.count * summary.variance)
-    return np.where(summary.count >= _LEAST_ROWS - 1, limits, 0), summary
+    limits = np.sqrt(ratio * summary.size * summary.variance)
+    return np.where(summary.size >= _LEAST_ROWS - 1, limits, 0), summary
 
 
 def wild_cells(

@@ -83,6 +83,8 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         What was done about wild cells, and what normalization did about gaps and all-zero rows.
     """
 
+    notes_: list[Diagnostic]
+
     def __init__(
         self,
         impute: str = "median",
@@ -109,9 +111,8 @@ class Preprocessor(TransformerMixin, BaseEstimator):
     def for_data(cls, data: Dataset, **steps: Any) -> Preprocessor:
         """Unfitted, with the defaults of a `Study` of this data, except for the given `steps`."""
         is_counts = steps.get("tfidf") or (sparse.issparse(data.X) and not data.vocabularies)
-        defaults: dict[str, Any] = {"impute": "conditional", "scaling": None if is_counts else "standard"}
-        spans = {"categories": data.spans(data.categories), "words": data.spans(data.vocabularies)}
-        return cls(**defaults | steps | spans)
+        self = cls("conditional", scaling=None if is_counts else "standard").set_params(**steps)
+        return self.set_params(categories=data.spans(data.categories), words=data.spans(data.vocabularies))
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Preprocessor:
         """Learn every step from the rows X, of shape (n, p). Only `top_k` needs their labels y."""
@@ -133,7 +134,7 @@ class Preprocessor(TransformerMixin, BaseEstimator):
     @property
     def gaussian(self) -> Gaussian | None:
         """Of the output features other than words, if their gaps are filled conditionally."""
-        return self._gaussian and self._gaussian.get()
+        return self._gaussian.get() if self._gaussian else None
 
     @property
     def is_word_(self) -> np.ndarray:
@@ -210,12 +211,14 @@ class Preprocessor(TransformerMixin, BaseEstimator):
     @classmethod
     def restore(cls, state: Mapping[str, Any]) -> Preprocessor:
         """The fitted preprocessor that `store` described. The state of a file must be checked first."""
-        spans = {key: tuple(map(tuple, state.get(key) or ())) for key in ("categories", "words")}
+        spans: dict[str, Any] = {
+            key: tuple(map(tuple, state.get(key) or ())) for key in ("categories", "words")
+        }
         self = cls(**{key: state[key] for key in cls().get_params() if key not in spans}, **spans)
         self.n_features_in_, self.notes_ = state["n_features"], list(state["notes"])
         self.selected_, self.kept_ = state["selected"], np.sort(state["selected"])
         self._gaussian = LazyGaussian(Gaussian(**state["gaussian"])) if state.get("gaussian") else None
-        vars(self).update({f"{key}_": state[key] for key in _LEARNED if state.get(key) is not None})
+        self.__dict__.update({f"{key}_": state[key] for key in _LEARNED if state.get(key) is not None})
         if state["feature_names"] is not None:
             self.feature_names_in_ = np.array(state["feature_names"], dtype=object)
         return self
@@ -226,11 +229,12 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         if self.top_k is not None and y is None:
             raise Refusal("top_k requires y to be passed, but the target y is None.")
         rows = self._validated(given, reset=True)
-        p, self.notes_ = self.n_features_in_, []
+        p = self.n_features_in_
+        self.notes_ = []
         if not all(0 <= start <= stop <= p for start, stop in (*self.categories, *self.words)):
             raise Refusal(f"categories and words must be (start, stop) pairs within the {p:,} features of X.")
         for key in _LEARNED:
-            vars(self).pop(f"{key}_", None)
+            self.__dict__.pop(f"{key}_", None)
         normalized = self._normalized_rows(rows, learn=True)
         X = self._steps(normalized, np.arange(p), learn=True, copy=copy or self.top_k is not None)
         self.selected_ = self._selection(X, y)
@@ -315,6 +319,8 @@ class Preprocessor(TransformerMixin, BaseEstimator):
             return X
         if learn:
             mean, variance = moments if is_conditional else column_moments(X)
+            if np.isinf(variance).any():
+                raise Refusal("X has values so large that their products overflow. Rescale it.")
             power = 0.5 if self.scaling == "standard" else 0.25
             self._learn("centre", features, 0 if sparse.issparse(X) else np.where(is_number, mean, 0))
             self._learn("scale", features, np.where(is_number & (variance > 0), variance, 1) ** power, 1)
@@ -379,7 +385,7 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         return chosen[~is_pruned[chosen]]
 
     def _learn(self, key: str, features: np.ndarray, values: ArrayLike, otherwise: float = 0) -> None:
-        vars(self).setdefault(f"{key}_", np.full(self.n_features_in_, float(otherwise)))[features] = values
+        self.__dict__.setdefault(f"{key}_", np.full(self.n_features_in_, float(otherwise)))[features] = values
 
     def _within(self, spans: Spans) -> np.ndarray:
         is_within = np.zeros(self.n_features_in_, bool)

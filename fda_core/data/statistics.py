@@ -26,7 +26,7 @@ def column_range(X: Matrix) -> tuple[np.ndarray, np.ndarray]:
 class Summary(NamedTuple):
     """Of the values that each column has. A column with none has the mean 0, and NaN for its range."""
 
-    count: np.ndarray
+    size: np.ndarray
     mean: np.ndarray
     squares: np.ndarray
     """The sum of the squared deviations from the mean."""
@@ -35,13 +35,14 @@ class Summary(NamedTuple):
 
     @property
     def variance(self) -> np.ndarray:
-        return _without_rounding(self.squares / np.maximum(self.count, 1), self.mean, self.count)
+        return _without_rounding(self.squares / np.maximum(self.size, 1), self.mean, self.size)
 
+    @np.errstate(over="ignore", invalid="ignore")
     def merged(self, other: Summary) -> Summary:
         """With further rows, by the formula of Chan, Golub and LeVeque."""
-        count, step = self.count + other.count, other.mean - self.mean
-        share = other.count / np.maximum(count, 1)
-        squares = self.squares + other.squares + step**2 * self.count * share
+        count, step = self.size + other.size, other.mean - self.mean
+        share = other.size / np.maximum(count, 1)
+        squares = self.squares + other.squares + step**2 * self.size * share
         low, high = np.fmin(self.low, other.low), np.fmax(self.high, other.high)
         return Summary(count, self.mean + share * step, squares, low, high)
 
@@ -81,7 +82,7 @@ def column_moments(X: Matrix) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _without_rounding(variance: np.ndarray, mean: np.ndarray, n: np.ndarray | int) -> np.ndarray:
-    return np.where(variance > (n * np.finfo(float).eps * mean) ** 2, variance, 0)
+    return np.where(np.sqrt(variance) > n * np.finfo(float).eps * np.abs(mean), variance, 0)
 
 
 def column_medians(X: Matrix) -> np.ndarray:

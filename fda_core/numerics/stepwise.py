@@ -56,7 +56,7 @@ class _Candidates:
         gains = np.einsum("kj,kj->j", self.products, self.products) / self.lengths
         gains[self.is_constant] = -1
         for (start, stop), gram in self.grams.items():
-            if (levels := np.count_nonzero(~self.is_constant[start:stop])) > 0:
+            if (levels := int(np.sum(~self.is_constant[start:stop]))) > 0:
                 products = self.products[:, start:stop]
                 trace = np.sum(products.T * np.linalg.solve(gram, products.T))
                 gains[start] = self._as_for_one_feature(trace, max(levels - 1, 1))
@@ -100,11 +100,13 @@ def forward_selection(
     candidates, n = _Candidates(X, codes, mean, variance, spans, RIDGE), X.shape[0]
     count = min(count, len(candidates.firsts))
     most = np.sort(candidates.stops[candidates.firsts] - candidates.firsts)[-count:].sum()
-    basis, chosen, entered = np.zeros((most, n + most)), [], []
+    basis = np.zeros((most, n + most))
+    chosen: list[int] = []
+    entered: list[int] = []
     for _ in tracked(range(count)):
         gains = candidates.gains()
         gains[entered] = -2
-        entered.append(np.argmax(gains >= gains.max() - 1e-12))  # Rounding must not settle a tie.
+        entered.append(int(np.argmax(gains >= gains.max() - 1e-12)))  # Rounding must not settle a tie.
         features = candidates.features(candidates.firsts[entered[-1]])
         candidates.grams.pop((features[0], features[-1] + 1), None)
         for j in features:
