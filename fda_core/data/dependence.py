@@ -21,7 +21,7 @@ from .statistics import means_by
 
 _FEWEST_ROWS, _CELLS, _FEWEST_COLUMNS, _MOST_COLUMNS = 12, 1_000_000, 12, 500
 _PROBES, _NEIGHBOURS, _JUMP, _COMMON_JUMP, _SHARE, _PURITY = 48, 40, 6.0, 2.5, 0.4, 0.95
-_DIRECTIONS, _RECORDED_ROWS, _STRETCHES = 20, 5000, 12
+_DIRECTIONS, _RECORDED_ROWS, _STRETCHES = 20, 5000, 8
 
 
 @one_blas_thread()
@@ -123,22 +123,24 @@ def _time_order(Z: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, Diagnosti
     has_episodes = np.median(np.bincount(codes[starts])) >= 4
     if len(slowness) < 2 or not (slowness[1] > 0.5 if has_episodes else np.median(slowness) > 0.8):
         return None
-    if np.bincount(codes[starts]).min() > 1:  # Cut only where the class changes, so that no run is parted.
-        stretches = np.repeat(starts * _STRETCHES // n, np.diff(starts, append=n))
-        doubt = ""
-    elif len(slowness) > 2:
-        stretches = np.arange(n) * max(_STRETCHES, 4 * len(shares)) // n
-        doubt = (
-            " Some class was recorded only once, so drift may still pass for a difference between classes."
-        )
-    else:  # Points that were listed along a curve.
+    count, is_confounded = max(_STRETCHES, 3 * len(shares)), np.bincount(codes[starts]).min() == 1
+    if is_confounded and len(slowness) < 3:  # Points that were listed along a curve.
         return None
-    groups = pd.factorize(stretches)[0]
+    cuts = np.arange(1, count) * n // count
+    if not is_confounded:
+        # A cut inside a run of one class flatters a model, and a cut between two runs counts against it by
+        # as much, since the rows that look most alike then differ in class. So the two kinds take turns.
+        runs = np.searchsorted(starts, cuts, side="right") - 1
+        cuts = starts[runs] + np.arange(count - 1) % 2 * np.diff(starts, append=n)[runs] // 2
+    groups = pd.factorize(np.searchsorted(np.sort(cuts), np.arange(n), side="right"))[0]
     text = (
-        f"The rows are in time order, and each resembles the last, so they are held out in {groups.max() + 1} "
-        f"long stretches.{doubt}"
+        "The rows are in time order, and each resembles the last, so they are held out in "
+        f"{groups.max() + 1} long stretches."
     )
-    return groups, Diagnostic(text, "groups", "warning" if doubt else "note")
+    if not is_confounded:
+        return groups, Diagnostic(text, "groups")
+    doubt = "Some class was recorded only once, so drift may still pass for a difference between classes."
+    return groups, Diagnostic(f"{text} {doubt}", "groups", "warning")
 
 
 def _autocorrelations(Z: np.ndarray, codes: np.ndarray) -> np.ndarray:

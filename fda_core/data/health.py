@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import numpy as np
-from scipy.special import gammaln
+import pandas as pd
 
 from ..diagnostics import Diagnostic
 from .dataset import Dataset, Matrix
+from ..numerics.labels import encoded
+from .leaks import leaking_categories, leaking_columns, leaking_pair
 from .statistics import column_range
 from .wording import listed, named
 
 TINY_CLASS = 5
 _RANK_OPERATIONS, _RANK_ORDER = 2e9, 1000
-_BLOCK_CELLS, _SORTED_CELLS = 50_000, 10_000_000
+_BLOCK_CELLS = 50_000
 _WILD = 1000
-_LOG_FALSE_ALARMS = np.log(0.05)
+_REMEDY = "Leave out anything that was derived from the label."
 
 
 def health_report(dataset: Dataset) -> list[Diagnostic]:
@@ -29,46 +31,60 @@ def health_report(dataset: Dataset) -> list[Diagnostic]:
     list of Diagnostic
         At most one of each `kind`, the gravest first, each with a `text` and the `names` concerned.
     """
-    X, names = dataset.X, np.array(dataset.feature_names, object)
-    classes, codes, sizes = np.unique(dataset.y, return_inverse=True, return_counts=True)
-    low, high = column_range(X)
-    varying = np.flatnonzero(high > low)
-    findings = []
+    X, owners = dataset.X, dataset.column_of_feature
+    classes, codes = encoded(dataset.y)
+    sizes, (low, high) = np.bincount(codes), column_range(X)
+    is_coded, is_word = (_within(dataset.spans(kind), len(low)) for kind in (dataset.categories, dataset.vocabularies))
+    # Indicators and word counts are our own coding, so their ties and sums are nothing to report.
+    is_varying = high > low
+    measured = np.flatnonzero(is_varying & ~is_coded & ~is_word)
 
-    if leaks := names[_leaks(X, codes, sizes, varying)].tolist():
-        text = (
-            f"The label can be read from {named('column', leaks)} alone, which may be a leak. "
-            "Leave out anything that was derived from the label."
-        )
+    def columns(features: np.ndarray) -> list[str]:
+        return [dataset.columns[j] for j in pd.unique(owners[features])]
+
+    findings = []
+    if leaks := columns(leaking_columns(X, codes, measured)) + leaking_categories(dataset, codes):
+        text = f"The label can be read from {named('column', leaks)} alone, which may be a leak. {_REMEDY}"
         findings.append(Diagnostic(text, "leak", "warning", leaks))
+    elif pair := columns(leaking_pair(X, codes, measured)):
+        text = f"The label can be read from columns {listed(pair)} together, which may be a leak. {_REMEDY}"
+        findings.append(Diagnostic(text, "leak", "warning", pair))
     if len(wild := _wild(X, low, high)):
         value = max(low[wild[0]], high[wild[0]], key=abs)
         text = (
             f"Values over {_WILD:,} times as far out as the usual ones, such as {value:,.10g}, in "
-            f"{named('column', names[wild].tolist())}. They can ruin a fit. If they stand for missing "
+            f"{named('column', columns(wild))}. They can ruin a fit. If they stand for missing "
             "values, empty those cells; if they are real, take logarithms."
         )
-        findings.append(Diagnostic(text, "wild", "warning", names[wild].tolist()))
-    if constant := names[~(high > low)].tolist():
+        findings.append(Diagnostic(text, "wild", "warning", columns(wild)))
+    if constant := columns(np.flatnonzero(np.bincount(owners, is_varying)[owners] == 0)):
         text = f"Constant, and so of no use: {named('column', constant)}."
         findings.append(Diagnostic(text, "constant", names=constant))
-
-    _, first, family = np.unique(_fingerprints(X)[varying], return_index=True, return_inverse=True)
-    originals = varying[first[family]]
-    if copies := names[varying[originals != varying]].tolist():
-        sources = names[originals[originals != varying]]
+    _, first, family = np.unique(_fingerprints(X)[measured], return_index=True, return_inverse=True)
+    originals = measured[first[family]]
+    if copies := columns(measured[originals != measured]):
+        sources = columns(originals[originals != measured])
         text = f"Repeated: {named('column', copies)}, the same as {listed(sources)}."
         findings.append(Diagnostic(text, "repeated", names=copies))
-    rank = _rank(X, varying, np.maximum(high, -low)[varying])
-    if rank is not None and rank < min(len(varying), X.shape[0] - 1):
-        cause = "columns are" if len(varying) < X.shape[0] else "samples or columns are"
-        text = f"The {X.shape[1]:,} features have rank {rank:,}: some {cause} combinations of others."
-        findings.append(Diagnostic(text, "rank", names=[]))
-
+    rank = _rank(X, measured, np.maximum(high, -low)[measured])
+    if rank is not None and rank < min(len(measured), X.shape[0] - 1):
+        cause = "columns" if len(measured) < X.shape[0] else "samples or columns"
+        text = (
+            f"Some {cause} follow from others, as a total does from its parts: the {len(measured):,} "
+            f"columns of numbers hold only as much as {rank:,} would."
+        )
+        findings.append(Diagnostic(text, "rank"))
     if tiny := [str(name) for name in classes[sizes < TINY_CLASS]]:
         text = f"Fewer than {TINY_CLASS} samples, too few to validate well, in {named('class', tiny)}."
         findings.append(Diagnostic(text, "tiny-class", names=tiny))
     return findings
+
+
+def _within(spans: tuple[tuple[int, int], ...], width: int) -> np.ndarray:
+    is_inside = np.zeros(width, bool)
+    for start, stop in spans:
+        is_inside[start:stop] = True
+    return is_inside
 
 
 def _wild(X: Matrix, low: np.ndarray, high: np.ndarray) -> np.ndarray:
@@ -82,54 +98,6 @@ def _wild(X: Matrix, low: np.ndarray, high: np.ndarray) -> np.ndarray:
         sample[np.maximum(counts - 1 - trim, 0), columns].astype(float) - sample[trim % len(sample), columns]
     )
     return np.flatnonzero((counts >= 10) & (usual > 0) & (high - low > _WILD * usual))
-
-
-def _leaks(X: Matrix, codes: np.ndarray, sizes: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """Columns that are fixed within each class, or on which no two classes overlap."""
-    tried, n_tried, largest_first = columns, len(columns), np.argsort(-sizes)
-    lows = highs = np.empty((0, n_tried))
-    # Class by class, largest first, since the first two already rule out nearly every column.
-    for k in largest_first:
-        if not len(columns):
-            return columns
-        rows = np.flatnonzero(codes == k)
-        part = X[rows] if 2 * len(columns) > X.shape[1] else X[:, columns][rows]
-        low, high = (edge[columns] if part.shape[1] > len(columns) else edge for edge in column_range(part))
-        is_apart = ((high < lows) | (low > highs)).all(axis=0)
-        is_fixed = (low == high) & (lows == highs).all(axis=0)
-        alive = is_apart | is_fixed
-        columns, lows, highs = (
-            columns[alive],
-            np.vstack([lows, low])[:, alive],
-            np.vstack([highs, high])[:, alive],
-        )
-
-    is_fixed = (lows == highs).all(axis=0)
-    order = np.argsort(lows, axis=0)
-    is_apart = (np.take_along_axis(lows, order, 0)[1:] > np.take_along_axis(highs, order, 0)[:-1]).all(axis=0)
-    # Among many columns and few samples, some fall in class order by luck.
-    is_leak = is_apart & (np.log(n_tried) + _log_luck(sizes, np.arange(len(sizes))) < _LOG_FALSE_ALARMS)
-    if is_fixed.any():
-        luck = np.array([_log_luck(sizes[largest_first], values) for values in lows.T[is_fixed]])
-        is_unlikely = np.log(n_tried) + luck < _LOG_FALSE_ALARMS
-        if not is_unlikely.all() and X.shape[0] * n_tried <= _SORTED_CELLS:
-            # Only a column with no more values than there are classes had the chance.
-            rivals = max(_count_coarse(X[:, tried], len(sizes)), 1)
-            is_unlikely = (np.log(rivals) + luck < _LOG_FALSE_ALARMS) | (rivals == is_fixed.sum())
-        is_leak[is_fixed] |= is_unlikely
-    return columns[is_leak]
-
-
-def _log_luck(sizes: np.ndarray, values: np.ndarray) -> float:
-    """At most how likely shuffled labels are to fall into blocks, if classes with one value share a block."""
-    _, blocks, classes_in_block = np.unique(values, return_inverse=True, return_counts=True)
-    orders = gammaln(len(sizes) + 1) - gammaln(classes_in_block + 1).sum()
-    return float(orders + gammaln(np.bincount(blocks, sizes) + 1).sum() - gammaln(sizes.sum() + 1))
-
-
-def _count_coarse(X: Matrix, most_values: int) -> int:
-    steps = np.diff(np.sort(X if isinstance(X, np.ndarray) else X.toarray(), axis=0), axis=0)
-    return int(np.sum(np.sum(steps > 0, axis=0) < most_values))
 
 
 def _fingerprints(X: Matrix) -> np.ndarray:

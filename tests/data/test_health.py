@@ -1,8 +1,9 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import sparse
 
-from fda_core.data import Dataset, health_report, load_sample
+from fda_core.data import Dataset, health_report, load_sample, read_dataset
 
 IRIS = load_sample("iris")
 CODES = np.repeat([0, 1, 2], 50)
@@ -63,5 +64,48 @@ def test_repeated_columns_and_the_rank(report):
     findings = report(X, IRIS.y)
     assert findings["repeated"].names == ["x4"]
     assert "'x1'" in findings["repeated"].text
-    assert "rank 4" in findings["rank"].text
+    assert "as much as 4 would" in findings["rank"].text
     assert list(report(np.column_stack([IRIS.X, IRIS.X[:, 0] - IRIS.X[:, 1]]), IRIS.y)) == ["rank"]
+
+
+@pytest.mark.parametrize(
+    "after",
+    [
+        lambda before, y, rng: before - 5 * y,
+        lambda before, y, rng: before + (2 * y - 1) * rng.uniform(0.1, 9, len(y)),
+        lambda before, y, rng: 2 * before + 7 * y,
+    ],
+)
+def test_two_columns_that_give_the_label_away_together(after, report):
+    rng, y = np.random.default_rng(0), np.arange(80) % 2
+    X = rng.normal(500, 50, (80, 6)).round(1)
+    X[:, 4] = after(X[:, 1], y, rng)
+    X[3, 4] = np.nan
+    leak = report(X, y)["leak"]
+    assert (leak.names, leak.is_grave) == (["x1", "x4"], True)
+
+
+def test_noise_and_correlated_columns_seldom_seem_to_leak():
+    alarms = 0
+    for seed in range(100):
+        rng, y = np.random.default_rng(seed), np.arange(12 + seed % 30) % 2
+        X = rng.normal(size=(len(y), 30)) + 5 * rng.normal(size=(len(y), 1)) * (seed % 2)
+        alarms += any(note.kind == "leak" for note in health_report(Dataset(X, y, list(map(str, range(30))), y)))
+    assert alarms <= 5
+
+
+def test_the_best_of_many_strong_markers_is_no_leak_but_a_copy_of_the_label_among_them_is(report):
+    rng, y = np.random.default_rng(1), np.repeat([0, 1], [27, 11])
+    X = rng.normal(size=(38, 1000)) + np.where(np.arange(1000) < 40, 3.2, 0) * y[:, None]
+    assert (X[y == 0].max(axis=0) < X[y == 1].min(axis=0)).any()
+    assert "leak" not in report(X, y)
+    assert report(np.column_stack([X, y + rng.normal(0, 0.02, 38)]), y)["leak"].names == ["x1000"]
+
+
+def test_a_column_of_categories_is_one_column_and_its_coding_is_no_finding():
+    rng, y = np.random.default_rng(0), np.arange(60) % 2
+    table = pd.DataFrame({"x": rng.normal(size=60), "soil": rng.choice(["clay", "sand", "peat"], 60), "label": y})
+    assert health_report(read_dataset(table, add_features=["soil"])) == []
+    table["soil"] = np.array(["clay", "sand", "peat", "loam"])[np.arange(60) % 4]
+    (leak,) = health_report(read_dataset(table, add_features=["soil"]))
+    assert (leak.kind, leak.names) == ("leak", ["soil"])

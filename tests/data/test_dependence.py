@@ -1,0 +1,73 @@
+import numpy as np
+import pytest
+from scipy.signal import lfilter
+from sklearn.metrics import adjusted_rand_score
+
+from fda_core import Dataset, Study, load_sample
+from fda_core.data.dependence import with_groups
+
+
+def dataset(X, y):
+    return Dataset(X, y.astype(str), [f"x{j}" for j in range(X.shape[1])], np.arange(len(y)).astype(str))
+
+
+def replicates(seed, counts, p=30, noise=0.2):
+    """In any order and unlike units, with labels that are noise."""
+    rng = np.random.default_rng(seed)
+    subjects = rng.permutation(np.repeat(np.arange(len(counts)), counts))
+    X = rng.normal(size=(len(counts), p))[subjects] + noise * rng.normal(size=(len(subjects), p))
+    return dataset(X * rng.lognormal(0, 3, p), subjects % 2), subjects
+
+
+def recording(seed, n=720, run=40, effect=0.0, noise=0.0):
+    rng = np.random.default_rng(seed)
+    y = np.repeat(rng.permutation(n // run) % 2, run)
+    X = lfilter([0.14], [1, -0.99], rng.normal(size=(n, 6)), axis=0) + noise * rng.normal(size=(n, 6))
+    return dataset(X + effect * y[:, None], y)
+
+
+@pytest.mark.parametrize(
+    ("counts", "p", "noise"),
+    [([4] * 30, 30, 0.4), ([2] * 40, 500, 0.7), ([20] * 16, 20, 0.2), ([1, 2, 3, 5] * 10, 40, 0.1), ([3] * 60, 4, 0.01)],
+)
+def test_replicates_become_their_subjects(counts, p, noise):
+    for seed in range(5):
+        data, subjects = replicates(seed, counts, p, noise)
+        grouped, (note,) = with_groups(data)
+        assert adjusted_rand_score(subjects, grouped.groups) > 0.95
+        assert note.kind == "groups"
+
+
+@pytest.mark.parametrize(("n", "p"), [(12, 2), (20, 300), (40, 3), (150, 10), (600, 2)])
+def test_independent_rows_get_no_groups(n, p):
+    """Though they be skewed, coarse, in far-apart classes, or sorted by class and by a column."""
+    for seed in range(20):
+        rng, y = np.random.default_rng(seed), np.arange(n) * 2 // n
+        X = rng.normal(size=(n, p)) @ np.linalg.qr(rng.normal(size=(p, p)))[0] + seed % 3 * 4 * y[:, None]
+        X = [X, np.exp(X), np.round(3 * X), X[np.lexsort([X[:, 0], y])]][seed % 4]
+        assert with_groups(dataset(X, y))[1] == []
+
+
+@pytest.mark.parametrize("name", ["iris", "wine", "penguins", "breast-cancer", "digits", "srbct", "orl-faces"])
+def test_the_samples_get_no_groups(name):
+    assert with_groups(load_sample(name))[0].groups is None
+
+
+@pytest.mark.parametrize("make", [lambda seed: replicates(seed, [4] * 30)[0], recording, lambda seed: recording(seed, noise=0.4)])
+def test_dependent_rows_with_labels_of_noise_read_as_chance(make):
+    studies = [Study(make(seed), "kernel", seed=seed) for seed in range(16)]
+    assert np.mean([study.held_out.balanced_accuracy for study in studies]) == pytest.approx(0.5, abs=0.08)
+    assert sum(study.held_out.beats_chance for study in studies) <= 2
+    assert all("groups" in [note.kind for note in study.warnings] for study in studies)
+    assert studies[0].replace(keep_groups=False).held_out.accuracy > 0.85
+
+
+def test_a_real_difference_survives_in_a_recording():
+    studies = [Study(recording(seed, effect=2.5)) for seed in range(5)]
+    assert all(study.split.data.groups is not None for study in studies)
+    assert np.mean([study.held_out.accuracy for study in studies]) > 0.9
+
+
+def test_classes_that_were_recorded_one_after_the_other_get_a_warning():
+    (note,) = with_groups(recording(0, run=360))[1]
+    assert note.is_grave and "only once" in note
