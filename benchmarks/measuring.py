@@ -1,14 +1,31 @@
 """One way of timing, the same for us and for every peer."""
 
 import time
+import tracemalloc
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeAlias, TypeVar
+from typing import Generic, NamedTuple, TypeAlias, TypeVar
 
-from fda_core.comparison.timing import Timed, once, timed
+from fda_core.comparison.timing import once
 
 R = TypeVar("R")
 Table: TypeAlias = Iterator[list[str]]
 """A header, then rows."""
+
+
+class Timed(NamedTuple, Generic[R]):
+    result: R
+    seconds: float
+    peak_bytes: int
+
+
+def traced(work: Callable[[], R]) -> Timed[R]:
+    """Tracing belongs to the whole process, so only a program that runs nothing else may do this."""
+    tracemalloc.start()
+    try:
+        run = once(work)
+        return Timed(run.result, run.seconds, tracemalloc.get_traced_memory()[1])
+    finally:
+        tracemalloc.stop()
 
 
 def measure_in_turns(works: Sequence[Callable[[], R]]) -> list[Timed[R]]:
@@ -16,7 +33,7 @@ def measure_in_turns(works: Sequence[Callable[[], R]]) -> list[Timed[R]]:
 
     They take turns, so that a spell in which the machine is slow does not fall on one alone.
     """
-    warm_ups = [timed(work, trace_memory=True, repeat_for=0) for work in works]
+    warm_ups = [traced(work) for work in works]
     runs: list[list[float]] = [[] for _ in works]
     for _ in range(7):
         for work, seconds in zip(works, runs, strict=True):

@@ -9,6 +9,7 @@ from ..diagnostics import Diagnostic
 from .dataset import Dataset, Matrix
 from ..numerics.labels import encoded
 from .leaks import leaking_categories, leaking_columns, leaking_pair
+from .outliers import find_wild_cells
 from .statistics import column_range
 from .wording import listed, named
 
@@ -49,7 +50,8 @@ def health_report(dataset: Dataset) -> list[Diagnostic]:
     elif pair := columns(leaking_pair(X, codes, measured)):
         text = f"The label can be read from columns {listed(pair)} together, which may be a leak. {_REMEDY}"
         findings.append(Diagnostic(text, "leak", "warning", pair))
-    if len(wild := _wild(X, low, high)):
+    rows, slips = find_wild_cells(X) if isinstance(X, np.ndarray) else (measured[:0], measured[:0])
+    if len(wild := np.setdiff1d(_wild(X, low, high), slips)):
         value = max(low[wild[0]], high[wild[0]], key=abs)
         text = (
             f"Values over {_WILD:,} times as far out as the usual ones, such as {value:,.10g}, in "
@@ -57,6 +59,12 @@ def health_report(dataset: Dataset) -> list[Diagnostic]:
             "values, empty those cells; if they are real, take logarithms."
         )
         findings.append(Diagnostic(text, "wild", "warning", columns(wild)))
+    elif len(slips):
+        text = (
+            f"Far outside all the other values, as {X[rows[0], slips[0]]:,.10g} is, in {named('column', columns(slips))} "
+            f"of {named('sample', pd.unique(dataset.sample_names[rows]))}. By default such a value counts as missing."
+        )
+        findings.append(Diagnostic(text, "wild", names=columns(slips)))
     if constant := columns(np.flatnonzero(np.bincount(owners, is_varying)[owners] == 0)):
         text = f"Constant, and so of no use: {named('column', constant)}."
         findings.append(Diagnostic(text, "constant", names=constant))

@@ -10,8 +10,7 @@ from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
 import pandas as pd
-from scipy.special import log_softmax, softmax
-from sklearn.pipeline import make_pipeline
+from scipy.special import softmax
 
 from ..data import SAMPLES, Dataset, Preprocessor, health_report, read_dataset
 from ..diagnostics import Diagnostic
@@ -23,9 +22,10 @@ from ..evaluation import evaluate, permutation_test
 from ..evaluation.alignment import matching_signs, with_signs
 from ..evaluation.panel_sizes import FeaturePath
 from ..evaluation.permutation import PermutationTest
-from ..evaluation.scores import Evaluation, log_odds
+from ..evaluation.scores import Evaluation
 from ..evaluation.statistics import CanonicalAnalysis
 from ..evaluation.training import Training
+from ..numerics.copies import RARE, surplus
 from ..numerics.rows import Matrix
 from ..numerics.rules import LinearRule
 from ..runtime.blas import one_blas_thread
@@ -34,6 +34,7 @@ from . import diagnostics, fitting, panel, strays
 from .design import Design, Partition
 from .memory import Memory
 from .predictor import Classification, Predictor
+from .search import Search, best_settings
 from .settings import check_split, frozen, method_settings, plain, preprocessing_settings
 
 T = TypeVar("T")
@@ -151,6 +152,8 @@ class Analysis:
         """Take these results in place of computing them, as a study that is opened from a file does."""
         if "split" in stages:  # The studies that `replace` makes of this one keep it too.
             stages["split"] = self.memory.get("split", self.design, lambda: stages["split"])
+        if predictor := stages.get("predictor"):
+            stages["refit"] = predictor.preprocessor, predictor.model
         vars(self).update(stages)
         return self
 
@@ -221,7 +224,7 @@ class Analysis:
         """Unfitted, with any preprocessing. An estimator alone lets folds share their work."""
         if not self.split.steps:
             return self.estimator()
-        return make_pipeline(self.design.preprocessor(), self.estimator())
+        return self.design.pipeline(self.estimator())
 
     # The stages, in the order in which they follow from each other.
 
@@ -280,20 +283,20 @@ class Analysis:
     @one_blas_thread()
     def logits(self) -> np.ndarray:
         """Every row's log posteriors, up to a constant."""
-        return self.model.rule_.log_posteriors(self.scores)
+        return self.model.rule_.logits(self.scores)
 
     @stage
+    @one_blas_thread()
     def predicted(self) -> np.ndarray:
         """Every row's predicted class, as a position in `split.classes`."""
-        return self.logits.argmax(axis=1)
+        return self.model.rule_.predict(self.scores)
 
     @stage
     def held_out(self) -> Evaluation:
-        split, evidence = self.split, self.logits[self.split.test]
-        predicted, probabilities = split.classes[evidence.argmax(axis=1)], softmax(evidence, axis=1)
-        notes, odds = list(self.fit.model.notes_), log_odds(log_softmax(evidence, axis=1), probabilities)
-        return Evaluation(
-            split.classes, split.test, split.y_test, predicted, probabilities, split.units, notes, odds
+        split, test = self.split, self.split.test
+        predicted, probabilities = split.classes[self.predicted[test]], softmax(self.logits[test], axis=1)
+        return Evaluation.from_predictions(
+            split.classes, test, split.y_test, predicted, probabilities, split.units, self.fit.model.notes_
         )
 
     @property
@@ -304,7 +307,7 @@ class Analysis:
     def apparent_accuracy(self) -> float:
         """How well the training rows seem to separate. Calibration can hide that from `training_accuracy`."""
         classical, train = LinearRule(self.model.centroids_, self.model.priors_), self.split.train
-        is_right = classical.log_posteriors(self.scores[train]).argmax(axis=1) == self.split.codes[train]
+        is_right = classical.predict(self.scores[train]) == self.split.codes[train]
         return float(is_right.mean())
 
     @property
@@ -324,20 +327,25 @@ class Analysis:
         return diagnostics.gravest_first([*found, *self.fit.model.notes_, *self.split.notes])
 
     @stage
+    def refit(self) -> tuple[Preprocessor, BaseFDA]:
+        """The preprocessing and the model of all labelled rows."""
+        return fitting.fit_all_rows(self.split, self.estimator())
+
+    @stage
     def predictor(self) -> Predictor:
-        data, preprocessor = self.split.data, self.design.preprocessor()
-        X, rows = preprocessor.fit_transform(data.X, data.y), np.arange(len(data.y))
-        model = Training(self.estimator(), X, data.y, rows, self.split.groups_of_all).model()
-        return Predictor.of(data, preprocessor, model, self.split.units)
+        return Predictor.of(self.split.data, *self.refit, self.split.units)
 
     @stage
     def statistics(self) -> CanonicalAnalysis:
-        data, preprocessor, model = self.split.data, self.predictor.preprocessor, self.predictor.model
-        X, names = preprocessor.transform(data.X), preprocessor.get_feature_names_out(data.feature_names)
-        facing = with_signs(model, matching_signs(model.centroids_, self.model.centroids_))
-        is_selected, is_grouped = X.shape[1] < data.X.shape[1], data.groups is not None
+        data, (preprocessor, model) = self.split.data, self.refit
         return CanonicalAnalysis(
-            facing, X, data.y, names.tolist(), is_selected=is_selected, is_grouped=is_grouped
+            with_signs(model, matching_signs(model.centroids_, self.model.centroids_)),
+            preprocessor.transform(data.X),
+            data.y,
+            preprocessor.get_feature_names_out(data.feature_names).tolist(),
+            units=preprocessor.scale_of_output(),
+            is_selected=(self.panel_size or np.inf) < len(self.design.selectable),
+            is_grouped=data.groups is not None or surplus(self.split.units) > RARE,
         )
 
     statistics_of_all_rows = property(lambda study: study.statistics)
@@ -348,14 +356,14 @@ class Analysis:
     def cross_validate(self, cv: Any = 5, **options: Any) -> Evaluation:
         """`evaluate` on all the rows, with these settings. The report takes in the latest result."""
         data, seed = self.split.data, self.design.seed
-        run = partial(evaluate, self.pipeline(), data.X, data.y, cv, data.groups, seed, **options)
+        run = partial(evaluate, self.pipeline(), data.X, data.y, cv, self.split.units, seed, **options)
         return self._check("cross_validation", run, cv, *options, *options.values())
 
     def permutation_test(self, n_permutations: int = 999, cv: Any = 5) -> PermutationTest:
         """`permutation_test` on all the rows, with these settings. The report takes in the latest result."""
         data, seed = self.split.data, self.design.seed
         run = partial(
-            permutation_test, self.pipeline(), data.X, data.y, n_permutations, cv, data.groups, seed
+            permutation_test, self.pipeline(), data.X, data.y, n_permutations, cv, self.split.units, seed
         )
         return self._check("permutation_test", run, cv, n_permutations)
 
@@ -383,9 +391,39 @@ class Analysis:
     def panel_size(self) -> int | None:
         """How many columns are selected. None if all are used."""
         size = self.design.preprocessor().top_k
-        return size and min(size, self.design.n_selectable)
+        return size and min(size, len(self.design.selectable))
 
     # Studies that follow from this one.
+
+    def best(self) -> Self:
+        """The study with the method, kernel and classifier that do best on the training rows.
+
+        They are cross-validated there, so the held-out accuracy stays honest. Among near ties the simplest
+        wins. Its `search` lists what was tried. δ, γ and the dimension are automatic again.
+        """
+        kept = {name: value for name, value in self.settings.items() if name == "priors"}
+        key = self.design, frozen(kept)
+        arguments, search = self.memory.get("searches", key, lambda: best_settings(self.split, kept))
+        other = self.replace(**dict.fromkeys(self.settings) | {"dimension": None} | kept | arguments)
+        other.checks["search"] = search
+        return other
+
+    @property
+    def search(self) -> Search | None:
+        """What `best` tried, if this study came from it."""
+        return self.checks.get("search")
+
+    def with_sensitivity(self, sensitivity: float, positive: Any) -> Self:
+        """The study of two classes whose threshold finds this share of the class `positive`.
+
+        The threshold is chosen by cross-validation on the training rows, so `held_out` judges it fairly.
+        """
+        plain_rule = self.replace(threshold=None)
+        run = partial(fitting.cross_validated, self.split, plain_rule.pipeline())
+        if len(self.split.classes) != 2:
+            raise Refusal(f"A threshold needs two classes, not {len(self.split.classes)}. Set priors instead.")
+        result = self.memory.get("training folds", plain_rule.key, run)
+        return self.replace(threshold=fitting.threshold(result, sensitivity, str(positive)))
 
     def with_panel(self, size: int | None = None) -> Self:
         """The study on a panel of this many features: by default, the size that `feature_path` suggests."""
@@ -406,7 +444,7 @@ class Analysis:
             frequency = path.frequency_at(size)
         else:
             frequency = self.memory.get("frequencies", self.design, lambda: panel.frequency(self.split))
-        return panel.members(self.predictor.preprocessor.selected_, self.statistics, frequency)
+        return panel.members(self.design, self.refit[0], self.statistics, frequency)
 
     # New samples.
 
@@ -459,11 +497,11 @@ class Analysis:
         New rows bring only the panel of all rows. Where the training rows chose another, they are placed by
         the linear map that best takes the labelled rows from the one model's scores to the other's.
         """
-        predictor, split = self.predictor, self.split
-        if np.isin(split.preprocessor.needed_columns(), predictor.preprocessor.needed_columns()).all():
+        split, (preprocessor, model) = self.split, self.refit
+        if np.isin(split.preprocessor.needed_columns(), preprocessor.needed_columns()).all():
             return self.model.transform(split.preprocessor.transform(new)), True
         known, unknown = (
-            np.insert(predictor.model.transform(predictor.preprocessor.transform(X)), 0, 1, axis=1)
+            np.insert(model.transform(preprocessor.transform(X)), 0, 1, axis=1)
             for X in (split.data.X, new)
         )
         return unknown @ np.linalg.lstsq(known, self.scores, rcond=None)[0], False

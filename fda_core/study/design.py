@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
+from sklearn.pipeline import Pipeline, make_pipeline
 
 from ..data import Dataset, Preprocessor
 from ..data.dependence import with_groups
 from ..data.wording import counted, listed
 from ..errors import Refusal
+from ..estimators import BaseFDA
 from ..estimators.methods import Size
-from ..evaluation.folds import Split, fitting_groups, holdout, split_notes, with_duplicates
+from ..evaluation.feature_tests import first_features
+from ..evaluation.folds import Split, holdout, split_notes, with_duplicates
 from ..numerics.labels import encoded
 from ..runtime.lazy import lazy
 
@@ -51,9 +55,12 @@ class Design:
         return Preprocessor.for_data(self.data, **dict(self.preprocessing))
 
     @property
-    def n_selectable(self) -> int:
-        """How many things a panel can be chosen from. A column of categories is one, and so is a word."""
-        return self.data.X.shape[1] - sum(len(levels) - 1 for levels in self.data.categories.values())
+    def selectable(self) -> np.ndarray:
+        """The first feature of each thing that a panel can take: a number, a word, a column of categories."""
+        return first_features(self.data.X.shape[1], self.data.spans(self.data.categories))
+
+    def pipeline(self, estimator: BaseFDA) -> Pipeline:
+        return make_pipeline(self.preprocessor(), estimator)
 
     def shuffled(self, data: Dataset) -> np.ndarray:
         """Each side of a published split keeps its class sizes, as those of a stratified split do."""
@@ -82,27 +89,19 @@ class Partition:
         self.has_gaps = has_gaps(data)
         self.units, copied = with_duplicates(data.X, data.groups)
         """What is held out together: a group, or the copies of a row."""
-        self.groups_of_all = fitting_groups(data.groups, self.units)
         self.train, self.test = rows or self._split()
-        self.notes = (
-            found
-            + split_notes(data.y, self.test)
-            + (self._published_notes() if design.test_size is None else copied)
-        )
+        how = self._published_notes() if design.test_size is None else copied
+        self.notes = [*found, *split_notes(data.y, self.test), *how]
         if design.test_size is not None and data.is_test is not None:
-            self.notes.append("The data has a published split, but a random one was used.")
-        self.X, self.y = data.X[self.train], data.y[self.train]
-        self.groups = None if self.groups_of_all is None else self.groups_of_all[self.train]
-        """Of the training rows, where δ must be chosen on held-out groups."""
+            self.notes.append(Diagnostic("The data has a published split, but a random one was used.", "split"))
+        self.y, self.groups = data.y[self.train], None if self.units is None else self.units[self.train]
         self.preprocessor = preprocessor or design.preprocessor()
-        self.X = (
-            preprocessor.transform(self.X)
-            if preprocessor
-            else self.preprocessor.fit_transform(self.X, self.y)
-        )
-        self.notes += self.preprocessor.notes_
+        prepare = preprocessor.transform if preprocessor else partial(self.preprocessor.fit_transform, y=self.y)
+        self.X = prepare(data.X[self.train], copy=False)
+        # The health report has the wild cells, by name.
+        self.notes += [note for note in self.preprocessor.notes_ if getattr(note, "kind", "") != "wild"]
         self.feature_names = self.preprocessor.get_feature_names_out(data.feature_names).tolist()
-        self.X_test, self.y_test = self.preprocessor.transform(data.X[self.test]), data.y[self.test]
+        self.X_test, self.y_test = self.preprocessor.transform(data.X[self.test], copy=False), data.y[self.test]
         self.size = Size.of(self.X, self.y)
 
     def __repr__(self) -> str:
@@ -121,14 +120,15 @@ class Partition:
             )
         return np.flatnonzero(~data.is_test), np.flatnonzero(data.is_test)
 
-    def _published_notes(self) -> list[str]:
+    def _published_notes(self) -> list[Diagnostic]:
         """A published split is followed to the letter, even if it parts what belongs together."""
         if self.units is None or not (count := np.isin(self.units[self.test], self.units[self.train]).sum()):
             return []
-        return [
+        text = (
             f"The published split holds out {counted(count, 'row')} with a duplicate or a member of the same "
             "group in training, which flatters the accuracy. A random split keeps them on one side."
-        ]
+        )
+        return [Diagnostic(text, "split")]
 
     def in_row_order(self, of_train: np.ndarray, of_test: np.ndarray) -> np.ndarray:
         merged = np.empty((len(self.data.y), *of_train.shape[1:]), of_train.dtype)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 from ..diagnostics import Diagnostic
 from ..evaluation import Evaluation
@@ -17,15 +16,14 @@ def of_accuracy(held_out: Evaluation, apparent: float) -> Iterator[Diagnostic]:
             f"{held_out.accuracy:.0%}. Believe the held-out rows."
         )
         yield Diagnostic(text, "overfitted", "warning")
-    if not held_out.beats_chance:
-        yield Diagnostic("On the held-out rows, this may be no better than guessing.", "chance")
+    yield from held_out.diagnostics
 
 
 def of_panel(nested: Evaluation | None) -> Diagnostic:
     """A link or a script does not say where a panel's size came from, so the doubt goes with every panel."""
     text = "If the panel's size was picked from the curve, which saw every row, this accuracy is optimistic."
     if nested:
-        text += f" Nested cross-validation allows for that, and gives {nested.accuracy:.1%}."
+        text += f" Nested cross-validation allows for that, and gives {nested.headline}."
     return Diagnostic(text, "picked size")
 
 
@@ -33,7 +31,3 @@ def gravest_first(notes: Iterable[str]) -> list[Diagnostic]:
     """Each sentence once."""
     typed = (note if isinstance(note, Diagnostic) else Diagnostic(note) for note in notes)
     return sorted(dict.fromkeys(typed), key=lambda note: not note.is_grave)
-
-
-def picked_size(study: Any) -> Any:
-    return [note for note in study.warnings if note.kind == "picked size"]

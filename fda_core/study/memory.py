@@ -13,14 +13,7 @@ class Memory:
         self._slots: dict[str, dict[Hashable, Any]] = {}
 
     def get(self, slot: str, key: Hashable, compute: Callable[[], T], keep: int = 1) -> T:
-        """For what depends on the key alone, which a server may share."""
-        return self.own(slot, key, compute, keep)
-
-    def has(self, slot: str, key: Hashable) -> bool:
-        return self.owns(slot, key)
-
-    def own(self, slot: str, key: Hashable, compute: Callable[[], T], keep: int = 1) -> T:
-        """For what is never shared."""
+        """The result for this key, computed unless it is among the last `keep` of its slot."""
         results = self._slots.setdefault(slot, {})
         if key in results:
             return results[key]
@@ -29,11 +22,5 @@ class Memory:
         results[key] = result = compute()
         return result
 
-    def owns(self, slot: str, key: Hashable) -> bool:
+    def has(self, slot: str, key: Hashable) -> bool:
         return key in self._slots.get(slot, {})
-
-    def latest(self, slot: str) -> Any:
-        return next(reversed(self._slots[slot].values()))
-
-    def forget(self, slot: str) -> None:
-        self._slots.pop(slot, None)

@@ -11,16 +11,16 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from sklearn.pipeline import make_pipeline
 
-from ..data import Preprocessor
+from ..data import Dataset, Preprocessor
 from ..data.statistics import dense
 from ..diagnostics import Diagnostic
 from ..estimators import BaseFDA
 from ..estimators.methods import Method
-from ..evaluation import CanonicalAnalysis, FeaturePath, FeatureTests, feature_path
+from ..evaluation import CanonicalAnalysis, CrossValidation, FeaturePath, FeatureTests, feature_path
 from ..evaluation.feature_tests import entry_table, feature_tests
-from ..evaluation.folds import folds_for
 from ..numerics.rows import Matrix
 from ..runtime.progress import tracked
 from .design import Design, Partition
@@ -41,7 +41,7 @@ def selector(design: Design, size: int) -> Preprocessor:
 
 def usual_sizes(split: Partition) -> list[int]:
     """No more features than an inner fold has rows."""
-    n, p = len(split.data.y), split.design.n_selectable
+    n, p = len(split.data.y), len(split.design.selectable)
     if p <= FEW_FEATURES:
         return list(range(1, p + 1))
     return [size for size in sorted({*SIZES, p}) if size <= min(p, SIZES[-1], max(2 * n / 3, 3))]
@@ -54,7 +54,7 @@ def size_path(split: Partition, estimator: BaseFDA, sizes: Sequence[int] | None)
         data.y,
         usual_sizes(split) if sizes is None else sizes,
         _FOLDS,
-        data.groups,
+        split.units,
         split.design.seed,
         estimator=make_pipeline(selector(split.design, 1), estimator),
         repeats=_repeats(split),
@@ -74,34 +74,51 @@ def _repeats(split: Partition) -> int:
     return _REPEATS if len(split.data.y) <= _MOST_REPEATED_ROWS else 1
 
 
-def members(selected: np.ndarray, statistics: CanonicalAnalysis, frequency: np.ndarray) -> pd.DataFrame:
-    """The `selected` features in order of entry, with their stability and weights."""
+def names(data: Dataset, features: np.ndarray) -> list[str]:
+    """An indicator goes by the name of its column."""
+    columns = [data.columns[j] for j in data.column_of_feature[features]]
+    return [c if c in data.categories else data.feature_names[j] for c, j in zip(columns, features, strict=True)]
+
+
+def entered(preprocessor: Preprocessor) -> np.ndarray:
+    """The first feature of each step of its selection."""
+    return preprocessor.selected_[np.unique(preprocessor.entry_, return_index=True)[1]]
+
+
+def members(
+    design: Design, preprocessor: Preprocessor, statistics: CanonicalAnalysis, frequency: np.ndarray
+) -> pd.DataFrame:
+    """What was selected, in order of entry. A column of categories weighs what its levels differ by."""
     weights = statistics.coefficients() if statistics.is_linear else statistics.correlations()
-    weights = weights.iloc[np.searchsorted(np.sort(selected), selected), :_AXES]
-    table = weights.add_suffix(" coefficient" if statistics.is_linear else " correlation").reset_index()
-    table.insert(1, "stability", frequency[selected])
+    weights = weights.iloc[np.searchsorted(preprocessor.kept_, preprocessor.selected_), :_AXES]
+    by_step, features = weights.groupby(preprocessor.entry_), entered(preprocessor)
+    table = by_step.max() - by_step.min().mul(by_step.size() > 1, axis=0)
+    table = table.add_suffix(" coefficient" if statistics.is_linear else " correlation")
+    table.insert(0, "feature", names(design.data, features))
+    table.insert(1, "stability", frequency[np.searchsorted(design.selectable, features)])
     return table.set_axis(pd.RangeIndex(1, len(table) + 1, name="step")).rename_axis(columns=None)
 
 
 def frequency(split: Partition) -> np.ndarray:
-    """The share of the folds that select each feature, as the curve would give it, without its fits."""
+    """The share of the folds that select each column, as the curve would give it, without its fits."""
     data, design = split.data, split.design
-    splits = folds_for(data.X, data.y, _FOLDS, data.groups, design.seed, _repeats(split)).splits
-    chosen = [design.preprocessor().fit(data.X[rows], data.y[rows]).kept_ for rows, _ in tracked(splits)]
-    return np.bincount(np.concatenate(chosen), minlength=data.X.shape[1]) / len(splits)
+    folds = CrossValidation.of(data.X, data.y, _FOLDS, split.units, design.seed, _repeats(split))
+    chosen = [entered(design.preprocessor().fit(data.X[rows], data.y[rows])) for rows, _ in tracked(folds.splits)]
+    return np.bincount(np.concatenate(chosen), minlength=data.X.shape[1])[design.selectable] / len(chosen)
 
 
 def steps(split: Partition) -> pd.DataFrame:
     data, fitted = split.data, selector(split.design, _STEPS)
-    X, order = fitted.fit_transform(data.X, data.y), fitted.selected_
-    names = [data.feature_names[j] for j in order]
-    return entry_table(X[:, np.searchsorted(fitted.kept_, order)], data.y, names)
+    X = fitted.fit_transform(data.X, data.y)[:, np.searchsorted(fitted.kept_, fitted.selected_)]
+    return entry_table(X, data.y, names(data, entered(fitted)), fitted.entry_)
 
 
 def measurements(split: Partition, **changes: Any) -> Matrix:
     """Every feature as it is tested and plotted: preprocessed, but neither scaled nor selected."""
     steps = split.design.preprocessor().set_params(scaling=None, top_k=None, **changes)
-    return steps.fit_transform(split.data.X)
+    X, p = steps.fit_transform(split.data.X), split.data.X.shape[1]
+    # Rare words are dropped on the way, and come back as zeros.
+    return X if X.shape[1] == p else X @ sparse.identity(p, format="csr")[steps.kept_]
 
 
 def measured(split: Partition, columns: np.ndarray) -> np.ndarray:
@@ -113,7 +130,9 @@ def measured(split: Partition, columns: np.ndarray) -> np.ndarray:
 def tests(split: Partition) -> FeatureTests:
     data = split.data
     levels = measurements(split, log=False) if split.design.preprocessor().log else None
-    result = feature_tests(measurements(split), data.y, data.feature_names, split.units, levels)
+    coded = [name for name in data.columns if name in data.categories]
+    categories = dict(zip(coded, data.spans(data.categories), strict=True))
+    result = feature_tests(measurements(split), data.y, data.feature_names, split.units, levels, categories)
     if not split.has_gaps:
         return result
     filled = Diagnostic("Missing values were filled in before testing.", "gaps")
