@@ -15,6 +15,7 @@ from ..errors import Refusal
 from . import generators
 from .dataset import Dataset
 from .limits import check_shape
+from .reading.formats.images import pixel_names
 
 _INSTALLED = Path(__file__).parent / "sample_data"
 SAMPLE_FOLDER = _INSTALLED if _INSTALLED.is_dir() else Path(__file__).parents[2] / "sample_data"
@@ -27,7 +28,8 @@ class Sample:
     about: str
     loader: Callable[..., Dataset]
     method: str = "exact"
-    scaling: str | None = None
+    scaling: str | None = "standard"
+    """What the dashboard starts with. None where the raw units are the point: pixels, counts, a geometry."""
     n_samples: int | None = None
     """The default number of rows of a generator; None for real data."""
     n_features: int | None = None
@@ -76,23 +78,19 @@ def _dataset(X: np.ndarray, y: np.ndarray, feature_names: list[str], **fields: o
     return Dataset(X.astype(float, copy=False), y, feature_names, names, **fields)  # type: ignore[arg-type]
 
 
-def _pixel_names(height: int, width: int) -> list[str]:
-    return [f"pixel {row + 1},{column + 1}" for row in range(height) for column in range(width)]
-
-
 def _from_scikit_learn(load: Callable, classes: list[str] | None = None) -> Dataset:
     bunch = load()
     y = np.array(classes or bunch.target_names, str)[bunch.target]
     if "images" in bunch:
         shape = bunch.images.shape[1:]
-        return _dataset(bunch.data, y, _pixel_names(*shape), image_shape=shape)
+        return _dataset(bunch.data, y, pixel_names(shape), image_shape=shape)
     return _dataset(bunch.data, y, [str(name) for name in bunch.feature_names])
 
 
 def _shipped(name: str) -> Dataset:
     with np.load(SAMPLE_FOLDER / f"{name}.npz") as file:
         shape = tuple(file["image_shape"].tolist()) if "image_shape" in file else None
-        names = _pixel_names(*shape) if shape else file["feature_names"].tolist()
+        names = pixel_names(shape) if shape else file["feature_names"].tolist()
         return _dataset(
             file["X"], file["y"], names, groups=file.get("groups"), is_test=file["is_test"], image_shape=shape
         )
@@ -125,24 +123,22 @@ SAMPLES: dict[str, Sample] = {
         "Wine",
         "Thirteen chemical measurements in unlike units; two axes separate three cultivars.",
         partial(_from_scikit_learn, datasets.load_wine, ["Barolo", "Grignolino", "Barbera"]),
-        scaling="standard",
     ),
     "penguins": Sample(
         "Palmer penguins",
         "An everyday CSV file with text columns and missing values: three species by body size.",
         _penguins,
-        scaling="standard",
     ),
     "breast-cancer": Sample(
         "Breast cancer",
         "Two classes give a single axis: benign and malignant tumours by the shape of their nuclei.",
         partial(_from_scikit_learn, datasets.load_breast_cancer),
-        scaling="standard",
     ),
     "digits": Sample(
         "Handwritten digits",
         "Ten classes of 8 × 8 images need more than two axes to come apart.",
         partial(_from_scikit_learn, datasets.load_digits),
+        scaling=None,
     ),
     "vowel": Sample(
         "Spoken vowels",
@@ -164,16 +160,19 @@ SAMPLES: dict[str, Sample] = {
         "ORL faces",
         "Forty people in 10,304 pixels; the axes are themselves images, the Fisherfaces.",
         partial(_shipped, "orl-faces"),
+        scaling=None,
     ),
     "fashion-mnist": Sample(
         "Fashion-MNIST",
         "10,000 pictures of clothes: large enough to weigh speed against accuracy.",
         partial(_shipped, "fashion-mnist"),
+        scaling=None,
     ),
     "cigars": Sample(
         "Cigars",
         "Two long, parallel clouds: the direction of most variance is not the one that separates them.",
         partial(_generated, generators.cigars),
+        scaling=None,
         n_samples=300,
     ),
     "rings": Sample(
@@ -194,6 +193,7 @@ SAMPLES: dict[str, Sample] = {
         "Very tall",
         "Far more rows than features: a small sketch of the rows finds the same axes.",
         partial(_generated, generators.tall),
+        scaling=None,
         method="sketched",
         n_samples=100_000,
         n_features=100,
@@ -202,6 +202,7 @@ SAMPLES: dict[str, Sample] = {
         "Very wide",
         "Far more features than rows: a random projection keeps the classes apart.",
         partial(_generated, generators.wide),
+        scaling=None,
         method="sketched",
         n_samples=300,
         n_features=20_000,
@@ -210,6 +211,7 @@ SAMPLES: dict[str, Sample] = {
         "Sparse text",
         "Simulated documents on five topics: almost all zeros, and never made dense.",
         partial(_generated, generators.documents),
+        scaling=None,
         n_samples=3_000,
         n_features=20_000,
     ),

@@ -12,6 +12,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from ..data import Dataset, Preprocessor
 from ..data.dependence import with_groups
 from ..data.wording import counted, listed
+from ..diagnostics import Diagnostic
 from ..errors import Refusal
 from ..estimators import BaseFDA
 from ..estimators.methods import Size

@@ -26,7 +26,10 @@ def test_a_code_for_missing_values_is_found_but_skewed_columns_and_gaps_are_not(
     X[7, 1], X[::2, 1], X[9, 3], X[1:, 4] = 9_999_999, np.nan, -99_999, np.nan
     findings = health_report(Dataset(X, IRIS.y, list("abcdefg"), IRIS.sample_names))
     (wild,) = (finding for finding in findings if finding.kind == "wild")
-    assert (wild.names, wild.is_grave, "9,999,999" in wild.text) == (["b", "d"], True, True)
+    assert (wild.names, "9,999,999" in wild.text, "counts as missing" in wild.text) == (["b", "d"], True, True)
+    X[21:31, 0] = 9_999_999  # Too many to be slips.
+    (wild,) = (f for f in health_report(Dataset(X, IRIS.y, list("abcdefg"), IRIS.sample_names)) if f.kind == "wild")
+    assert (wild.names, wild.is_grave) == (["a"], True)
 
 
 def test_sound_data_has_no_findings(report):

@@ -10,7 +10,6 @@ from scipy import stats
 from fda_core import FDA, Preprocessor, Refusal, Study, load_sample, read_dataset
 from fda_core.commands import cli
 from fda_core.estimators.methods import METHODS
-from fda_core.study import panel
 
 
 @pytest.fixture(scope="module")
@@ -66,7 +65,7 @@ def test_a_saved_model_predicts_from_the_panel_alone(small, frame, steps):
     prepared = Preprocessor(top_k=3, selection="stepwise", **steps).fit_transform(X, y)
     predicted = reopened(study, data=False).predict(file)
     np.testing.assert_allclose(
-        predicted.iloc[:, -3:], FDA(0).fit(prepared, y).predict_proba(prepared), atol=1e-9
+        predicted.filter(like="P("), FDA(0).fit(prepared, y).predict_proba(prepared), atol=1e-9
     )
 
 
@@ -78,7 +77,7 @@ def test_row_normalization_says_that_it_needs_whole_rows(small, frame):
 
 def test_new_samples_land_near_their_twins_though_the_training_rows_chose_otherwise(small, frame):
     study = small.replace(test_size=0.7).with_panel(4)
-    scores, is_exact = panel.placed(study, study.classify(frame).X)
+    scores, is_exact = study.placed(study.classify(frame).X)
     assert not is_exact
     assert np.abs(scores - study.scores).mean() < 0.2 * study.scores.std()
 

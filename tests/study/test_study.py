@@ -1,12 +1,16 @@
+import pickle
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
-from fda_core import FDA, Refusal, Study, holdout, load_sample, read_dataset
+from fda_core import FDA, Preprocessor, Refusal, Study, holdout, load_sample, read_dataset
 
 
 @pytest.fixture
@@ -15,29 +19,124 @@ def table():
     return pd.DataFrame(wine.X, columns=wine.feature_names).assign(cultivar=wine.y)
 
 
-def test_a_study_is_a_plain_fit_on_the_training_rows_and_a_new_delta_reuses_it(monkeypatch):
-    data = load_sample("wine")
+def standardized(estimator):
+    return make_pipeline(StandardScaler(), estimator)
+
+
+def mixed(n, seed, share=0.5):
+    """Numbers in unlike units and a column of categories, each of which tells a little."""
+    rng = np.random.default_rng(seed)
+    ill = rng.random(n) < share
+    site = np.where(rng.random(n) < 0.25 + 0.4 * ill, "coast", rng.choice(["hill", "town"], n))
+    numbers = {"dose": 1e-3 * rng.normal(ill * 1.2), "income": 1e4 * rng.normal(5, 1, n)}
+    return pd.DataFrame(numbers | {"site": site, "ill": np.where(ill, "yes", "no")})
+
+
+def test_a_study_is_one_plain_fit_on_the_training_rows_and_a_new_delta_reuses_it(monkeypatch):
+    data, posed, pose = load_sample("wine"), [], FDA._problem
     train, test = holdout(data.y, 0.3, random_state=4)
-    study, expected = Study(data, seed=4, delta=0.5), FDA(2.0).fit(data.X[train], data.y[train])
+    expected = standardized(FDA(2.0)).fit(data.X[train], data.y[train]).predict_proba(data.X[test])
+    monkeypatch.setattr(FDA, "_problem", lambda *arguments: posed.append(1) or pose(*arguments))
+    study = Study(data, seed=4, delta=0.5)
     assert "accuracy" not in repr(study) and study.held_out.accuracy > 0.9 and "accuracy" in repr(study)
-    monkeypatch.delattr(FDA, "_problem")
-    assert_allclose(
-        study.replace(delta=2.0).held_out.probabilities, expected.predict_proba(data.X[test]), atol=1e-9
-    )
+    assert_allclose(study.replace(delta=2.0).held_out.probabilities, expected, atol=1e-9)
+    assert len(posed) == 1
+
+
+def test_units_do_not_matter_unless_scaling_is_turned_off(table):
+    study, other = Study(table, label="cultivar"), Study(table.assign(hue=table["hue"] * 1e4), label="cultivar")
+    assert_allclose(other.held_out.probabilities, study.held_out.probabilities, atol=1e-9)
+    assert other.replace(preprocessing={"log": True}).design.preprocessor().scaling == "standard"
+    for steps in {"scaling": None}, Preprocessor():
+        raw = study.replace(preprocessing=steps, delta=1.0)
+        plain = FDA(1.0).fit(raw.data.X[raw.split.train], raw.split.y)
+        assert_allclose(abs(raw.scores), abs(plain.transform(raw.data.X)), atol=1e-9)
+        assert Study(raw.data, **raw.arguments).key == raw.key
 
 
 def test_new_samples_are_matched_by_name_and_classified_by_the_model_of_all_rows(table):
-    study = Study(read_dataset(table, label="cultivar"))
+    study = Study(table, label="cultivar")
     X, y = table.iloc[:, :-1].to_numpy(), table["cultivar"].to_numpy(str)
-    predicted, expected = study.predict(table.iloc[:, ::-1]), FDA().fit(X, y)
-    assert_allclose(predicted.iloc[:, -3:], expected.predict_proba(X), atol=1e-9)
+    predicted, expected = study.predict(table.iloc[:, ::-1]), standardized(FDA()).fit(X, y)
+    assert_allclose(predicted.filter(like="P("), expected.predict_proba(X), atol=1e-9)
     assert predicted.attrs["accuracy"] == expected.score(X, y)
-    assert predicted.attrs["confusion"]["Barolo"]["Barolo"] == np.sum(
-        (y == "Barolo") & (expected.predict(X) == y)
-    )
+    assert predicted.attrs["confusion"]["Barolo"]["Barolo"] == np.sum(expected.predict(X)[y == "Barolo"] == "Barolo")
     assert "by order" in " ".join(study.predict(X).attrs["notes"])
     with pytest.raises(Refusal, match="alcohol"):
         study.predict(table.drop(columns="alcohol"))
+
+
+def test_the_classical_tables_are_rs_for_all_rows_in_the_files_units():
+    statistics = Study(load_sample("iris"), delta=0).statistics
+    assert_allclose(abs(statistics.coefficients().iloc[:, 0]), [0.8293776, 1.5344731, 2.2012117, 2.8104603], atol=1e-6)
+
+
+def test_classes_that_are_numbers_sort_as_numbers():
+    rng, y = np.random.default_rng(0), np.arange(240) % 12 + 1
+    frame = pd.DataFrame({"a": rng.normal(y, 0.1), "b": rng.normal(y % 3, 0.5), "class": y})
+    study, order = Study(frame), [str(k) for k in range(1, 13)]
+    assert study.held_out.accuracy > 0.95
+    for classes in study.held_out.classes, study.model.classes_, study.cross_validate().classes:
+        assert classes.tolist() == order
+    assert study.predict(frame).filter(like="P(").columns.tolist() == [f"P({k})" for k in order]
+
+
+def test_a_mixed_table_goes_from_a_file_to_predictions_with_no_option(tmp_path):
+    mixed(400, 0).to_csv(tmp_path / "a.csv", index=False)
+    (study := Study(tmp_path / "a.csv", label="ill")).save(tmp_path / "a.fisher", data=False)
+    assert study.plot().data and study.warnings == []
+    assert Study.load(tmp_path / "a.fisher").predict(mixed(3000, 1)).attrs["accuracy"] > 0.735  # Bayes: 0.77.
+    assert study.feature_tests.ranked().index.tolist() == ["dose", "site", "income"]
+    assert study.with_panel(2).panel()["feature"].tolist() == ["dose", "site"]
+
+
+def test_a_study_can_be_pickled_with_or_without_its_results():
+    study = Study(mixed(100, 0), label="ill", priors={"yes": 0.2, "no": 0.8})
+    early = pickle.dumps(study)
+    study.summary(), study.statistics.box_m, study.cross_validate()
+    expected = study.predict(mixed(9, 1))
+    for copy in pickle.loads(early), pickle.loads(pickle.dumps(study)):
+        assert copy.summary() == study.summary()
+        assert copy.predict(mixed(9, 1)).equals(expected)
+    assert_allclose(study.model.priors_, [0.8, 0.2])
+
+
+def test_a_threshold_reaches_its_sensitivity_on_new_rows_and_moves_no_probability():
+    new, found = mixed(4000, 99, share=0.15), []
+    for seed in range(12):
+        study = Study(mixed(500, seed, share=0.15), label="ill")
+        screening = study.with_sensitivity(0.85, "yes")
+        found.append(screening.classify(new).evaluation.sensitivity("yes").value)
+    assert 0.84 <= np.mean(found) <= 0.9
+    assert_allclose(screening.held_out.probabilities, study.held_out.probabilities)
+    assert screening.held_out.sensitivity("yes").value > study.held_out.sensitivity("yes").value + 0.3
+    assert "sensitivity was" in screening.summary()
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "cause"),
+    [("iris", (0.9, "setosa"), "two classes"), ("moons", (0.9, "C"), "no class"), ("moons", (85, "A"), "such as 0.85")],
+)
+def test_a_threshold_that_cannot_be_is_refused(name, arguments, cause):
+    with pytest.raises(Refusal, match=cause):
+        Study(load_sample(name)).with_sensitivity(*arguments)
+
+
+def test_best_finds_a_curve_keeps_a_line_and_never_looks_at_the_held_out_rows():
+    study = Study(load_sample("rings", n_samples=330), delta=3.0)
+    best = study.best()
+    assert best.method_key == "kernel" and best.held_out.accuracy > 0.95 and best.delta == "auto"
+    assert best.search.table["chosen"].sum() == 1 and "9 combinations" in best.summary()
+    X = study.data.X.copy()
+    X[study.split.test] = np.random.default_rng(0).normal(size=(len(study.split.test), 2))
+    assert_allclose(Study(replace(study.data, X=X)).best().search.brier, best.search.brier)
+    assert Study(load_sample("cigars", n_samples=450)).best().arguments == Study(study.data).arguments
+
+
+def test_best_reads_as_chance_on_noise():
+    studies = [Study(load_sample("noise", n_samples=60, n_features=8, random_state=s)).best() for s in range(8)]
+    assert np.mean([study.held_out.accuracy for study in studies]) < 0.58
+    assert sum(study.held_out.beats_chance for study in studies) <= 1
 
 
 def test_new_samples_may_be_a_dataset_a_series_or_a_dict(table):
@@ -69,7 +168,7 @@ assert "streamlit" not in sys.modules
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 def test_a_solve_that_does_not_converge_is_a_grave_warning():
     study = Study(load_sample("sparse", n_samples=2400, n_features=2000), delta=1e-3, max_iter=2)
-    assert [caution.is_grave for caution in study.warnings if "converge" in caution] == [True]
+    assert [note.is_grave for note in study.warnings if note.kind == "convergence"] == [True]
 
 
 def test_a_script_exported_by_the_first_release_gives_its_scores():
