@@ -15,6 +15,7 @@ from ..errors import Refusal
 from . import generators
 from .dataset import Dataset
 from .limits import check_shape
+from .reading import read_dataset
 from .reading.formats.images import pixel_names
 
 _INSTALLED = Path(__file__).parent / "sample_data"
@@ -28,8 +29,6 @@ class Sample:
     about: str
     loader: Callable[..., Dataset]
     method: str = "exact"
-    scaling: str | None = "standard"
-    """What the dashboard starts with. None where the raw units are the point: pixels, counts, a geometry."""
     n_samples: int | None = None
     """The default number of rows of a generator; None for real data."""
     n_features: int | None = None
@@ -70,7 +69,7 @@ def load_sample(
         if default is not None:
             sizes[option] = int(asked or default)
     data = sample.loader(**sizes, seed=random_state) if sizes else sample.loader()
-    return replace(data, name=key, reading=sizes | {"random_state": random_state} if sizes else {})
+    return replace(data, name=key, label_column=None, notes=[], reading=sizes | {"random_state": random_state} if sizes else {})
 
 
 def _dataset(X: np.ndarray, y: np.ndarray, feature_names: list[str], **fields: object) -> Dataset:
@@ -138,7 +137,6 @@ SAMPLES: dict[str, Sample] = {
         "Handwritten digits",
         "Ten classes of 8 × 8 images need more than two axes to come apart.",
         partial(_from_scikit_learn, datasets.load_digits),
-        scaling=None,
     ),
     "vowel": Sample(
         "Spoken vowels",
@@ -160,19 +158,21 @@ SAMPLES: dict[str, Sample] = {
         "ORL faces",
         "Forty people in 10,304 pixels; the axes are themselves images, the Fisherfaces.",
         partial(_shipped, "orl-faces"),
-        scaling=None,
     ),
     "fashion-mnist": Sample(
         "Fashion-MNIST",
         "10,000 pictures of clothes: large enough to weigh speed against accuracy.",
         partial(_shipped, "fashion-mnist"),
-        scaling=None,
+    ),
+    "austen": Sample(
+        "Jane Austen's novels",
+        "900 paragraphs of real text: which words tell six novels apart?",
+        lambda: read_dataset(SAMPLE_FOLDER / "austen.csv.gz", "novel"),
     ),
     "cigars": Sample(
         "Cigars",
         "Two long, parallel clouds: the direction of most variance is not the one that separates them.",
         partial(_generated, generators.cigars),
-        scaling=None,
         n_samples=300,
     ),
     "rings": Sample(
@@ -193,7 +193,6 @@ SAMPLES: dict[str, Sample] = {
         "Very tall",
         "Far more rows than features: a small sketch of the rows finds the same axes.",
         partial(_generated, generators.tall),
-        scaling=None,
         method="sketched",
         n_samples=100_000,
         n_features=100,
@@ -202,7 +201,6 @@ SAMPLES: dict[str, Sample] = {
         "Very wide",
         "Far more features than rows: a random projection keeps the classes apart.",
         partial(_generated, generators.wide),
-        scaling=None,
         method="sketched",
         n_samples=300,
         n_features=20_000,
@@ -211,7 +209,6 @@ SAMPLES: dict[str, Sample] = {
         "Sparse text",
         "Simulated documents on five topics: almost all zeros, and never made dense.",
         partial(_generated, generators.documents),
-        scaling=None,
         n_samples=3_000,
         n_features=20_000,
     ),

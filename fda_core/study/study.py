@@ -26,12 +26,17 @@ class Study(Analysis):
 
         return Drawing(self, View(**view)).figure(has_key=True)
 
-    def report(self, **view: Any) -> str:
-        """One HTML page that needs no network. The options are those of `plot`."""
+    def report(self, ids: bool = False, **view: Any) -> str:
+        """One HTML page that needs no network. It names the samples only with `ids`. See `plot` for the rest."""
         from .drawing import Drawing, View
         from .report import report
 
-        return report(self, Drawing(self, View(**view)))
+        return report(self, Drawing(self, View(**view)), ids=ids)
+
+    def _repr_html_(self) -> str:
+        from .report import notebook_html
+
+        return notebook_html(self)
 
     def script(self) -> str:
         """A Python program that builds this study."""
