@@ -14,6 +14,7 @@ from scipy import linalg, sparse
 from scipy.sparse.csgraph import connected_components
 
 from ..diagnostics import Diagnostic
+from ..numerics.sampling import subsample
 from ..runtime.blas import one_blas_thread
 from ..runtime.parallel import in_parallel, slices
 from .dataset import Dataset
@@ -46,7 +47,7 @@ def _measurements(X: np.ndarray) -> np.ndarray:
     """
     most = int(np.clip(_CELLS // len(X), _FEWEST_COLUMNS, _MOST_COLUMNS))
     columns = np.random.default_rng(0).permutation(X.shape[1])[: 2 * most]
-    sample = np.sort(X[:: len(X) // 200 + 1, columns], axis=0)  # NaN comes last.
+    sample = np.sort(X[np.ix_(subsample(len(X), 200), columns)], axis=0)  # NaN comes last.
     counts = np.count_nonzero(~np.isnan(sample), axis=0)
     is_fine = np.count_nonzero(np.diff(sample, axis=0) > 0, axis=0) >= min(10, len(sample) / 2)
     low, high = sample[np.outer([0.1, 0.9], counts - 1).astype(int), np.arange(len(columns))]
@@ -66,18 +67,17 @@ def _near_copies(Z: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, Diagnost
         row, place = np.nonzero(np.arange(nearest.shape[1]) < (sizes * (sizes < largest[rows]))[:, None])
         return sparse.csr_matrix((np.ones(len(row), bool), (rows[row], nearest[row, place])), (n, n))
 
-    def are_clumped(rows: np.ndarray, links: sparse.csr_matrix) -> bool:
-        first, second = links[rows].nonzero()
-        is_much = len(np.unique(first)) >= _SHARE * len(rows)
-        return is_much and bool(np.mean(codes[rows[first]] == codes[second]) >= _PURITY)
-
-    probes = np.random.default_rng(0).permutation(n)[:_PROBES]  # They spare most data the full search.
-    if not are_clumped(probes, links(probes)):
+    probes = subsample(n, _PROBES)  # They spare most data the full search.
+    first, second = links(probes).nonzero()
+    if len(np.unique(first[codes[first] == codes[second]])) < _SHARE * len(probes):
         return None
     found = links(np.arange(n))
-    if not are_clumped(np.arange(n), mutual := found.multiply(found.T)):
-        return None
+    first, second = (mutual := found.multiply(found.T)).nonzero()
     count, groups = connected_components(mutual, directed=False)
+    sizes = np.bincount(groups)[groups]
+    is_clumped = (sizes > 1) & (sizes <= np.minimum(largest, _NEIGHBOURS))
+    if is_clumped.mean() < _SHARE or np.mean(codes[first] == codes[second]) < _PURITY:
+        return None
     text = (
         f"The {n:,} rows are near copies of {count:,} samples, as technical replicates are, so each "
         "sample's rows are held out together."
@@ -121,7 +121,7 @@ def _time_order(Z: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, Diagnosti
     slowness = _autocorrelations(Z[:_RECORDED_ROWS], pd.factorize(codes[:_RECORDED_ROWS])[0])
     # A table that is merely sorted has a few runs of each class, and drifts in what it was sorted by.
     has_episodes = np.median(np.bincount(codes[starts])) >= 4
-    if len(slowness) < 2 or not (slowness[1] > 0.5 if has_episodes else np.median(slowness) > 0.8):
+    if len(slowness) < 2 or not (slowness[1] > 0.5 if has_episodes else np.median(slowness) > 0.72):
         return None
     count, is_confounded = max(_STRETCHES, 3 * len(shares)), np.bincount(codes[starts]).min() == 1
     if is_confounded and len(slowness) < 3:  # Points that were listed along a curve.

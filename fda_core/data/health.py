@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from ..diagnostics import Diagnostic
-from .dataset import Dataset, Matrix
 from ..numerics.labels import encoded
+from ..numerics.sampling import subsample
+from .dataset import Dataset, Matrix
 from .leaks import leaking_categories, leaking_columns, leaking_pair
 from .outliers import find_wild_cells
 from .statistics import column_range
@@ -35,7 +36,9 @@ def health_report(dataset: Dataset) -> list[Diagnostic]:
     X, owners = dataset.X, dataset.column_of_feature
     classes, codes = encoded(dataset.y)
     sizes, (low, high) = np.bincount(codes), column_range(X)
-    is_coded, is_word = (_within(dataset.spans(kind), len(low)) for kind in (dataset.categories, dataset.vocabularies))
+    is_coded, is_word = (
+        _within(dataset.spans(kind), len(low)) for kind in (dataset.categories, dataset.vocabularies)
+    )
     # Indicators and word counts are our own coding, so their ties and sums are nothing to report.
     is_varying = high > low
     measured = np.flatnonzero(is_varying & ~is_coded & ~is_word)
@@ -61,8 +64,9 @@ def health_report(dataset: Dataset) -> list[Diagnostic]:
         findings.append(Diagnostic(text, "wild", "warning", columns(wild)))
     elif len(slips):
         text = (
-            f"Far outside all the other values, as {X[rows[0], slips[0]]:,.10g} is, in {named('column', columns(slips))} "
-            f"of {named('sample', pd.unique(dataset.sample_names[rows]))}. By default such a value counts as missing."
+            f"Values far outside all the others, such as {X[rows[0], slips[0]]:,.10g}, in "
+            f"{named('column', columns(slips))} of {named('sample', pd.unique(dataset.sample_names[rows]))}. "
+            "By default such a value counts as missing."
         )
         findings.append(Diagnostic(text, "wild", names=columns(slips)))
     if constant := columns(np.flatnonzero(np.bincount(owners, is_varying)[owners] == 0)):
@@ -99,7 +103,7 @@ def _wild(X: Matrix, low: np.ndarray, high: np.ndarray) -> np.ndarray:
     """Dense columns whose range dwarfs that of their middle 80%, as a code such as 9999999 makes it."""
     if not isinstance(X, np.ndarray):
         return np.zeros(0, int)
-    sample = np.sort(X[:: len(X) // 200 + 1], axis=0)  # NaN comes last.
+    sample = np.sort(X[subsample(len(X), 200)], axis=0)  # NaN comes last.
     counts, columns = np.count_nonzero(~np.isnan(sample), axis=0), np.arange(X.shape[1])
     trim = -(-counts // 10)
     usual = (

@@ -105,12 +105,15 @@ def leaking_pair(X: Matrix, codes: np.ndarray, columns: np.ndarray) -> np.ndarra
     if not 1 < len(columns) <= _PAIRED_COLUMNS:  # Among very many pairs, some separate anything.
         return columns[:0]
     rows = subsample(len(codes), _PAIRED_ROWS)
-    Z, codes = dense(X[rows][:, columns]).astype(float), pd.factorize(codes[rows])[0]
+    Z = dense(X[rows][:, columns]).astype(float)
+    is_full = np.isnan(Z).mean(axis=0) <= 1 / (2 * len(columns))  # So that half the rows at least are whole.
+    is_whole = ~np.isnan(Z[:, is_full]).any(axis=1)
+    Z, columns, codes = Z[np.ix_(is_whole, is_full)], columns[is_full], pd.factorize(codes[rows][is_whole])[0]
     sizes = np.bincount(codes)
-    if np.log(len(columns) ** 2) + _log_luck(sizes, np.arange(len(sizes))) > 3 * _LOG_FALSE_ALARMS:
+    if len(columns) < 2 or np.log(len(columns) ** 2) + _log_luck(sizes, np.arange(len(sizes))) > 3 * _LOG_FALSE_ALARMS:
         return columns[:0]
     with np.errstate(all="ignore"):
-        centred = np.nan_to_num(Z - np.nansum(Z, axis=0) / np.sum(~np.isnan(Z), axis=0))
+        centred = Z - Z.mean(axis=0)
         residuals = centred - means_by(centred, codes)[codes]
         total, within = centred.T @ centred, residuals.T @ residuals
         # Wilks' Λ of each pair, beside that of the better of its two columns.
@@ -119,16 +122,13 @@ def leaking_pair(X: Matrix, codes: np.ndarray, columns: np.ndarray) -> np.ndarra
         gain = wilks / np.minimum.outer(alone, alone)
     is_tried = np.triu(total**2 < (1 - 1e-9) * np.outer(total.diagonal(), total.diagonal()), 1) & (gain < 0.7)
     for pair in np.argwhere(is_tried)[np.argsort(gain[is_tried])[:_RIVALS]]:
-        is_whole, square = ~np.isnan(Z[:, pair]).any(axis=1), np.ix_(pair, pair)
-        values, labels = Z[np.ix_(is_whole, pair)], pd.factorize(codes[is_whole])[0]
-        if len(np.unique(labels)) < len(sizes):
-            continue
+        square = np.ix_(pair, pair)
         ratios, mixtures = np.linalg.eig(np.linalg.solve(total[square], within[square]))
         weights = [[1, -1], [1, 1]]
         if ratios.real.min() < 1 - _TOO_CLEAN:
             weights.append(mixtures[:, ratios.real.argmin()].real)
-        derived = values @ np.transpose(weights)
+        derived = Z[:, pair] @ np.transpose(weights)
         derived = np.round(derived / (np.abs(derived).max(axis=0) + 1e-300), 9)  # So that equal sums tie.
-        if len(leaking_columns(derived, labels, np.flatnonzero(np.ptp(derived, axis=0)))):
+        if len(leaking_columns(derived, codes, np.flatnonzero(np.ptp(derived, axis=0)))):
             return columns[pair]
     return columns[:0]

@@ -69,7 +69,13 @@ def load_sample(
         if default is not None:
             sizes[option] = int(asked or default)
     data = sample.loader(**sizes, seed=random_state) if sizes else sample.loader()
-    return replace(data, name=key, label_column=None, notes=[], reading=sizes | {"random_state": random_state} if sizes else {})
+    return replace(
+        data,
+        name=key,
+        label_column=None,
+        notes=[],
+        reading=sizes | {"random_state": random_state} if sizes else {},
+    )
 
 
 def _dataset(X: np.ndarray, y: np.ndarray, feature_names: list[str], **fields: object) -> Dataset:

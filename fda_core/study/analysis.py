@@ -286,10 +286,9 @@ class Analysis:
         return self.model.rule_.logits(self.scores)
 
     @stage
-    @one_blas_thread()
     def predicted(self) -> np.ndarray:
         """Every row's predicted class, as a position in `split.classes`."""
-        return self.model.rule_.predict(self.scores)
+        return self.model.rule_.decide(self.logits)
 
     @stage
     def held_out(self) -> Evaluation:
@@ -421,7 +420,9 @@ class Analysis:
         plain_rule = self.replace(threshold=None)
         run = partial(fitting.cross_validated, self.split, plain_rule.pipeline())
         if len(self.split.classes) != 2:
-            raise Refusal(f"A threshold needs two classes, not {len(self.split.classes)}. Set priors instead.")
+            raise Refusal(
+                f"A threshold needs two classes, not {len(self.split.classes)}. Set priors instead."
+            )
         result = self.memory.get("training folds", plain_rule.key, run)
         return self.replace(threshold=fitting.threshold(result, sensitivity, str(positive)))
 
@@ -501,7 +502,6 @@ class Analysis:
         if np.isin(split.preprocessor.needed_columns(), preprocessor.needed_columns()).all():
             return self.model.transform(split.preprocessor.transform(new)), True
         known, unknown = (
-            np.insert(model.transform(preprocessor.transform(X)), 0, 1, axis=1)
-            for X in (split.data.X, new)
+            np.insert(model.transform(preprocessor.transform(X)), 0, 1, axis=1) for X in (split.data.X, new)
         )
         return unknown @ np.linalg.lstsq(known, self.scores, rcond=None)[0], False

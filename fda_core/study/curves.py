@@ -9,6 +9,7 @@ import numpy as np
 from ..data.statistics import column_moments
 from ..estimators.methods import delta_scale
 from ..estimators.options import log_steps
+from ..numerics.sampling import subsample
 from ..runtime.progress import tracked
 from .analysis import Analysis
 from .fitting import reusing, rule_settings
@@ -28,7 +29,7 @@ def delta_steps(study: Analysis) -> list[float]:
         scale = delta_scale(estimator, X)
         if not is_linear:
             return log_steps(scale / 3000, scale * 100)
-        variances = column_moments(X[:: -(-X.shape[0] // 500)])[1]
+        variances = column_moments(X[subsample(X.shape[0], 500)])[1]
         narrowest = np.sqrt(variances[variances > 0].min(initial=scale**2))
         return log_steps(np.clip(narrowest / 10, scale * 1e-8, scale / 1000), scale * 100)
 

@@ -94,15 +94,22 @@ class Partition:
         how = self._published_notes() if design.test_size is None else copied
         self.notes = [*found, *split_notes(data.y, self.test), *how]
         if design.test_size is not None and data.is_test is not None:
-            self.notes.append(Diagnostic("The data has a published split, but a random one was used.", "split"))
+            self.notes.append(
+                Diagnostic("The data has a published split, but a random one was used.", "split")
+            )
         self.y, self.groups = data.y[self.train], None if self.units is None else self.units[self.train]
         self.preprocessor = preprocessor or design.preprocessor()
-        prepare = preprocessor.transform if preprocessor else partial(self.preprocessor.fit_transform, y=self.y)
+        prepare = (
+            preprocessor.transform if preprocessor else partial(self.preprocessor.fit_transform, y=self.y)
+        )
         self.X = prepare(data.X[self.train], copy=False)
         # The health report has the wild cells, by name.
         self.notes += [note for note in self.preprocessor.notes_ if getattr(note, "kind", "") != "wild"]
         self.feature_names = self.preprocessor.get_feature_names_out(data.feature_names).tolist()
-        self.X_test, self.y_test = self.preprocessor.transform(data.X[self.test], copy=False), data.y[self.test]
+        self.X_test, self.y_test = (
+            self.preprocessor.transform(data.X[self.test], copy=False),
+            data.y[self.test],
+        )
         self.size = Size.of(self.X, self.y)
 
     def __repr__(self) -> str:

@@ -44,7 +44,9 @@ def first_fit(split: Partition, estimator: BaseFDA) -> tuple[Training, Fit]:
 def fit_all_rows(split: Partition, estimator: BaseFDA) -> tuple[Preprocessor, BaseFDA]:
     data, preprocessor = split.data, split.design.preprocessor()
     prepared, rows = (preprocessor, preprocessor.fit_transform(data.X, data.y)), np.arange(len(data.y))
-    training = Training(split.design.pipeline(estimator), data.X, data.y, rows, split.units, prepared=prepared)
+    training = Training(
+        split.design.pipeline(estimator), data.X, data.y, rows, split.units, prepared=prepared
+    )
     return preprocessor, training.model()
 
 

@@ -77,7 +77,9 @@ def _repeats(split: Partition) -> int:
 def names(data: Dataset, features: np.ndarray) -> list[str]:
     """An indicator goes by the name of its column."""
     columns = [data.columns[j] for j in data.column_of_feature[features]]
-    return [c if c in data.categories else data.feature_names[j] for c, j in zip(columns, features, strict=True)]
+    return [
+        c if c in data.categories else data.feature_names[j] for c, j in zip(columns, features, strict=True)
+    ]
 
 
 def entered(preprocessor: Preprocessor) -> np.ndarray:
@@ -103,7 +105,9 @@ def frequency(split: Partition) -> np.ndarray:
     """The share of the folds that select each column, as the curve would give it, without its fits."""
     data, design = split.data, split.design
     folds = CrossValidation.of(data.X, data.y, _FOLDS, split.units, design.seed, _repeats(split))
-    chosen = [entered(design.preprocessor().fit(data.X[rows], data.y[rows])) for rows, _ in tracked(folds.splits)]
+    chosen = [
+        entered(design.preprocessor().fit(data.X[rows], data.y[rows])) for rows, _ in tracked(folds.splits)
+    ]
     return np.bincount(np.concatenate(chosen), minlength=data.X.shape[1])[design.selectable] / len(chosen)
 
 

@@ -74,7 +74,10 @@ def best_settings(split: Partition, kept: Mapping[str, Any]) -> tuple[dict[str, 
             arguments = {"method": "kernel" if n <= _EXACT_KERNEL_ROWS else "nystroem", "kernel": kernel}
         title = METHODS[arguments["method"]].title + (f" ({KERNEL_TITLES[kernel]})" if kernel else "")
         for name, result in zip(_CLASSIFIERS, results, strict=True):
-            tried[f"{title}, {name.replace('bors', 'bours')} classifier"] = arguments | {"classifier": name}, result
+            tried[f"{title}, {name.replace('bors', 'bours')} classifier"] = (
+                arguments | {"classifier": name},
+                result,
+            )
     candidates, results = map(list, zip(*tried.values(), strict=True))
     shares = pd.Series(y).value_counts(normalize=True)
     weights = pd.Series(tuned.priors_, tuned.classes_) / shares if "priors" in kept else shares**0

@@ -27,7 +27,7 @@ class Study(Analysis):
         return Drawing(self, View(**view)).figure(has_key=True)
 
     def report(self, ids: bool = False, **view: Any) -> str:
-        """One HTML page that needs no network. It names the samples only with `ids`. See `plot` for the rest."""
+        """One HTML page that needs no network. Only `ids` names the samples. The rest is as for `plot`."""
         from .drawing import Drawing, View
         from .report import report
 

@@ -33,8 +33,14 @@ def summary(study: Analysis) -> str:
     ]
     if study.panel_size:
         lines.append(describe_panel(study))
-        if (path := study.checks.get("feature_path")) and path.nested and study.panel_size == path.suggested_size:
-            lines.insert(0, f"Accuracy of choosing a panel, by nested cross-validation: {path.nested.headline}")
+        if (
+            (path := study.checks.get("feature_path"))
+            and path.nested
+            and study.panel_size == path.suggested_size
+        ):
+            lines.insert(
+                0, f"Accuracy of choosing a panel, by nested cross-validation: {path.nested.headline}"
+            )
     if study.search:
         lines.append(describe_check(study.search))
     if "threshold" in study.settings:
@@ -58,8 +64,8 @@ def describe_threshold(study: Analysis) -> str:
     positive = next(known for known in study.split.classes if str(known) == name)
     found, spared = study.held_out.sensitivity(positive), study.held_out.specificity(positive)
     return (
-        f"Class {listed([name])} is predicted from a probability of {threshold:.3g}. On the held-out rows, the "
-        f"sensitivity was {found.value:.1%} (95% interval {found.low:.1%} to {found.high:.1%}) and the "
+        f"Class {listed([name])} is predicted from a probability of {threshold:.3g}. On the held-out rows, "
+        f"the sensitivity was {found.value:.1%} (95% interval {found.low:.1%} to {found.high:.1%}) and the "
         f"specificity {spared.value:.1%} ({spared.low:.1%} to {spared.high:.1%})."
     )
 
@@ -68,8 +74,8 @@ def describe_check(result: Evaluation | PermutationTest | FeaturePath | Search) 
     if isinstance(result, Search):
         return (
             f"{len(result.titles)} combinations of method, kernel and classifier were cross-validated on the "
-            f"training rows, and scored {result.accuracy.min():.1%} to {result.accuracy.max():.1%}. The simplest "
-            f"of the best was chosen: {result.titles[result.chosen]}."
+            f"training rows, and scored {result.accuracy.min():.1%} to {result.accuracy.max():.1%}. "
+            f"The simplest of the best was chosen: {result.titles[result.chosen]}."
         )
     if isinstance(result, FeaturePath):
         return _describe_path(result)
@@ -91,7 +97,9 @@ def _describe_path(path: FeaturePath) -> str:
         f"inside each fold. The smallest within one standard error of the best had {path.suggested_size:,}."
     ]
     if path.nested:
-        sentences.append(f"With the size also chosen inside each fold, the accuracy was {path.nested.headline}.")
+        sentences.append(
+            f"With the size also chosen inside each fold, the accuracy was {path.nested.headline}."
+        )
     else:
         sentences.append(f"Its accuracy, optimistic for having been picked, was {path.suggested.headline}.")
     if not path.beats_chance:

@@ -28,7 +28,13 @@ def recording(seed, n=720, run=40, effect=0.0, noise=0.0):
 
 @pytest.mark.parametrize(
     ("counts", "p", "noise"),
-    [([4] * 30, 30, 0.4), ([2] * 40, 500, 0.7), ([20] * 16, 20, 0.2), ([1, 2, 3, 5] * 10, 40, 0.1), ([3] * 60, 4, 0.01)],
+    [
+        ([4] * 30, 30, 0.4),
+        ([2] * 40, 500, 0.7),
+        ([20] * 16, 20, 0.2),
+        ([1, 2, 3, 5] * 10, 40, 0.1),
+        ([3] * 60, 4, 0.01),
+    ],
 )
 def test_replicates_become_their_subjects(counts, p, noise):
     for seed in range(5):
@@ -48,12 +54,16 @@ def test_independent_rows_get_no_groups(n, p):
         assert with_groups(dataset(X, y))[1] == []
 
 
-@pytest.mark.parametrize("name", ["iris", "wine", "penguins", "breast-cancer", "digits", "srbct", "orl-faces"])
+@pytest.mark.parametrize(
+    "name", ["iris", "wine", "penguins", "breast-cancer", "digits", "srbct", "orl-faces"]
+)
 def test_the_samples_get_no_groups(name):
     assert with_groups(load_sample(name))[0].groups is None
 
 
-@pytest.mark.parametrize("make", [lambda seed: replicates(seed, [4] * 30)[0], recording, lambda seed: recording(seed, noise=0.4)])
+@pytest.mark.parametrize(
+    "make", [lambda seed: replicates(seed, [4] * 30)[0], recording, lambda seed: recording(seed, noise=0.4)]
+)
 def test_dependent_rows_with_labels_of_noise_read_as_chance(make):
     studies = [Study(make(seed), "kernel", seed=seed) for seed in range(16)]
     assert np.mean([study.held_out.balanced_accuracy for study in studies]) == pytest.approx(0.5, abs=0.08)

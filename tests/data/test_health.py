@@ -26,9 +26,15 @@ def test_a_code_for_missing_values_is_found_but_skewed_columns_and_gaps_are_not(
     X[7, 1], X[::2, 1], X[9, 3], X[1:, 4] = 9_999_999, np.nan, -99_999, np.nan
     findings = health_report(Dataset(X, IRIS.y, list("abcdefg"), IRIS.sample_names))
     (wild,) = (finding for finding in findings if finding.kind == "wild")
-    assert (wild.names, "9,999,999" in wild.text, "counts as missing" in wild.text) == (["b", "d"], True, True)
+    assert (wild.names, "9,999,999" in wild.text, "counts as missing" in wild.text) == (
+        ["b", "d"],
+        True,
+        True,
+    )
     X[21:31, 0] = 9_999_999  # Too many to be slips.
-    (wild,) = (f for f in health_report(Dataset(X, IRIS.y, list("abcdefg"), IRIS.sample_names)) if f.kind == "wild")
+    (wild,) = (
+        f for f in health_report(Dataset(X, IRIS.y, list("abcdefg"), IRIS.sample_names)) if f.kind == "wild"
+    )
     assert (wild.names, wild.is_grave) == (["a"], True)
 
 
@@ -93,7 +99,9 @@ def test_noise_and_correlated_columns_seldom_seem_to_leak():
     for seed in range(100):
         rng, y = np.random.default_rng(seed), np.arange(12 + seed % 30) % 2
         X = rng.normal(size=(len(y), 30)) + 5 * rng.normal(size=(len(y), 1)) * (seed % 2)
-        alarms += any(note.kind == "leak" for note in health_report(Dataset(X, y, list(map(str, range(30))), y)))
+        alarms += any(
+            note.kind == "leak" for note in health_report(Dataset(X, y, list(map(str, range(30))), y))
+        )
     assert alarms <= 5
 
 
@@ -107,7 +115,9 @@ def test_the_best_of_many_strong_markers_is_no_leak_but_a_copy_of_the_label_amon
 
 def test_a_column_of_categories_is_one_column_and_its_coding_is_no_finding():
     rng, y = np.random.default_rng(0), np.arange(60) % 2
-    table = pd.DataFrame({"x": rng.normal(size=60), "soil": rng.choice(["clay", "sand", "peat"], 60), "label": y})
+    table = pd.DataFrame(
+        {"x": rng.normal(size=60), "soil": rng.choice(["clay", "sand", "peat"], 60), "label": y}
+    )
     assert health_report(read_dataset(table, add_features=["soil"])) == []
     table["soil"] = np.array(["clay", "sand", "peat", "loam"])[np.arange(60) % 4]
     (leak,) = health_report(read_dataset(table, add_features=["soil"]))

@@ -5,6 +5,7 @@ from scipy import sparse
 from fda_core.data import SAMPLES, DataError, load_sample
 
 PUBLISHED = {
+    "austen": (900, 6560, 6),
     "iris": (150, 4, 3),
     "wine": (178, 13, 3),
     "penguins": (344, 4, 3),

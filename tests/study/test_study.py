@@ -44,7 +44,10 @@ def test_a_study_is_one_plain_fit_on_the_training_rows_and_a_new_delta_reuses_it
 
 
 def test_units_do_not_matter_unless_scaling_is_turned_off(table):
-    study, other = Study(table, label="cultivar"), Study(table.assign(hue=table["hue"] * 1e4), label="cultivar")
+    study, other = (
+        Study(table, label="cultivar"),
+        Study(table.assign(hue=table["hue"] * 1e4), label="cultivar"),
+    )
     assert_allclose(other.held_out.probabilities, study.held_out.probabilities, atol=1e-9)
     assert other.replace(preprocessing={"log": True}).design.preprocessor().scaling == "standard"
     for steps in {"scaling": None}, Preprocessor():
@@ -60,7 +63,9 @@ def test_new_samples_are_matched_by_name_and_classified_by_the_model_of_all_rows
     predicted, expected = study.predict(table.iloc[:, ::-1]), standardized(FDA()).fit(X, y)
     assert_allclose(predicted.filter(like="P("), expected.predict_proba(X), atol=1e-9)
     assert predicted.attrs["accuracy"] == expected.score(X, y)
-    assert predicted.attrs["confusion"]["Barolo"]["Barolo"] == np.sum(expected.predict(X)[y == "Barolo"] == "Barolo")
+    assert predicted.attrs["confusion"]["Barolo"]["Barolo"] == np.sum(
+        expected.predict(X)[y == "Barolo"] == "Barolo"
+    )
     assert "by order" in " ".join(study.predict(X).attrs["notes"])
     with pytest.raises(Refusal, match="alcohol"):
         study.predict(table.drop(columns="alcohol"))
@@ -68,7 +73,9 @@ def test_new_samples_are_matched_by_name_and_classified_by_the_model_of_all_rows
 
 def test_the_classical_tables_are_rs_for_all_rows_in_the_files_units():
     statistics = Study(load_sample("iris"), delta=0).statistics
-    assert_allclose(abs(statistics.coefficients().iloc[:, 0]), [0.8293776, 1.5344731, 2.2012117, 2.8104603], atol=1e-6)
+    assert_allclose(
+        abs(statistics.coefficients().iloc[:, 0]), [0.8293776, 1.5344731, 2.2012117, 2.8104603], atol=1e-6
+    )
 
 
 def test_classes_that_are_numbers_sort_as_numbers():
@@ -115,7 +122,11 @@ def test_a_threshold_reaches_its_sensitivity_on_new_rows_and_moves_no_probabilit
 
 @pytest.mark.parametrize(
     ("name", "arguments", "cause"),
-    [("iris", (0.9, "setosa"), "two classes"), ("moons", (0.9, "C"), "no class"), ("moons", (85, "A"), "such as 0.85")],
+    [
+        ("iris", (0.9, "setosa"), "two classes"),
+        ("moons", (0.9, "C"), "no class"),
+        ("moons", (85, "A"), "such as 0.85"),
+    ],
 )
 def test_a_threshold_that_cannot_be_is_refused(name, arguments, cause):
     with pytest.raises(Refusal, match=cause):
@@ -134,7 +145,9 @@ def test_best_finds_a_curve_keeps_a_line_and_never_looks_at_the_held_out_rows():
 
 
 def test_best_reads_as_chance_on_noise():
-    studies = [Study(load_sample("noise", n_samples=60, n_features=8, random_state=s)).best() for s in range(8)]
+    studies = [
+        Study(load_sample("noise", n_samples=60, n_features=8, random_state=s)).best() for s in range(8)
+    ]
     assert np.mean([study.held_out.accuracy for study in studies]) < 0.58
     assert sum(study.held_out.beats_chance for study in studies) <= 1
 
