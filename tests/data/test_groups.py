@@ -89,9 +89,10 @@ def test_a_rare_class_does_not_make_every_column_look_pure():
         ("StoreID", lambda rng: np.arange(240) // 8),
         ("id", lambda rng: [f"{2000 + i // 6}_{i % 6 + 1}" for i in range(240)]),
         ("well", lambda rng: [f"P{i // 4}{'abcd'[i % 4]}" for i in range(240)]),
+        ("sample name", lambda rng: [f"n{max(i, 1)}x" for i in range(240)]),
         ("subject", lambda rng: rng.choice(["art", "law", "maths", "music", "physics"], 240)),
     ],
-    ids=["shops", "sorted shops", "years", "wells", "school subjects"],
+    ids=["shops", "sorted shops", "years", "wells", "namesakes", "school subjects"],
 )
 def test_a_name_or_a_look_alone_makes_no_groups(name, ids):
     for rng in map(np.random.default_rng, SEEDS):

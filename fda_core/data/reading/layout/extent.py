@@ -151,15 +151,14 @@ def _remarks(grid: Grid) -> np.ndarray:
     for i in {*np.flatnonzero(is_short | is_bare)[:TOP], *last_rows}:
         j = int(np.argmax(filled[i]))
         first = grid.cell(i, j)
-        if (
-            i and j in prose and first != "```"
-        ):  # Free text can start with anything, and may be all that its row has.
+        is_remark[i] = first == "```"  # Copied from a chat or a README.
+        if i and j in prose:  # Free text can start with anything, and may be all that its row has.
             continue
         is_note = (is_bare[i] and counts[i] == 1) or (is_short[i] and i in last_rows and not has_numbers[i])
         if grid.kinds[i, j] == WORD and (is_note or (i in last_rows and _SUMMARY.fullmatch(first))):
             # A word that its column repeats is a class, on a row that has no measurements.
             words = grid.text(grid.at[grid.kinds[:, j] == WORD, j][:: len(grid) // 20_000 + 1])
-            is_remark[i] = np.count_nonzero(words == first) <= 1
+            is_remark[i] |= np.count_nonzero(words == first) <= 1
         is_remark[i] |= first.startswith(("# ", "//")) or (is_short[i] and first.startswith("#"))
         is_remark[i] |= is_bare[i] and all(re.fullmatch("([-=:+]{3,})?", cell) for cell in grid.row(i))
     return is_remark

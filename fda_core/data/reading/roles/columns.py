@@ -103,9 +103,8 @@ def is_row_number(table: Table, j: int) -> bool:
 def is_saved_index(table: Table, j: int) -> bool:
     """Whether pandas wrote a column, which starts again or skips where tables were stacked or filtered."""
     name = table.columns[j]
-    if table.kinds[j] != "number" or not (
-        may_name_an_id(name) or (j == 0 and j in table.unnamed and table.header)
-    ):
+    is_nameless = j in table.unnamed and (j in table.declared.ids or (j == 0 and table.header))
+    if table.kinds[j] != "number" or not (is_nameless or may_name_an_id(name)):
         return False
     return names_an_index(name) or (len(table) > 1 and np.mean(np.diff(table.values(j)) == 1) > 0.7)
 

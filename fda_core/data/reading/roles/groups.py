@@ -139,10 +139,19 @@ class _Evidence:
         return float((same - chance) / (1 - chance))
 
     @property
+    def share_repeated(self) -> float:
+        return float(np.mean(self.sizes[self.codes] > 1))
+
+    @property
+    def is_pure(self) -> bool:
+        """Whether each group lies within one class, and they are more than a namesake or two."""
+        return self.agreement > 0.97 and self.share_repeated >= 0.1
+
+    @property
     def agrees_beyond_luck(self) -> bool:
         sizes, counts = np.unique(self.sizes, return_counts=True)
         log_chance = counts @ np.log(np.maximum((self.shares ** sizes[:, None]).sum(axis=1), 1e-300))
-        return self.agreement > 0.97 and log_chance < np.log(1e-4)
+        return self.is_pure and log_chance < np.log(1e-4)
 
     @property
     def are_small(self) -> bool:
@@ -216,7 +225,7 @@ def _as_subjects(table: Table, j: int, rows: np.ndarray, samples: Samples) -> _E
     found = _Evidence(names, samples, j if table is samples.table else None)
     is_possible = (
         found.count >= 2 * np.count_nonzero(found.shares) + 4
-        and np.mean(found.sizes[found.codes] > 1) >= 0.75
+        and found.share_repeated >= 0.75
         and found.leaves_room
         and found.agrees_beyond_luck
     )
@@ -242,7 +251,7 @@ def _from_ids(table: Table, ids: list[int], rows: np.ndarray, samples: Samples) 
         stems = names if is_whole else _stems(names)
         if stems is not names and _recur(stems):
             found = _Evidence(stems, samples)
-            if found.leaves_room and (found.agreement > 0.97 or found.are_alike):
+            if found.leaves_room and (found.is_pure or found.are_alike):
                 family = pd.unique(names[found.codes == found.sizes.argmax()])[:2]
                 yield _found(table, j, stems, f"Ids in '{column}' such as {listed(family)} mark replicates")
         if _recur(names):
@@ -250,9 +259,7 @@ def _from_ids(table: Table, ids: list[int], rows: np.ndarray, samples: Samples) 
             if is_subject:  # One patient may well give a sample of each class.
                 agrees = found.count > 1 and (found.agreement > 0.5 or found.are_even or found.are_alike)
             else:
-                agrees = found.agreement > 0.97 or (
-                    (found.agreement > 0.5 or found.are_small) and found.are_alike
-                )
+                agrees = found.is_pure or ((found.agreement > 0.5 or found.are_small) and found.are_alike)
             if agrees and (is_subject or found.leaves_room):
                 yield _found(table, j, names, f"The ids in '{column}' recur")
 

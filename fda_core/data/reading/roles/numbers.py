@@ -11,7 +11,7 @@ import numpy as np
 from ..layout.cells import NO_VALUE, UNDETECTED, spell
 from ..table import Table
 
-_NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?"
+_NUMBER = r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?"
 _BOUND = re.compile(
     r"(?P<before>[<>≤≥]=?|over|above|more than|under|below|less than|at least|at most|up to)?[ _]?"
     r"(?P<number>-?\d{1,3}(?:,\d{3})+|-?\d+(?:[.,]\d+)?)[ _-]?"
