@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any
 
@@ -22,6 +23,7 @@ from ..errors import Refusal
 from ..estimators import FDA
 from ..numerics.rows import Matrix
 from ..runtime.lazy import lazy
+from ..runtime.progress import share
 from .engine import CrossValidation, Predictions
 from .feature_tests import first_features
 from .intervals import Z
@@ -159,55 +161,64 @@ def feature_path(
     -------
     FeaturePath
     """
+    X = X.to_numpy() if isinstance(X, pd.DataFrame) else X
     folds = CrossValidation.of(X, y, cv, groups, random_state, repeats)
-    X, y = folds.X.to_numpy() if isinstance(folds.X, pd.DataFrame) else folds.X, folds.y
     (selector, steps), asked = _parts(estimator), np.atleast_1d(sizes)
-    starts = first_features(X.shape[1], selector.categories)
-    p = len(starts)
     if asked.ndim != 1 or asked.dtype.kind not in "iu" or len(asked) == 0 or asked.min() < 1:
         raise Refusal(f"sizes must be a list of positive whole numbers, not {sizes!r}.")
+    p = len(first_features(folds.X.shape[1], selector.categories))
     counts = np.minimum(asked, p).astype(int)
-    selector.set_params(top_k=int(counts.max()))
-    # Training may fold again, to calibrate. Given row numbers for X, it shares those selections too.
-    numbers = np.arange(len(y))[:, None]
+    pipeline = make_pipeline(selector.set_params(top_k=int(counts.max())), *steps)
 
-    def own_choice(train: np.ndarray) -> int | None:
-        part = X[train], y[train], counts, cv if isinstance(cv, Integral) else 5
-        try:
-            inner = feature_path(
-                *part,
-                None if folds.groups is None else folds.groups[train],
-                random_state,
-                estimator=estimator,
-            )
-        except Refusal:  # The same rows were just fitted, so it is the folding that fails.
-            return None
-        return counts.tolist().index(inner.suggested_size)
-
-    def work(fold: Training, test: np.ndarray) -> tuple[list[Predictions], np.ndarray, int | None]:
-        shared, by_size = _Selections(selector, X, y), []
-        for size in counts:
-            training = Training(
-                make_pipeline(_Panel(shared, size), *steps), numbers, y, fold.train, fold.groups
-            )
-            by_size.append(folds.predictions(training, training.model(), training.prepare(numbers[test])))
-        selected, chosen = shared.learned_on(fold.train)[0].selected_, np.full(counts.max(), -1)
-        columns = pd.unique(np.searchsorted(starts, selected, "right") - 1)
-        chosen[: len(columns)] = columns
-        return by_size, chosen, own_choice(fold.train) if nested else None
-
-    outcomes, selections, choices = zip(*folds.each_fold(make_pipeline(selector, *steps), work), strict=True)
-    evaluations = [folds.pooled(at_size) for at_size in zip(*outcomes, strict=True)]
-    notes, honest = list(evaluations[0].notes), None
-    if asked.max() > p:
-        notes.append(Diagnostic(f"Sizes were cut to the {counted(p, 'feature')} of X.", "sizes cut"))
-    if None not in choices:
-        honest = folds.pooled([by_size[i] for by_size, i in zip(outcomes, choices, strict=True)])
-    elif nested:
-        notes.append(
-            Diagnostic("There are too few rows or groups to nest the choice of the size.", "not nested")
+    def own_choice(fold: Training, test: np.ndarray) -> int:
+        part = folds.X[fold.train], folds.y[fold.train], cv if isinstance(cv, Integral) else 5
+        inner = CrossValidation.of(
+            *part, None if folds.groups is None else folds.groups[fold.train], random_state
         )
-    return FeaturePath(counts, evaluations, np.array(selections), p, notes, honest)
+        return counts.tolist().index(_path(inner, pipeline, counts, is_inner=True)[0].suggested_size)
+
+    with share(0, 0.3 if nested else 1):
+        path, outcomes = _path(folds, pipeline, counts)
+    if asked.max() > p:
+        path.notes.append(Diagnostic(f"Sizes were cut to the {counted(p, 'feature')} of X.", "sizes cut"))
+    if not nested:
+        return path
+    try:
+        with share(0.3, 1):
+            choices = folds.each_fold(pipeline, own_choice)
+    except Refusal:  # The same rows were just fitted, so it is the folding that fails.
+        text = "There are too few rows or groups to nest the choice of the size."
+        return replace(path, notes=[*path.notes, Diagnostic(text, "not nested")])
+    return replace(path, nested=folds.pooled([own[i] for own, i in zip(outcomes, choices, strict=True)]))
+
+
+def _path(
+    folds: CrossValidation, pipeline: Pipeline, sizes: np.ndarray, is_inner: bool = False
+) -> tuple[FeaturePath, Sequence[list[Predictions]]]:
+    """With each fold's predictions at each size.
+
+    An inner path only ranks the sizes, so its fits spare the further folds that calibration and groups take.
+    """
+    selector, *steps = (step for _, step in pipeline.steps)
+    starts = first_features(folds.X.shape[1], selector.categories)
+    # Training selects again in folds of its own. Given row numbers for X, all sizes share those too.
+    numbers = np.arange(len(folds.y))[:, None]
+
+    def work(fold: Training, test: np.ndarray) -> tuple[list[Predictions], np.ndarray]:
+        shared, by_size = _Selections(selector, folds.X, folds.y), []
+        for size in sizes:
+            panel, groups = make_pipeline(_Panel(shared, size), *steps), None if is_inner else folds.groups
+            training = Training(panel, numbers, folds.y, fold.train, groups)
+            model = training.predicting_model() if is_inner else training.model()
+            by_size.append(folds.predictions(training, model, training.prepare(numbers[test])))
+        columns = pd.unique(np.searchsorted(starts, shared.learned_on(fold.train)[0].selected_, "right") - 1)
+        return by_size, np.pad(columns, (0, sizes.max() - len(columns)), constant_values=-1)
+
+    outcomes, selections = zip(*folds.each_fold(pipeline, work), strict=True)
+    evaluations = [folds.pooled(at_size) for at_size in zip(*outcomes, strict=True)]
+    return FeaturePath(
+        sizes, evaluations, np.array(selections), len(starts), [*evaluations[0].notes]
+    ), outcomes
 
 
 def _parts(estimator: Any) -> tuple[Preprocessor, list[Any]]:
