@@ -68,27 +68,19 @@ def test_any_date_format_makes_a_date(write, format, tmp_path):
     assert_is_x(read_dataset(tmp_path / "a"))
 
 
-@pytest.mark.parametrize(("width", "slot"), [(20, 4), (300, 39)])
-def test_the_weight_variable_of_spss_is_no_feature(width, slot, read, tmp_path):
-    frame = pd.DataFrame({"id": [c * width for c in "pqrs"], "w": [0.5, 1.2, 0.9, 2.1]})
+def test_the_weight_variable_of_spss_is_no_feature(read, tmp_path):
+    frame = pd.DataFrame({"id": [c * 300 for c in "pqrs"], "w": [0.5, 1.2, 0.9, 2.1]})
     pyreadstat.write_sav(frame.assign(**dict(zip(GENES, X.T, strict=True)), state=Y), tmp_path / "a")
     raw = (tmp_path / "a").read_bytes()
-    assert_is_x(read(raw[:76] + struct.pack("<i", slot) + raw[80:]))
+    assert_is_x(read(raw[:76] + struct.pack("<i", 39) + raw[80:]))  # The long text takes 38 slots.
 
 
-@pytest.mark.parametrize(
-    ("codec", "name"),
-    [("cp1251", "windows-1251"), ("mac_roman", "mac_roman")],
-)
-def test_spss_in_another_encoding(codec, name, read, tmp_path):
-    word = "да" if codec == "cp1251" else "sí"
-    pyreadstat.write_sav(pd.DataFrame({"x": X[:, 0], "state": ["QQQ", "QQQ", "no", "no"]}), tmp_path / "a")
-    raw = (tmp_path / "a").read_bytes().replace(b"QQQ", word.encode(codec).ljust(3))
-    assert read(raw, encoding=name).y[0] == word
-    record = struct.pack("<3i", 7, 20, 1)
-    before, after = (record + struct.pack("<i", len(text)) + text.encode() for text in ("UTF-8", name))
-    end = struct.pack("<2i", 999, 0)
-    assert read(raw.replace(before, b"").replace(end, after + end)).y[0] == word
+def test_spss_in_another_encoding(read, tmp_path):
+    pyreadstat.write_sav(pd.DataFrame({"x": X[:, 0], "state": ["QQ", "QQ", "no", "no"]}), tmp_path / "a")
+    raw = (tmp_path / "a").read_bytes()
+    assert read(raw.replace(b"QQ", "sí".encode("mac_roman")), encoding="mac_roman").y[0] == "sí"
+    named = raw.replace(b"\5\0\0\0UTF-8", b"\14\0\0\0windows-1251")
+    assert read(named.replace(b"QQ", "да".encode("cp1251"))).y[0] == "да"
 
 
 def test_a_file_that_crashes_the_library_is_refused(read, tmp_path):

@@ -1,7 +1,7 @@
 """A script that runs the ReadStat library, so that a damaged file crashes this process and not the server.
 
 It takes the reader's name and an encoding as arguments, and the file on standard input. It answers with two
-pickles: what the file declares, then the same with its columns. An error is answered by its message.
+pickles: what the file declares, then the same with its table. An error is answered by its message.
 """
 
 import io
@@ -15,9 +15,7 @@ def main(reader: str, encoding: str) -> None:
     raw, parse = sys.stdin.buffer.read(), getattr(pyreadstat, reader)
     for is_first in (True, False):
         try:
-            answer = parse(
-                io.BytesIO(raw), metadataonly=is_first, encoding=encoding or None, output_format="dict"
-            )
+            answer = parse(io.BytesIO(raw), metadataonly=is_first, encoding=encoding or None)
         except Exception as error:
             answer = str(error)
         pickle.dump(answer, sys.stdout.buffer)
