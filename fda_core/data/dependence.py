@@ -119,9 +119,10 @@ def _time_order(Z: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, Diagnosti
     if len(starts) > n * (1 - shares @ shares) / 4:  # Shuffled rows change class four times as often.
         return None
     slowness = _autocorrelations(Z[:_RECORDED_ROWS], pd.factorize(codes[:_RECORDED_ROWS])[0])
-    # A table that is merely sorted has a few runs of each class, and drifts in what it was sorted by.
-    has_episodes = np.median(np.bincount(codes[starts])) >= 4
-    if len(slowness) < 2 or not (slowness[1] > 0.5 if has_episodes else np.median(slowness) > 0.72):
+    # A table that is merely sorted has few runs of each class, and drifts only in what it was sorted by. So
+    # the fewer the runs, the more drift is asked for: with one or two, in most directions.
+    episodes = np.median(np.bincount(codes[starts]))
+    if len(slowness) < 2 or not (slowness[1] > max(2.2 / episodes, 0.5) or np.median(slowness) > 0.8):
         return None
     count, is_confounded = max(_STRETCHES, 3 * len(shares)), np.bincount(codes[starts]).min() == 1
     if is_confounded and len(slowness) < 3:  # Points that were listed along a curve.

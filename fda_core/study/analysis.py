@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import partial
 from operator import attrgetter
@@ -30,7 +29,7 @@ from ..numerics.rows import Matrix
 from ..numerics.rules import LinearRule
 from ..runtime.blas import one_blas_thread
 from ..runtime.lazy import lazy
-from . import diagnostics, fitting, panel, strays
+from . import diagnostics, fitting, panel
 from .design import Design, Partition
 from .memory import Memory
 from .predictor import Classification, Predictor
@@ -462,35 +461,36 @@ class Analysis:
         Returns
         -------
         DataFrame
-            With `sample`, `predicted`, `posterior` and a probability for each class. `attrs["notes"]` says
-            what was assumed. If the samples have labels, there is also a column `class`, and `attrs` has
-            `accuracy` and `confusion`, which counts by true and then by predicted class.
+            With `sample`, `predicted`, `posterior`, a probability for each class, `typicality` (the chance
+            that a true member of the predicted class lies this far out) and `doubt` (why not to trust the
+            row, if at all). `attrs["notes"]` says what was assumed. If the samples have labels, there is also
+            a column `class`, and `attrs` has `accuracy` and `confusion`, by true and then predicted class.
 
         Warns
         -----
         UserWarning
             If samples are far from every class, or seem to be in other units.
         """
-        result = self.classify(new, **options)
-        result.table.attrs["notes"] = list(map(str, result.notes))
-        for note in result.notes:
-            if isinstance(note, Diagnostic) and note.kind in ("far", "units"):
-                warnings.warn(note, stacklevel=2)
-        if result.evaluation and (confusion := result.confusion) is not None:
-            result.table.attrs |= {
-                "accuracy": result.evaluation.accuracy,
-                "confusion": confusion.to_dict("index"),
-            }
-        return result.table
+        return self.classify(new, **options).reported()
 
     def classify(self, new: Any, **options: Any) -> Classification:
         """As `predict`, with the whole `evaluation` of a labelled second cohort beside the `table`."""
-        result = self.predictor.classify(new, **options)
-        if result.evaluation and self.has_data:
-            needed = self.predictor.preprocessor.needed_columns()
-            cohort = result.X[result.evaluation.rows][:, needed]
-            result.notes[:0] = strays.seen_warning(cohort, self.split.data.X[:, needed])
-        return result
+        return self.predictor.classify(new, labelled=self.split.data if self.has_data else None, **options)
+
+    def explain(self, new: Any, **options: Any) -> pd.DataFrame:
+        """Why each new sample got its class, for a linear method. The arguments are those of `predict`.
+
+        Returns
+        -------
+        DataFrame of shape (n_new, n_columns + 1)
+            A term for each column of the file, and `baseline`. A row sums to the log odds of the predicted
+            class against the runner-up.
+        """
+        return self.predictor.explain(new, **options)
+
+    def nearest(self, new: Any, count: int = 5, **options: Any) -> pd.DataFrame:
+        """The `count` labelled samples that are most like each new one: what explains a kernel's choice."""
+        return self.predictor.nearest(new, self.split.data, count, **options)
 
     def placed(self, new: Matrix) -> tuple[np.ndarray, bool]:
         """New rows on the training rows' axes, and whether that is exact.
