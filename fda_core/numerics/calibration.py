@@ -20,6 +20,8 @@ LEAST_RESIDUAL_SHARE = 1e-5
 """With 1 − h below this, the fit passes through every row."""
 _LEAST_TEMPERATURE = 0.8
 _LEAST_SHRINK = 1e-6
+_LEAST_SIGNAL = 0.25
+"""In standard errors. A signal that few rows cannot show may still be there, so the scores keep a say."""
 
 
 def sample_size(n_classes: int) -> int:
@@ -95,9 +97,10 @@ class OutOfSample:
         n_axes = np.maximum(self.centroids.any(axis=-2).sum(axis=-1), 1)
         variance = (self.variances.sum(axis=-1) + misfit) / n_axes
         variance = np.where(size > 0, np.maximum(variance, 1e-9 * size), 1)
-        # On noise, shrink² is about this by luck. Take it off, as James and Stein do.
-        luck = 2 * variance / (self.n * np.where(size > 0, size, 1))
-        return np.maximum(shrink - luck / shrink, _LEAST_SHRINK), variance
+        # The sampling variance of shrink. Luck adds twice that to its square, which James and Stein take off.
+        noise = variance / (self.n * np.where(size > 0, size, 1))
+        shrink = np.maximum(shrink - 2 * noise / shrink, _LEAST_SIGNAL * np.sqrt(noise))
+        return np.clip(shrink, _LEAST_SHRINK, 1), variance
 
 
 def _between_pairs(products: np.ndarray) -> np.ndarray:

@@ -6,7 +6,6 @@ can afford: a spectrum gives the error at every δ at once (`scan`), and other s
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable
 
 import numpy as np
@@ -20,21 +19,20 @@ STEP = 10 ** (_STRIDE / _STEPS_PER_DECADE)
 _LEAST_DIRECTIONS = 40
 """A sum of this many squares is known to about a fifth. One of far fewer can be tiny by luck."""
 
-FREE = os.environ.get("FREE")
 
 
 def _criterion(squares: np.ndarray, products: np.ndarray, total: np.ndarray | float) -> np.ndarray:
-    """From the sums of r², r·y and y², for targets y with out-of-sample residuals r."""
-    if not FREE:
-        return squares / total
+    """The share of the targets y that out-of-sample predictions miss, once they are scaled to fit best.
+
+    Calibration undoes a ridge's shrinkage, so that is no error. The sums are of r², r·y and y², where r are
+    the residuals.
+    """
     fit, size = total - products, total - 2 * products + squares
-    return np.where(fit > 0, (total * squares - products**2) / np.maximum(total * size, 1e-300), 1.0)
+    return np.where(fit > 0, np.maximum(total * squares - products**2, 0) / np.maximum(total * size, 1e-300), 1)
 
 
 def _left_out(squares: np.ndarray, products: np.ndarray, total: np.ndarray | float, n: float) -> np.ndarray:
     """Leaving a row out moves the intercept away from it by y/(n − 1), which is no error of the axes."""
-    if not FREE:
-        return squares / total
     shift = 1 / (n - 1)
     return _criterion(squares - 2 * shift * products + shift**2 * total, products - shift * total, total)
 
@@ -138,13 +136,13 @@ def _with_own_leverages(
     for left, own in zip(unfitted.T, kept.T, strict=True):
         residuals = U * left @ columns if len(U) < columns.shape[1] else U @ (left[:, None] * columns)
         residuals += out_of_reach
-        products.append(own**-1 @ (residuals * aims))
+        products.append(np.einsum("i,ij,ij->j", 1 / own, residuals, aims))
         squares.append(own**-2 @ np.square(residuals, out=residuals))
 
-    def summed(parts):
-        return np.stack(parts, -1).reshape(*fitted.shape[1:], -1).sum(axis=-2)
+    def by_labelling(sums: list[np.ndarray]) -> np.ndarray:
+        return np.stack(sums, -1).reshape(*fitted.shape[1:], -1).sum(axis=-2)
 
-    return summed(squares), summed(products), summed([np.sum(aims**2, axis=0)])
+    return by_labelling(squares), by_labelling(products), by_labelling([np.sum(aims**2, axis=0)])
 
 
 def search(
