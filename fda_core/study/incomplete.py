@@ -77,7 +77,7 @@ def _refitted(rule: LinearRule, total: np.ndarray, uncertainty: np.ndarray) -> t
     """
     means = rule.means.T
     kept = np.eye(len(total)) - np.linalg.pinv(total, hermitian=True) @ uncertainty
-    slopes = np.linalg.solve(rule.variance * kept + uncertainty, rule.variance * rule.slopes.T)
+    slopes = np.linalg.solve(rule.variance * rule.temperature * kept + uncertainty, means)
     priors = rule.offsets + 0.5 * np.sum(rule.slopes * rule.means, axis=1)
     return slopes, priors - 0.5 * np.sum(means * (kept @ slopes), axis=1)
 

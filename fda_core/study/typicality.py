@@ -269,11 +269,9 @@ def _refits(
             if off.any():
                 usual = off.sum() / measured.sum()
                 off = usual * _as_if_complete(off / usual, measured)
-        yield (
-            test,
-            _turned(np.asarray(fold.transform(new)), fold.centroids_, model.centroids_[present], sizes),
-            off,
-        )
+        own, target = np.searchsorted(present, codes[test]), model.centroids_[present]
+        residuals = np.asarray(fold.transform(new)) - fold.centroids_[own]
+        yield test, target[own] + residuals @ _rotation(fold.centroids_, target, sizes), off
 
 
 def _settled(model: BaseFDA) -> BaseFDA:
@@ -296,11 +294,10 @@ def _settled(model: BaseFDA) -> BaseFDA:
     )
 
 
-def _turned(scores: np.ndarray, centroids: np.ndarray, target: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """By the rotation that best takes the centroids to the target. It leaves distances as they are."""
-    start, end = (np.average(points, 0, sizes) for points in (centroids, target))
-    left, _, right = np.linalg.svd((centroids - start).T * sizes @ (target - end), full_matrices=False)
-    return (scores - start) @ (left @ right) + end
+def _rotation(centroids: np.ndarray, target: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """That which best takes one fit's centroids to another's. It leaves distances as they are."""
+    left, _, right = np.linalg.svd(centroids.T * sizes @ target, full_matrices=False)
+    return left @ right
 
 
 def _usual(distances: np.ndarray, codes: np.ndarray, n_classes: int) -> np.ndarray:

@@ -122,3 +122,11 @@ def test_a_model_alone_says_the_same_and_holds_no_row(n, p):
     rows = np.vstack([X[:, :2], study.predictor.preprocessor.transform(X)[:, :2]])
     assert not any(row.astype(kind).tobytes() in content for row in rows for kind in "fd")
     assert len(content) < 20_000 + X.nbytes / 4
+
+
+@pytest.mark.parametrize("delta", ["auto", 0])
+def test_classes_that_have_no_spread_on_the_axes_have_typical_members(delta):
+    rng = np.random.default_rng(0)
+    X = rng.integers(2, size=(700, 40)).astype(float)
+    fitted = predictor(X[:400], X[:400, 0].astype(int), model=FDA(delta=delta))
+    assert np.mean(typicality(fitted, X[400:]) < 0.01) < 0.03
