@@ -317,7 +317,9 @@ class Analysis:
     def warnings(self) -> list[Diagnostic]:
         # A row is its own nearest neighbour, so that classifier's training accuracy says little.
         own = 0 if self.model.classifier == "neighbors" else self.training_accuracy
-        found = [*diagnostics.of_accuracy(self.held_out, max(own, self.apparent_accuracy)), *self.findings]
+        # A threshold gives up accuracy on purpose, which the classical rule knows nothing of.
+        apparent = own if "threshold" in self.settings else max(own, self.apparent_accuracy)
+        found = [*diagnostics.of_accuracy(self.held_out, apparent), *self.findings]
         path = self.checks.get("feature_path")
         if self.panel_size and (path or self.design.preprocessor().selection == "stepwise"):
             is_suggested = path and self.panel_size == path.suggested_size

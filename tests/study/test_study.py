@@ -118,6 +118,7 @@ def test_a_threshold_reaches_its_sensitivity_on_new_rows_and_moves_no_probabilit
     assert_allclose(screening.held_out.probabilities, study.held_out.probabilities)
     assert screening.held_out.sensitivity("yes").value > study.held_out.sensitivity("yes").value + 0.3
     assert "sensitivity was" in screening.summary()
+    assert screening.warnings == []
 
 
 @pytest.mark.parametrize(
