@@ -15,6 +15,7 @@ from fda_dashboard.views.interpretation import features_panel
 from fda_dashboard.views.picture import picture_panel
 from fda_dashboard.views.saving import save_button
 from fda_dashboard.views.scorecard import scorecard, timed_fit
+from fda_dashboard.views.search import best_button
 from fda_dashboard.views.selection import confusion_panel
 from fda_dashboard.views.statistics import statistics_panel
 from fda_dashboard.work import working
@@ -52,5 +53,6 @@ with saving:
     save_button(study)
 with scores:
     scorecard(study, seconds)
+    best_button(study)
     if study.is_sample:
         showcase_links()

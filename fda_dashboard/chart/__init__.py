@@ -32,7 +32,6 @@ def show(
     chart: go.Figure | bytes,
     key: str | None = None,
     on_select: Callable[[list[Any]], object] | Literal["rerun"] | None = None,
-    has_buttons: bool = False,
 ) -> list[Any]:
     """Draw a figure with its title and buttons for SVG and PNG. Return the `customdata` last picked in it.
 

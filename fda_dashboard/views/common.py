@@ -1,6 +1,6 @@
 """Small pieces that several pages draw."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from itertools import islice
 from typing import Any, Literal
 
@@ -64,18 +64,17 @@ def data_warnings(study: Study) -> None:
     notes(finding for finding in study.findings if finding.is_grave)
 
 
-def numbers(table: pd.DataFrame, digits: str = "%.5g", **options: Any) -> None:
+def numbers(table: pd.DataFrame, digits: str = "%.5g", tips: Mapping[str, str] = {}, **options: Any) -> Any:
     """Left to itself, a column keeps the width of the last table in its place, and clips its numbers."""
     columns: dict[Any, Any] = {"_index": st.column_config.Column(width=_width(table.index.name, table.index))}
     for name, values in table.items():
         if values.dtype.kind == "f":
-            width = _width(
-                name, [digits % value for value in (values.min(), values.max(), *values.iloc[:50])]
-            )
-            columns[str(name)] = st.column_config.NumberColumn(format=digits, width=width)
+            texts = [digits % value for value in (values.min(), values.max(), *values.iloc[:50])]
+            column = st.column_config.NumberColumn(format=digits, width=_width(name, texts))
         else:
-            columns[str(name)] = st.column_config.Column(width=_width(name, values))
-    st.dataframe(table, column_config=columns, placeholder="–", **options)
+            column = st.column_config.Column(width=_width(name, values))
+        columns[str(name)] = column | {"help": tips.get(str(name))}
+    return st.dataframe(table, column_config=columns, placeholder="–", **options)
 
 
 def table_height(rows: int) -> int | Literal["content"]:

@@ -15,12 +15,15 @@ from fda_core.plots.images import as_images
 from fda_core.study.drawing import class_looks
 
 from ..controls import open_tab
+from ..glossary import tip
 from ..navigation import switch_to
+from ..sidebar.decision import threshold_class
 from ..text import plain
-from .common import download_table, numbers, show
+from .common import download_table, metric, numbers, show
 from .gallery import MOST_IMAGES, gallery
+from .reasons import explain_labelled
 
-_MOST_LISTED = 2000
+_MOST_LISTED, _MOST_LETTERS = 2000, 5000
 
 
 class Selection(NamedTuple):
@@ -53,12 +56,32 @@ def selected_rows(study: Study) -> np.ndarray:
 
 def confusion_panel(study: Study) -> None:
     counts, cell = study.held_out.confusion, _selection(study).cell
+    if len(counts) == 2:
+        _test_figures(study)
     chart = confusion(counts, class_looks(study), marked=cell)
     show(chart, "confusion", lambda places: select(study, [], divmod(places[0], len(counts))))
     if cell:
         selection_panel(study, offers_embedding=True)
     else:
         st.caption("Held-out rows. Click a cell to list its samples and mark them in the embedding.")
+
+
+def _test_figures(study: Study) -> None:
+    """Of two classes, as a screening test is judged."""
+    result, positive = study.held_out, threshold_class(study)
+    figures = result.sensitivity(positive), result.specificity(positive), *result.predictive_values(positive)
+    terms = {
+        f"Sensitivity for {plain(positive)}": "sensitivity",
+        "Specificity": "specificity",
+        "Positive predictive value": "predictive value",
+        "Negative predictive value": "predictive value",
+    }
+    with st.container(horizontal=True):
+        for (title, term), (value, low, high) in zip(terms.items(), figures, strict=True):
+            if np.isnan(value):
+                metric(title, "–", help=tip(term))
+            else:
+                metric(title, f"{value:.1%}", f"{low:.0%} to {high:.0%}", help=tip(term, "95% interval"))
 
 
 def cross_validated_confusion(study: Study, result: Evaluation) -> np.ndarray:
@@ -77,7 +100,8 @@ def cross_validated_confusion(study: Study, result: Evaluation) -> np.ndarray:
 def cross_validated_samples(study: Study, result: Evaluation, which: np.ndarray) -> None:
     if not len(which):
         return
-    rows, posteriors = result.rows[which], result.probabilities[which].max(axis=1)
+    rows = result.rows[which]
+    posteriors = result.probabilities[which, result.classes.tolist().index(result.predictions[which[0]])]
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(_title(len(rows), result.truth[which[0]], result.predictions[which[0]]))
         if st.button("See in the embedding"):
@@ -99,10 +123,12 @@ def selection_panel(study: Study, offers_embedding: bool = False) -> None:
     if len(rows):
         columns = {
             "predicted": split.classes[study.predicted[rows]],
-            "posterior": softmax(study.logits[rows], axis=1).max(axis=1),
+            "posterior": softmax(study.logits[rows], axis=1)[np.arange(len(rows)), study.predicted[rows]],
             "held out": split.is_held_out[rows],
         }
         _samples(study, rows, columns)
+    if len(rows) == 1:
+        explain_labelled(study, rows[0])
 
 
 def _title(count: int, *cell: str) -> str:
@@ -112,11 +138,16 @@ def _title(count: int, *cell: str) -> str:
 def _samples(study: Study, rows: np.ndarray, columns: dict[str, np.ndarray]) -> None:
     data = study.split.data
     table = pd.DataFrame({"sample": data.sample_names[rows], "class": data.y[rows]} | columns)
+    if data.texts is not None:
+        table["text"] = data.texts[rows]
+        if len(rows) == 1:
+            st.text(data.texts[rows[0]][:_MOST_LETTERS])
     if data.image_shape:
         first = table.iloc[:MOST_IMAGES]
         captions = zip(first["class"], (f"→ {name}" for name in first["predicted"]), strict=True)
         st.html(gallery(as_images(data.X[rows[:MOST_IMAGES]], data.image_shape), captions))
-        st.caption(f"{f'The first {MOST_IMAGES}. ' * (len(rows) > MOST_IMAGES)}True class → predicted class.")
+        some = f"The first {MOST_IMAGES}. " if len(rows) > MOST_IMAGES else ""
+        st.caption(f"{some}True class → predicted class.")
     numbers(table.iloc[:_MOST_LISTED], "%.3f", hide_index=True)
     if len(rows) > _MOST_LISTED:
         st.caption(f"The first {_MOST_LISTED:,} are listed. The download has all.")

@@ -36,7 +36,7 @@ def test_a_second_file_is_matched_by_name(app):
     columns = "petal width (cm),petal length (cm),sepal width (cm),sepal length (cm)"
     page = app().tab("Classify").upload("new.csv", f"{columns}\n0.2,1.4,3.5,5.1\n2.3,6,NA,7\n", "new_file")
     assert page.test.dataframe[0].value["predicted"].tolist() == ["setosa", "virginica"]
-    assert page.charts[0].data[-1].name == "new samples"
+    assert page.charts[-1].data[-1].name == "new samples"
     assert "sepal length" in page.upload("bad.csv", "petal width (cm),z\n1,2\n3,4\n", "new_file").errors[0]
 
 
