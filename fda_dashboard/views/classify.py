@@ -54,7 +54,7 @@ def classify_panel(study: Study) -> None:
         " Rows of your data that have no label are classified here as well." if study.has_data else ""
     )
     st.caption(
-        f"A model of all the labelled rows classifies them. If they have labels too, they test it.{unlabelled}"
+        f"A model of all the labelled rows classifies them. If they have labels, they test it.{unlabelled}"
     )
 
 

@@ -8,7 +8,7 @@ import streamlit as st
 
 from fda_core import Dataset, Study
 from fda_core.data import Unknowns
-from fda_core.numerics import Matrix
+from fda_core.numerics.rows import Matrix
 from fda_core.plots.images import as_images
 from fda_core.plots.reasons import term_bars
 from fda_core.plots.style import looks

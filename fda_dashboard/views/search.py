@@ -13,9 +13,8 @@ from .common import numbers
 
 def best_button(study: Study) -> None:
     help = (
-        "Tries straight and curved boundaries with each classifier, and takes the simplest that does about as "
-        f"well as the best. Only training rows are used, so the held-out accuracy stays honest.\n\n"
-        f"{tip('cross-validation')}"
+        "Tries straight and curved boundaries with each classifier, and takes the simplest of the best. Only "
+        f"training rows are used, so the held-out accuracy stays honest.\n\n{tip('cross-validation')}"
     )
     if st.button("Find the best method", icon=":material/auto_awesome:", help=help):
         with working("Trying each method"):

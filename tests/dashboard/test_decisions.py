@@ -1,4 +1,4 @@
-"""From a file to a decision. The first two are the walks of docs/guide.md, with the figures that it quotes."""
+"""From a file to a decision. The walks of docs/guide.md come first, with the figures that it quotes."""
 
 import io
 import zipfile
@@ -23,6 +23,45 @@ def predictions(page):
 def pick(page, row):
     page.test.session_state.picked_samples = Selection(_subject(page.remembered("study")), [row])
     return page.run()
+
+
+def follow(title, folder, monkeypatch):
+    """Run the walk's example, which writes its files, and return its text."""
+    walk = GUIDE.split(f"## {title}\n")[1].split("\n## ")[0]
+    monkeypatch.chdir(folder)
+    exec(walk.split("```python\n")[1].split("```")[0], {})
+    return " ".join(walk.split())
+
+
+def give(page, name, slot="sidebar_file"):
+    return page.upload(name, Path(name).read_bytes(), slot)
+
+
+def test_a_screening_test(app, tmp_path, monkeypatch):
+    walk = follow("A screening test", tmp_path, monkeypatch)
+    page = give(app(), "tumours.csv").tab("Confusion")
+    before, after = page.metrics, page.set("select_slider", "sensitivity", 95).metrics
+    study, found = page.remembered("study"), "Sensitivity for malignant"
+    threshold = study.settings["threshold"]["malignant"]
+    assert f"accuracy is {before['Held-out accuracy']}" in walk and f"only {before[found]}" in walk
+    assert f"probability of {threshold:.2f}," in walk and f"Sensitivity is {after[found]}" in walk
+    assert f"from {before['Specificity']} to {after['Specificity']}" in walk
+    assert app(**page.url).remembered("study").key == study.key
+
+    study.save("test.fisher", data=False)
+    table = predictions(give(give(app(), "test.fisher"), "tumours.csv", "new_file"))
+    assert list(table["predicted"] == "malignant") == list(table["P(malignant)"] >= threshold)
+
+
+def test_assigning_unknown_specimens(app, tmp_path, monkeypatch):
+    walk = follow("Assigning unknown specimens", tmp_path, monkeypatch)
+    page = give(give(app(), "known.csv").tab("Classify"), "unknown.csv", "new_file")
+    table = predictions(page)
+    assert f"accuracy is {page.metrics['Held-out accuracy']}" in walk and len(table) == 4
+    for row in table.itertuples():
+        assert " ".join(f"| {row.sample} | {row.predicted} | {row.doubt} |".split()) in walk
+    assert table["posterior"][3] > 0.99 and table["typicality"][3] < 1e-4
+    assert "Why A is taken for setosa" in page.text and len(page.test.warning) == 1
 
 
 def test_the_best_method_is_one_button_and_says_what_it_tried(app):
@@ -84,7 +123,7 @@ def test_photographs_go_from_a_zip_to_a_prediction_for_one_more(app):
 
 
 def test_reviews_go_from_a_spreadsheet_to_a_typed_one(app):
-    rng, words = np.random.default_rng(0), ["the", "film", "plot", "was", "and", "with", "very", "a", "actor", "scene", "its", "quite"]
+    rng, words = np.random.default_rng(0), ["the", "film", "plot", "was", "and", "very", "actor", "scene"]
     texts = [" ".join([*rng.choice(words, 9), ["dull awful", "lovely fine"][i % 2]]) for i in range(60)]
     table = pd.DataFrame({"review": texts, "label": ["bad", "good"] * 30}).to_csv(index=False)
     page = pick(app().upload("reviews.csv", table), 3)
