@@ -59,7 +59,7 @@ def choose_preprocessing(data: Dataset) -> dict[str, Any]:
 
 
 def _choose_selection(data: Dataset, saved: int | None) -> dict[str, Any]:
-    about, p, count_area = data.name, Design(data).n_selectable, st.container()
+    about, p, count_area = data.name, len(Design(data).selectable), st.container()
     options: dict[str, Any] = {"format_func": _SELECTIONS.get, "help": _SELECTION_HELP}
     selection = segments("Chosen by", "selection", list(_SELECTIONS), "anova", about, **options)
     most = min(p - 1, _MOST_STEPS) if selection == "stepwise" else p - 1

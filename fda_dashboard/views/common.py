@@ -19,7 +19,7 @@ from ..uploads import attempt
 
 def heading(study: Study, subject: str = "") -> None:
     data, about = study.split, SAMPLES[study.data.name].about if study.is_sample else ""
-    n, p = len(data.codes), study.design.n_selectable
+    n, p = len(data.codes), len(study.design.selectable)
     facts = [f"{counted(n, 'sample')} in {counted(len(data.classes), 'class')}", counted(p, "feature")]
     if steps := data.steps:
         facts.append(", ".join(steps))

@@ -28,7 +28,7 @@ def overview(data: Dataset) -> None:
         )
         metric(
             "Features",
-            f"{Design(data).n_selectable:,}",
+            f"{len(Design(data).selectable):,}",
             "" if values is data.X else f"{values.size / (n * p):.2%} are not zero",
         )
         metric("Classes", f"{len(np.unique(data.y)):,}")
