@@ -196,6 +196,20 @@ def test_the_limits_apply_before_a_zip_is_unpacked(module, limit, monkeypatch):
         read_dataset(file)
 
 
+def test_a_list_of_uploads_is_a_folder():
+    uploads = []
+    for name, content in (TWO_CLASSES | {"cat/.DS_Store": b"\0"}).items():
+        uploads.append(io.BytesIO(content))
+        uploads[-1].name = f".cache/pets/{name}"
+    dataset = read_dataset(uploads)
+    assert dataset.y.tolist() == ["cat", "cat", "dog", "dog"]
+    assert not any("Skipped" in note for note in dataset.notes)
+
+
+def test_a_table_may_start_as_a_pgm_file_does():
+    assert read_table(io.BytesIO(b"P1 12 34 a\nP2 10 30 b\n")).format == "text"
+
+
 def test_a_folder_that_links_to_itself(tmp_path):
     (written(TWO_CLASSES, tmp_path) / "cat" / "again").symlink_to(tmp_path)
     assert len(read_dataset(tmp_path).y) == 4
@@ -242,6 +256,8 @@ def test_texts(packed):
     assert {"très", "хорошо", "awful"} <= set(dataset.vocabularies["text"])
     assert [note.names for note in dataset.notes if note.severity == "warning"] == [["mail/bad/3.txt"]]
     assert (read_unknowns(source, dataset).X != dataset.X).nnz == 0
+    with pytest.raises(DataError, match="no encoding named"):
+        read_dataset(source, encoding="nonsense")
 
 
 def test_a_folder_of_items_is_told_from_one_of_parts(tmp_path):

@@ -8,7 +8,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PurePath, PurePosixPath
 from typing import IO
 from zipfile import ZipInfo
 
@@ -67,12 +67,16 @@ class Folder:
 
     @classmethod
     def of_files(cls, files: Sequence[File]) -> Folder:
+        """What their paths have in common is dropped, since it may well be a hidden folder."""
+        given = [
+            file if isinstance(file, str | os.PathLike) else getattr(file, "name", "file") for file in files
+        ]
+        places = [PurePath(str(name)).parts for name in given]
+        depth = len(os.path.commonprefix([place[:-1] for place in places]))
         contents: dict[str, bytes] = {}
         size = 0
-        for file in files:
-            given = file if isinstance(file, str | os.PathLike) else getattr(file, "name", "file")
-            path = _normalized(Path(str(given)).as_posix())
-            path = "/".join(part for part in path.split("/") if part.strip(".") and part[0] != ".") or path
+        for file, place in zip(files, places, strict=True):
+            path = _normalized("/".join(place[depth:]))
             if path in contents:
                 path = str(PurePosixPath(path).with_stem(f"{PurePosixPath(path).stem} ({len(contents) + 1})"))
             content = load(file)

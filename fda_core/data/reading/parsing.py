@@ -110,7 +110,8 @@ def _content(source: File | Sequence[File]) -> bytes | str | Folder:
             return folder
         [name] = folder.sizes
         content = decompress(folder.read(name))
-    return Folder.in_memory(name, {name: content}) if images.SIGNATURE.match(content) else content
+    alone = Folder.in_memory(name, {name: content})
+    return alone if images.recognizes(alone) else content
 
 
 def _parse(source: File | Sequence[File], options: Options, likely_encoding: str | None) -> Table:

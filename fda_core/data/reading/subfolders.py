@@ -46,7 +46,7 @@ def describe(folder: Folder, paths: list[str], noun: str, options: Options) -> T
     frame = pd.DataFrame(facts, dtype=str)
     if is_split and held_out:
         frame["is_test"] = np.array([top in held_out for top in tops], int)
-        notes.append(f"Held out the {noun}s in {listed(sorted(held_out))}.")
+        notes.append(f"Took the {noun}s in {listed(sorted(held_out))} as the published test set.")
 
     at = {name: j for j, name in enumerate(frame)}
     declared = Declared(

@@ -21,13 +21,14 @@ from ..subfolders import describe, left_out
 from ..table import Table
 from ..typed import from_matrix
 
-SIGNATURE = re.compile(
-    rb"(?s)\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|II[*+]\0|MM\0[*+]|BM....\0{4}|P[1-6]\s+(#|\d+\s+\d+\s)"
-)
 MAX_PIXELS = 80_000_000
 MAX_PIXELS_IN_ALL = 2_000_000_000
 
 _PLUGINS = ("PNG", "JPEG", "PPM", "BMP", "TIFF", "GIF", "WEBP")  # Others may run programs, as EPS does.
+_SIGNATURE = re.compile(
+    rb"(?s)\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|II[*+]\0|MM\0[*+]|BM....\0{4}"
+    rb"|P[1-6]\r?\n(#|\d+ +\d+\s)|P[56] \d+ \d+ (255|65535)\s"  # Not a table that starts with patient P1.
+)
 _SUFFIXES = frozenset(
     [
         ".png",
@@ -103,7 +104,7 @@ def _images_in(folder: Folder) -> list[str]:
 
 
 def _looks_like_one(folder: Folder, path: str) -> bool:
-    return suffix(path) not in (".txt", ".csv") and SIGNATURE.match(folder.read(path, 32)) is not None
+    return suffix(path) not in (".txt", ".csv") and _SIGNATURE.match(folder.read(path, 32)) is not None
 
 
 class _Damaged(Exception):

@@ -29,7 +29,7 @@ def recognizes(folder: Folder) -> bool:
 def read(folder: Folder, options: Options) -> Table:
     paths, documents = _texts_in(folder), {}
     folder.check_size(paths)
-    decode(b"", options.encoding or "ascii")  # A wrong name is not the fault of each file.
+    decode(bytes(4), options.encoding or "ascii")  # A wrong name is not the fault of each file.
     for path in tracked(paths):
         with suppress(DataError):
             documents[path] = _text(folder.read(path), options.encoding)
