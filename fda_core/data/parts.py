@@ -99,7 +99,7 @@ class Parts:
 
     def labelled(self, data: Dataset) -> Any:
         """A Dask DataFrame of the features of `data`, its label and its group, which may be ""."""
-        label, group = data.label_column, data.group_column
+        label, group = str(data.label_column), data.group_column
         table = self._frame(data, [label, *filter(None, [group])])
         columns = data.without_rows()
         features = table[data.columns]

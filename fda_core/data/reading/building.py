@@ -2,37 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from itertools import chain
-from typing import TypeAlias
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from typing import Any, TypeVar
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...diagnostics import Diagnostic
 from ..dataset import Dataset
-from ..limits import DataError
-from ..wording import counted, listed
 from .files import FileOrFrame, name_of
 from .layout.cells import spell
-from .layout.summaries import without_summaries
 from .parsing import read_table
+from .roles.assignment import Column, Roles, Wishes, assign
 from .roles.coding import learned
-from .roles.columns import are_distinct, find_ids, guess_label, listed_ids
-from .roles.features import Choice, find_features
+from .roles.columns import listed_ids
 from .roles.gaps import informative_gaps
-from .roles.groups import Groups, Samples, find_groups, groups_in
-from .roles.joining import Join, join
-from .roles.labels import read_labels
-from .roles.numbers import retyped
-from .roles.spellings import matched
+from .roles.joining import blaming_labels
+from .roles.summaries import without_summaries
 from .table import Table
 
-Column: TypeAlias = str | int
-"""A name, or a position counted from 0."""
+T = TypeVar("T")
 
 
 def read_dataset(
@@ -158,97 +149,62 @@ def to_dataset(
     -------
     Dataset
     """
+    wishes = Wishes(
+        label,
+        id,
+        group,
+        None if features is None else _several(features) or [],
+        [spell(name) for name in _several(exclude_classes) or ()] or None,
+        merge_labels,
+        _several(add_features),
+        _several(exclude_features),
+        _several(categories),
+    )
+    given = asdict(wishes) | {"merge_labels": None if merge_labels else False}
+    given["labels"] = None if labels is None else labels.name
+    reading = {name: np.asarray(v, object).tolist() for name, v in given.items() if v is not None}
     notes = list(table.notes)
     table = without_summaries(table, notes)
-    given = {
-        "label": label,
-        "id": id,
-        "group": group,
-        "features": None if features is None else _several(features),
-        "exclude_classes": [spell(name) for name in _several(exclude_classes)] or None,
-        "merge_labels": None if merge_labels else False,
-        "labels": None if labels is None else labels.name,
-        "add_features": _several(add_features) or None,
-        "exclude_features": _several(exclude_features) or None,
-        "categories": _several(categories) or None,
-    }
-    is_group_beside = labels is not None and isinstance(group, str) and table.find(group) is None
-    id_at, group_at = _position(table, id), None if is_group_beside else _position(table, group)
-    choice = Choice(
-        None if features is None else _positions(table, features),
-        *(_positions(table, columns) for columns in (add_features, exclude_features, categories)),
-    )
+    return _built(table, assign(table, wishes, labels, notes), table.options | reading, notes)
 
-    label_at, link = None, None
-    if labels is None:
-        label_at = _label(table, label, {id_at, group_at}, notes)
-        y, classes = read_labels(table, label_at, merge_labels, notes)
-        label_column = table.columns[label_at]
-    else:
-        link = join(table, False if id is False else id_at, labels, _position(labels, label), notes)
-        spelled, label_column = _labels_beside(link, label, merge_labels, notes)
-        y, classes = pd.factorize(spelled)
-    is_known, is_unknown = _rows(y, classes, label_column, _several(exclude_classes), notes)
-    known, y = np.flatnonzero(is_known), np.where(is_known, y, -1)
 
-    table, reserved = retyped(table), {label_at, *choice.asked_for}
-    preferred = [j for j in (id_at, link.matched_at if link else None) if j is not None]
-    ids = list(dict.fromkeys(preferred + [j for j in find_ids(table) if j not in reserved]))
-    chosen = find_features(table, choice, {label_at, id_at, group_at}, ids, y)
-    ids = [j for j in ids if j not in chosen.texts]
+def _built(table: Table, roles: Roles, reading: dict[str, Any], notes: list[str]) -> Dataset:
+    def by_name(by_position: Mapping[int, T]) -> dict[str, T]:
+        return {table.columns[j]: value for j, value in by_position.items()}
 
-    groups = None
-    if group is None:
-        groups = _guessed_groups(Samples(table, known, y[known], chosen), ids, reserved, link, label_column)
-    elif group_at is not None:
-        groups = groups_in(table, group_at, known)
-    elif link and isinstance(group, str):
-        groups = _groups_beside(link, group, label_column, known)
-    if groups and groups.table is table and not groups.is_measured:
-        group_at = groups.at
-    if id is None and (id_at := _sample_id(table, ids, group_at)) is not None:
-        notes.append(f"Took '{table.columns[id_at]}' as the sample id.")
-    if groups and groups.note:
-        notes.append(groups.note)
-
-    if groups and groups.table is table:
-        ids += groups.others
-    if groups or id_at is not None:
-        chosen = find_features(table, choice, {label_at, id_at, group_at}, ids, y)
-    notes += chosen.notes
-    coding, (X, _, texts) = learned(table, chosen.columns, chosen.categories, chosen.texts, notes)
-    codes = {table.columns[j]: found for j, found in coding.codes.items()}
-    if label_at in table.declared.value_labels:
-        codes[label_column] = dict(table.declared.value_labels[label_at])
-    names, split_at, has_unknowns = sample_names(table, id_at), table.declared.is_test, is_unknown.any()
-    descriptions = table.declared.descriptions
+    declared, features, groups = table.declared, roles.features, roles.groups
+    coding, (X, _, texts) = learned(table, features.columns, features.categories, features.texts, notes)
+    label_codes = {j: dict(labels) for j, labels in declared.value_labels.items() if j == roles.label_at}
+    names, is_known, is_unknown = sample_names(table, roles.id_at), roles.y >= 0, roles.is_unknown
+    y, has_unknowns, split_at = roles.y[is_known], is_unknown.any(), declared.is_test
     dataset = Dataset(
         X if is_known.all() else X[is_known],
-        classes.astype(str)[y[known]],
+        roles.classes.astype(str)[y],
         list(coding.feature_names(table)),
         names[is_known],
         name=table.name,
         groups=groups.names if groups else None,
-        is_test=None if split_at in (None, label_at) else table.values(split_at)[is_known] == 1,
+        is_test=None if split_at in (None, roles.label_at) else table.values(split_at)[is_known] == 1,
         image_shape=table.image_shape if X.shape[1] == np.prod(table.image_shape or 0) else None,
         unknown_X=X[is_unknown] if has_unknowns else None,
         unknown_names=names[is_unknown] if has_unknowns else None,
         notes=as_diagnostics(notes),
-        label_column=label_column,
-        id_column=None if id_at is None else table.columns[id_at],
+        label_column=roles.label,
+        id_column=None if roles.id_at is None else table.columns[roles.id_at],
         group_column=groups.column if groups else None,
         feature_columns=[table.columns[j] for j in coding.columns],
-        categories={table.columns[j]: levels for j, levels in coding.categories.items()},
-        vocabularies={table.columns[j]: words for j, words in coding.vocabularies.items()},
-        reading=table.options
-        | {name: np.asarray(v, object).tolist() for name, v in given.items() if v is not None},
-        codes=codes,
-        genotypes=[table.columns[j] for j in coding.columns if j in coding.genotypes],
-        descriptions={table.columns[j]: descriptions[j] for j in coding.columns if j in descriptions},
+        categories=by_name(coding.categories),
+        vocabularies=by_name(coding.vocabularies),
+        reading=reading,
+        codes=by_name(coding.codes | label_codes),
+        genotypes=[table.columns[j] for j in sorted(coding.genotypes)],
+        descriptions=by_name(
+            {j: declared.descriptions[j] for j in coding.columns if j in declared.descriptions}
+        ),
         texts=None if texts is None else texts[is_known],
         unknown_texts=texts[is_unknown] if texts is not None and has_unknowns else None,
     )
-    dataset.notes.extend(informative_gaps(dataset, y[known]))
+    dataset.notes.extend(informative_gaps(dataset, y))
     return dataset
 
 
@@ -262,7 +218,7 @@ def read_label_table(source: FileOrFrame, encoding: str | None = None) -> Table:
 
     With no ids in the file, a space is part of a label, as in "stage 1".
     """
-    with _about(name_of(source)):
+    with blaming_labels(name_of(source)):
         table = read_table(source, likely_encoding=encoding)
         if table.separator == " " and not listed_ids(table):
             return read_table(source, likely_encoding=encoding, separator="\t")
@@ -279,102 +235,6 @@ def sample_names(table: Table, id_at: int | None) -> np.ndarray:
     return np.frombuffer(padded.buffers()[2], np.uint8, n * width).astype(np.uint32).view(f"U{width}")
 
 
-@contextmanager
-def _about(label_file: str) -> Iterator[None]:
-    """So that a fault in the second file is not blamed on the first."""
-    try:
-        yield
-    except DataError as error:
-        if label_file in str(error) and label_file != "data":
-            raise
-        where = "In the file of labels" + ("" if label_file == "data" else f", {label_file}")
-        raise type(error)(f"{where}: {error}", error.candidates) from error
-
-
-def _label(table: Table, label: Column | None, taken: set[int | None], notes: list[str]) -> int:
-    j = guess_label(table, taken) if label is None else table.index(label)
-    if j in taken:
-        raise DataError(f"'{table.columns[j]}' is the label, so choose another id or group column.")
-    if label is None:
-        notes.append(f"Took '{table.columns[j]}' as the label.")
-    return j
-
-
-def _labels_beside(link: Join, label: Column | None, merge: bool, notes: list[str]) -> tuple[np.ndarray, str]:
-    second = link.second
-    with _about(second.name):
-        keys = {link.key_at, *find_ids(second)}
-        others = [k for k in range(len(second.columns)) if k not in keys] or [len(second.columns) - 1]
-        if label is None:
-            j = others[0] if len(others) == 1 else guess_label(second, keys)
-        else:
-            j = second.index(label)
-        notes += [f"{second.name}: {note}" for note in second.notes]
-        notes.append(f"Took the labels from '{second.columns[j]}' in {second.name}.")
-        codes, classes = read_labels(second, j, merge, notes)
-        return link.take(classes[codes], "labels"), second.columns[j]
-
-
-def _sample_id(table: Table, ids: list[int], group_at: int | None) -> int | None:
-    """The first that tells the samples apart, or else their subjects. The id of a shop does neither."""
-    distinct = (j for j in ids if j != group_at and are_distinct(table, j))
-    partly = (j for j in ids if j == group_at or len(table.factorized(j)[1]) > len(table) / 5)
-    return next(chain(distinct, partly), None)
-
-
-def _guessed_groups(
-    samples: Samples, ids: list[int], reserved: set[int | None], link: Join | None, label: str
-) -> Groups | None:
-    """In the data, or else in the file of labels. The only feature is never taken."""
-    columns = samples.features.columns
-    taken = reserved | set(columns if len(columns) == 1 else ())
-    groups = find_groups(samples.table, samples.rows, ids, taken, samples)
-    if groups or link is None:
-        return groups
-    second, taken = link.second, {link.key_at, link.second.find(label)}
-    if groups := find_groups(second, link.rows[samples.rows], find_ids(second), taken, samples):
-        with _about(second.name):
-            link.take(second.text(groups.at), "groups")  # Refuses an id with two groups.
-    return groups
-
-
-def _groups_beside(link: Join, group: str, label: str, known: np.ndarray) -> Groups:
-    second, j = link.second, link.second.index(group)
-    if second.columns[j] == label:
-        raise DataError(f"'{label}' is the label, so choose another group column.")
-    with _about(second.name):
-        link.take(second.text(j), "groups")
-        return groups_in(second, j, link.rows[known])
-
-
-def _position(table: Table, column: Column | bool | None) -> int | None:
-    return None if column is None or column is False else table.index(column)
-
-
-def _positions(table: Table, columns: Sequence[Column] | None) -> list[int]:
-    return list(dict.fromkeys(map(table.index, _several(columns))))
-
-
-def _several(items: Sequence | None) -> list:
-    return [] if items is None else [items] if isinstance(items, str | int) else list(items)
-
-
-def _rows(
-    codes: np.ndarray, names: np.ndarray, column: str, excluded: Sequence, notes: list[str]
-) -> tuple[np.ndarray, np.ndarray]:
-    """Which samples are fitted, and which are to be classified."""
-    is_kept, is_unknown, classes = names != "", (names == "")[codes], sorted(set(names) - {""})
-    for name in matched(map(spell, excluded), classes):
-        if name not in classes:
-            raise DataError(f"There is no class '{name}' to leave out. The classes are {listed(classes)}.")
-        is_kept &= names != name
-        count = np.count_nonzero((names == name)[codes])
-        notes.append(f"Left out the class '{name}', with {counted(count, 'sample')}.")
-    if len(kept := sorted(names[is_kept])) < 2:
-        problem = f"only one class, {listed(kept)}" if kept else "no classes"
-        remedy = "Leave out fewer" if excluded else "Choose another column, or add samples of another class"
-        raise DataError(f"The label '{column}' has {problem}, and at least two are needed. {remedy}.")
-    if is_unknown.any():
-        text = f"Kept {counted(is_unknown.sum(), 'sample')} without a label aside, to be classified."
-        notes.append(Diagnostic(text, "unlabelled"))
-    return is_kept[codes], is_unknown
+def _several(items: Sequence | None) -> list | None:
+    """One name will do for a list of one, and an empty list is no wish."""
+    return None if items is None else [items] if isinstance(items, str | int) else list(items) or None

@@ -17,7 +17,6 @@ from ..limits import DataError
 from ..wording import counted, listed, named
 from .building import as_diagnostics, sample_names
 from .files import FileOrFrame
-from .layout.summaries import without_summaries
 from .options import PARSING
 from .parsing import read_table
 from .raw_text import text_table
@@ -25,6 +24,7 @@ from .roles.coding import Coding, applied, dense
 from .roles.columns import find_ids
 from .roles.labels import respelled_labels
 from .roles.numbers import number_in
+from .roles.summaries import without_summaries
 from .table import Table
 
 
@@ -107,8 +107,9 @@ def _read(source: FileOrFrame, dataset: Dataset, options: dict[str, Any]) -> Unk
     ids = [table.find(dataset.id_column or ""), *find_ids(table)]
     label_at = table.find(dataset.label_column or "")
     id_at = next((j for j in ids if j is not None and j not in used and j != label_at), None)
-    used |= {id_at, label_at}
-    if extra := [name for j, name in enumerate(table.columns) if j not in used]:
+    if extra := [
+        name for j, name in enumerate(table.columns) if j not in used and j not in (id_at, label_at)
+    ]:
         notes.append(f"Ignored {named('column', extra)}, not among the features.")
     labels = None
     if label_at is not None and label_at not in coding.columns:
@@ -128,11 +129,14 @@ def _read(source: FileOrFrame, dataset: Dataset, options: dict[str, Any]) -> Unk
 def _coding(dataset: Dataset, columns: list[int]) -> Coding:
     """That of the data set, for a table that has its columns at these positions."""
     at = dict(zip(dataset.columns, columns, strict=True))
-    categories, vocabularies, codes = (
-        {at[name]: value for name, value in by_name.items() if name in at}
-        for by_name in (dataset.categories, dataset.vocabularies, dataset.codes)
+
+    def placed(by_name: dict[str, Any]) -> dict[int, Any]:
+        return {at[name]: value for name, value in by_name.items() if name in at}
+
+    genotypes = {at[name] for name in dataset.genotypes if name in at}
+    return Coding(
+        columns, placed(dataset.categories), placed(dataset.vocabularies), placed(dataset.codes), genotypes
     )
-    return Coding(columns, categories, vocabularies, codes, {at.get(name) for name in dataset.genotypes})
 
 
 def _match(table: Table, dataset: Dataset, notes: list[str]) -> list[int]:

@@ -87,8 +87,8 @@ def learned(
     numeric = coding.numeric
     X = _numbers(table, coding)
     if isinstance(X, np.ndarray) and not table.image_shape:
-        for k, codes in missing_codes(X).items():
-            coding.codes.setdefault(numeric[k], {}).update(dict.fromkeys(map(spell, codes), ""))
+        for k, values in missing_codes(X).items():
+            coding.codes.setdefault(numeric[k], {}).update(dict.fromkeys(map(spell, values), ""))
     return coding, _completed(table, coding, X, notes)
 
 

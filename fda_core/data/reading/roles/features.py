@@ -124,7 +124,7 @@ def _kind_of_text(table: Table, j: int) -> str | None:
     most = min(limits.MAX_CLASSES, max(_FEW_LEVELS, limits.MAX_CELLS // (20 * len(table))))
     if len(cells) <= 2 * most:
         places, cells = levels_in(table, j)
-    n_levels, n_filled = len(set(cells) - {""}), np.count_nonzero((cells != "")[places])
+    n_levels, n_filled = len(set(cells) - {""}), int(np.count_nonzero((cells != "")[places]))
     is_repeating = n_levels <= min(most, max(n_filled / 2, min(2, n_filled - 1)))
     if (not is_repeating or n_levels > _FEW_LEVELS) and words_per_cell(table, j) >= (
         5 if is_repeating else _FEWEST_WORDS

@@ -19,10 +19,10 @@ def informative_gaps(data: Dataset, y: np.ndarray) -> list[Diagnostic]:
         return []
     owners = data.column_of_feature
     firsts = np.flatnonzero(np.diff(owners, prepend=-1))
-    if sparse.issparse(data.X):
-        is_gap = sparse.csr_matrix((np.isnan(data.X.data), data.X.indices, data.X.indptr), data.X.shape)
-    else:
+    if isinstance(data.X, np.ndarray):
         is_gap = sparse.csr_matrix(np.isnan(data.X))
+    else:
+        is_gap = sparse.csr_matrix((np.isnan(data.X.data), data.X.indices, data.X.indptr), data.X.shape)
     members = sparse.csr_matrix((np.ones(len(y)), (y, np.arange(len(y)))))
     counts = members @ is_gap[:, firsts]
     columns = np.flatnonzero(counts.sum(axis=0).A1)

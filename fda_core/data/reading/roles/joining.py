@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
@@ -60,6 +62,18 @@ def join(
         )
     notes.append("The labels were matched by order, not by id. Check that the two files have the same order.")
     return Join(second, np.arange(len(table)))
+
+
+@contextmanager
+def blaming_labels(label_file: str) -> Iterator[None]:
+    """So that a fault in the second file is not blamed on the first."""
+    try:
+        yield
+    except DataError as error:
+        if label_file in str(error) and label_file != "data":
+            raise
+        where = "In the file of labels" + ("" if label_file == "data" else f", {label_file}")
+        raise type(error)(f"{where}: {error}", error.candidates) from error
 
 
 def _pairs(

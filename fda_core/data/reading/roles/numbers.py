@@ -72,7 +72,7 @@ def missing_codes(X: np.ndarray) -> dict[int, list[float]]:
     """
     low, high = np.fmin.reduce(X, initial=np.inf), np.fmax.reduce(X, initial=-np.inf)
     counts: dict[float, int] = {}
-    for j in np.flatnonzero(_look_like_codes(low) | _look_like_codes(high)):
+    for j in np.flatnonzero(_look_like_codes(low) | _look_like_codes(high)).tolist():
         values, sizes = np.unique(X[~np.isnan(X[:, j]), j], return_counts=True)
         is_suspect = _look_like_codes(values)
         if len(rest := values[~is_suspect]) > 1:
