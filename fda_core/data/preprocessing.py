@@ -230,18 +230,17 @@ class Preprocessor(TransformerMixin, BaseEstimator):
             raise Refusal("top_k requires y to be passed, but the target y is None.")
         rows = self._validated(given, reset=True)
         p = self.n_features_in_
-        self.notes_ = []
         if not all(0 <= start <= stop <= p for start, stop in (*self.categories, *self.words)):
             raise Refusal(f"categories and words must be (start, stop) pairs within the {p:,} features of X.")
-        for key in _LEARNED:
-            self.__dict__.pop(f"{key}_", None)
+        self._reset()
         normalized = self._normalized_rows(rows, learn=True)
         X = self._steps(normalized, np.arange(p), learn=True, copy=copy or self.top_k is not None)
         self.selected_ = self._selection(X, y)
         self.kept_ = np.sort(self.selected_)
-        if not hasattr(self, "fill_"):  # New rows may have gaps all the same.
-            used = self._used_features()
-            self._learn_fill(columns_of(normalized, used), used)
+        if self.top_k is not None and not hasattr(self, "limit_"):  # New rows may have gaps all the same.
+            used = np.setdiff1d(self._used_features(), np.flatnonzero(self._within(self.words)))
+            if len(used):
+                self._learn_fill(columns_of(normalized, used), used)
         X = columns_of(X, self.kept_)
         self._gaussian = None
         if hasattr(self, "limit_") and not self.is_word_.all():
@@ -293,7 +292,7 @@ class Preprocessor(TransformerMixin, BaseEstimator):
             X = normalization.by_sum(X)
         if self.normalize == "pqn":
             if learn:
-                self._learn("reference", features, normalization.quotient_reference(X))
+                self.reference_[features] = normalization.quotient_reference(X)
             X = normalization.by_quotient(X, self.reference_[features])
         if learn:
             self.notes_ += normalization.normalization_notes(X)
@@ -322,30 +321,30 @@ class Preprocessor(TransformerMixin, BaseEstimator):
             if np.isinf(variance).any():
                 raise Refusal("X has values so large that their products overflow. Rescale it.")
             power = 0.5 if self.scaling == "standard" else 0.25
-            self._learn("centre", features, 0 if sparse.issparse(X) else np.where(is_number, mean, 0))
-            self._learn("scale", features, np.where(is_number & (variance > 0), variance, 1) ** power, 1)
+            self.centre_[features] = 0 if sparse.issparse(X) else np.where(is_number, mean, 0)
+            self.scale_[features] = np.where(is_number & (variance > 0), variance, 1) ** power
         return standardized(X, self.centre_[features], self.scale_[features], copy and X is given)
 
     def _learn_fill(self, X: Matrix, features: np.ndarray) -> None:
-        self._learn("fill", features, _fill_values(X, self.impute))
+        self.fill_[features] = _fill_values(X, self.impute)
         if (is_level := self._within(self.categories)[features]).any():
             # The share of each level, as the medians may name none.
             self.fill_[features[is_level]] = column_moments(X[:, is_level])[0]
 
     def _logged(self, X: Matrix, features: np.ndarray, learn: bool) -> Matrix:
         if learn:
-            self._learn("log_unit", features, _half_minimum(X, otherwise=1.0), 1)
+            self.log_unit_[features] = _half_minimum(X, otherwise=1.0)
         return by_column(X, lambda x, m: np.sign(x) * np.log1p(np.abs(x) / m), self.log_unit_[features])
 
     def _weighted(self, X: Matrix, features: np.ndarray, learn: bool) -> Matrix:
         if learn:
-            self._learn("idf", features, _inverse_document_frequency(X))
+            self.idf_[features] = _inverse_document_frequency(X)
         return unit_rows(by_column(X, np.multiply, self.idf_[features]), copy=False)
 
     def _weighted_words(self, X: Matrix, features: np.ndarray, learn: bool) -> Matrix:
         X = by_column(X, lambda x, _: np.nan_to_num(x), np.zeros(X.shape[1]))  # No text has no words.
         if learn:
-            self._learn("idf", features, _inverse_document_frequency(X, _LEAST_DOCUMENTS))
+            self.idf_[features] = _inverse_document_frequency(X, _LEAST_DOCUMENTS)
         return self._weighted(X, features, learn=False)
 
     def _without_wild_cells(
@@ -358,8 +357,8 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         if summary:
             limits, summary = wild_limits(X, summary)
             moments = summary.mean, summary.variance
-            self._learn("fill", features, summary.mean)
-            self._learn("limit", features, np.where(is_number, limits, 0))
+            self.limit_ = np.zeros(self.n_features_in_)
+            self.fill_[features], self.limit_[features] = summary.mean, np.where(is_number, limits, 0)
         rows, columns = wild_cells(X, extent, self.fill_[features], self.limit_[features])
         if len(rows):
             X = X.copy()
@@ -384,8 +383,20 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         chosen = select(X, codes, self.top_k, *column_moments(X), self.categories)
         return chosen[~is_pruned[chosen]]
 
-    def _learn(self, key: str, features: np.ndarray, values: ArrayLike, otherwise: float = 0) -> None:
-        self.__dict__.setdefault(f"{key}_", np.full(self.n_features_in_, float(otherwise)))[features] = values
+    def _reset(self) -> None:
+        """Give each step's arrays the values that leave a feature alone."""
+        for key in _LEARNED:
+            self.__dict__.pop(f"{key}_", None)
+        zeros, ones = partial(np.zeros, self.n_features_in_), partial(np.ones, self.n_features_in_)
+        self.fill_, self.notes_ = zeros(), []
+        if self.normalize == "pqn":
+            self.reference_ = zeros()
+        if self.log:
+            self.log_unit_ = ones()
+        if self.tfidf or self.words:
+            self.idf_ = zeros()
+        if self.scaling:
+            self.centre_, self.scale_ = zeros(), ones()
 
     def _within(self, spans: Spans) -> np.ndarray:
         is_within = np.zeros(self.n_features_in_, bool)

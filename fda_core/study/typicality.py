@@ -62,7 +62,7 @@ class Tail:
 
     def __call__(self, distances: np.ndarray) -> np.ndarray:
         # Rounding must not put a row beyond the members that have the very same values.
-        distances = distances * (1 - 1e-6)
+        distances = distances * (1 - 1e-6) - 1e-6
         within = np.exp(np.interp(distances, [0, *self.distances], np.log([1, *self.chances])))
         # An exponential tail whose rate is known only from a few rows.
         beyond = np.maximum(distances - self.distances[-1], 0) / self.excess

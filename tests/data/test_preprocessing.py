@@ -1,4 +1,3 @@
-import json
 import pickle
 import tracemalloc
 
@@ -18,7 +17,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from fda_core import Preprocessor
 from fda_core.data.gaussian import Gaussian
-from fda_core.data.preprocessing import IMPUTATIONS, NORMALIZATIONS
+from fda_core.data.preprocessing import IMPUTATIONS, NORMALIZATIONS, SCALINGS, SELECTIONS
 
 COUNTS = np.random.default_rng(0).poisson(1.5, (30, 8)).astype(float)
 Y = np.arange(30) % 3
@@ -161,17 +160,6 @@ def test_a_panel_needs_only_its_columns_unless_a_step_reads_whole_rows():
         assert (len(steps.needed_columns()), steps.whole_row_step()) == (8, words)
 
 
-EVERY_STEP = Preprocessor("mean", True, True, "pareto", 3, "pqn", "stepwise")
-
-
-@pytest.mark.parametrize("steps", [Preprocessor(), EVERY_STEP])
-def test_a_stored_state_gives_the_same_output(steps):
-    state = steps.fit(COUNTS, Y).store()
-    state = {k: v if isinstance(v, np.ndarray) else json.loads(json.dumps(v)) for k, v in state.items()}
-    new = with_gaps(COUNTS)
-    np.testing.assert_array_equal(Preprocessor.restore(state).transform(new), steps.transform(new))
-
-
 def test_output_can_be_a_data_frame():
     table = pd.DataFrame(with_gaps(COUNTS), index=range(100, 130)).add_prefix("c")
     steps = Preprocessor("conditional", scaling="standard", top_k=3)
@@ -272,3 +260,36 @@ def test_words_get_tfidf_and_pruning_from_the_training_rows_and_numbers_beside_t
     np.testing.assert_array_equal(
         Preprocessor.restore(steps.store()).transform(X).toarray(), result.toarray()
     )
+
+
+@settings(max_examples=60, derandomize=True, deadline=None)
+@given(
+    st.fixed_dictionaries(
+        {
+            "impute": st.sampled_from(IMPUTATIONS),
+            "normalize": st.sampled_from(NORMALIZATIONS),
+            "scaling": st.sampled_from(SCALINGS),
+            "selection": st.sampled_from(SELECTIONS),
+            "log": st.booleans(),
+            "top_k": st.sampled_from([None, 1, 3, 99]),
+        }
+    ),
+    st.sampled_from(
+        [
+            {},
+            {"words": ((0, 8),)},
+            {"categories": ((0, 8),)},
+            {"categories": ((1, 3),), "words": ((3, 5), (5, 7))},
+        ]
+    ),
+    st.sampled_from([np.array, sparse.csr_matrix]),
+    st.sampled_from([COUNTS, with_gaps(COUNTS)]),
+)
+def test_any_steps_prepare_rows_alike_in_training_afterwards_and_once_restored(steps, spans, form, X):
+    fitted, given, new = Preprocessor(**steps, **spans), form(X), form(with_gaps(COUNTS, 1))
+    prepared = dense(fitted.fit_transform(given, Y))
+    np.testing.assert_array_equal(dense(given), X)
+    np.testing.assert_allclose(dense(fitted.transform(given)), prepared, atol=1e-9)
+    result = dense(fitted.transform(new))
+    assert np.isfinite(result).all() and len(fitted.scale_of_output()[0]) == result.shape[1]
+    np.testing.assert_array_equal(dense(Preprocessor.restore(fitted.store()).transform(new)), result)
