@@ -5,11 +5,12 @@ from pathlib import Path
 from typing import Any
 
 import click
+import pandas as pd
 
 from ..errors import Refusal
 from ..study import Study
 from ..study.saved import refuse_kept_rows
-from .running import echo, progress, tell
+from .running import echo, printable, progress, tell
 
 FORCE = click.option("--force", is_flag=True, help="Let the outputs replace files of any kind.")
 _FORMATS = {".csv", ".fisher", ".html", ".json", ".parquet", ".pdf", ".tsv", ".xls", ".xlsx"}
@@ -75,3 +76,13 @@ def save(study: Study, path: Path, data: bool | str) -> None:
             refuse_kept_rows(study.predictor.model, "--needed-rows")
         study.save(path, data)
     echo(f"Saved {path}")
+
+
+def echo_csv(content: bytes) -> None:
+    """As bytes, so that it is UTF-8 with plain line ends on Windows too."""
+    click.echo(printable(content.decode("utf-8-sig").replace("\r\n", "\n")).encode(), nl=False)
+
+
+def echo_accuracy(headline: str, confusion: pd.DataFrame, err: bool) -> None:
+    table = confusion.rename_axis(index=None, columns=None).to_string()
+    echo(f"Accuracy: {headline}", "Confusion, with true classes down:", table, err=err)

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from ..data import Unknowns
 from ..evaluation.statistics import axis_names
 from .analysis import Analysis
 from .predictor import prediction_table
@@ -26,8 +27,17 @@ def loadings(study: Analysis) -> pd.DataFrame:
 def predictions(study: Analysis) -> pd.DataFrame:
     """Of the study's own rows, by the model of the training rows."""
     split = study.split
-    table = prediction_table(split.data.sample_names, split.classes, study.logits)
+    table = prediction_table(split.data.sample_names, split.classes, study.logits, study.predicted)
     return _labelled(study).join(table.iloc[:, 1:])
+
+
+def reasons(study: Analysis, new: Unknowns) -> pd.DataFrame:
+    """Each new sample's terms where the model has them, and else its nearest labelled samples."""
+    if not study.predictor.can_explain:
+        return study.nearest(new)
+    terms = study.explain(new)
+    pairs = {"sample": terms.index, "predicted": terms.attrs["predicted"], "runner-up": terms.attrs["runner_up"]}
+    return pd.concat([pd.DataFrame(pairs), pd.DataFrame(terms.to_numpy(), columns=terms.columns)], axis=1)
 
 
 def features(study: Analysis) -> pd.DataFrame:
