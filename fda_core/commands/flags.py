@@ -1,7 +1,8 @@
 """The flags that the commands share, in sets that each become the arguments of one call."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -142,10 +143,18 @@ def read(name: str, values: Mapping[str, Any]) -> Dataset:
         return load_sample(name, random_state=values["seed"])
     if not Path(name).suffix and not Path(name).exists():
         raise Refusal(f"There is no file or sample {name!r}. The samples are {', '.join(SAMPLES)}.")
-    with progress(f"Reading {name}"):
-        try:
-            data = read_dataset(name, **options)
-        except DataError as error:
-            raise Refusal(f"{error} Name it with --label." if error.candidates else str(error)) from None
+    with progress(f"Reading {name}"), asking_for_label():
+        data = read_dataset(name, **options)
     tell(data.notes)
     return data
+
+
+@contextmanager
+def asking_for_label() -> Iterator[None]:
+    """Where the reader cannot tell which column has the classes, name the flag that says so."""
+    try:
+        yield
+    except DataError as error:
+        if not error.candidates:
+            raise
+        raise Refusal(f"{error} Name it with --label.") from None

@@ -1,6 +1,6 @@
 """What `fit` and `predict` do with a folder or a pattern of files."""
 
-import sys
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
@@ -11,24 +11,15 @@ import click
 from ..data.parts import Parts, is_many
 from ..data.writing import as_csv, replacing
 from ..errors import Refusal
-from ..study import Study
-from ..study.strays import far_warning
-from .flags import PARSING, PREPROCESSING, ROLES, SETTINGS, Flags, flag
-from .outputs import check_outputs, save
+from ..study import Study, doubts
+from .flags import PARSING, PREPROCESSING, ROLES, SETTINGS, Flags, asking_for_label, flag
+from .outputs import check_outputs, echo_accuracy, echo_csv, save
 from .running import echo, progress, tell
 
 SCHEDULER = Flags(flag("--scheduler", "Run on the Dask cluster at this address.", metavar="ADDRESS"))
 _NEED_ALL_ROWS = (
-    "report",
-    "published",
-    "cv",
-    "permutations",
-    "panel",
-    "feature_table",
-    "labels",
-    "exclude_classes",
-    "exclude_features",
-    "add_features",
+    *("report", "feature_table", "explain", "published", "cv", "permutations", "panel", "top_k", "sensitivity"),
+    *("labels", "exclude_classes", "image_size", "colour"),
 )
 
 
@@ -37,23 +28,29 @@ def is_large(name: str, values: Mapping[str, Any]) -> bool:
 
 
 def fit_parts(name: str, method: str, out: Path | None, kept: bool | str, values: Mapping[str, Any]) -> None:
-    if given := [*PREPROCESSING.given(values), *(option for option in _NEED_ALL_ROWS if values[option])]:
-        names = {flag.name: flag.opts[0] for flag in click.get_current_context().command.params}
-        flags = " and ".join(names[option] for option in given)
-        raise Refusal(f"{flags} cannot be used on Dask, where no process holds all the rows. Use one file.")
-    parts = Parts(name, PARSING.given(values))
+    parts = _parts(name, values)
     from ..study.large import LargeStudy  # It needs Dask, which `Parts` has found.
 
-    check_outputs(*parts.files)
-    roles = parts.roles(**ROLES.given(values))
-    arguments = {option: values[option] for option in ("dimension", "test_size", "seed")} | SETTINGS.given(
-        values
+    with asking_for_label():
+        sample = parts.sample(**ROLES.given(values))
+    tell(sample.notes)
+    large = LargeStudy(
+        parts,
+        sample,
+        method=method,
+        preprocessing=PREPROCESSING.given(values),
+        keep_groups=not values["no_groups"],
+        **{option: values[option] for option in ("dimension", "test_size", "seed")},
+        **SETTINGS.given(values),
     )
-    large = LargeStudy(parts, roles, method=method, **arguments)
-    tell(roles.notes)
     with _cluster(values["scheduler"]):
         with progress(f"Fitting {large.study.method.title}"):
-            echo("\n".join(large.held_out().lines("Held-out accuracy")))
+            tally = large.held_out()
+        echo(
+            f"Held-out accuracy: {tally.headline}",
+            f"Held-out rows: {tally.sizes.sum():,}",
+            f"Baseline: {tally.baseline:.1%}",
+        )
         tell(large.notes)
         if out:
             with progress("Refitting on all labelled rows"):
@@ -62,29 +59,39 @@ def fit_parts(name: str, method: str, out: Path | None, kept: bool | str, values
 
 
 def predict_parts(study: Study, name: str, out: Path | None, values: Mapping[str, Any]) -> None:
-    parts = Parts(name, PARSING.given(values))
+    parts = _parts(name, values)
     from ..study.large import Tally, classified
 
-    check_outputs(*parts.files)
-    count, confusions, far = 0, [], []
-    target = replacing(out) if out else nullcontext(sys.stdout.buffer)
+    count, confusions, doubted, kinds = 0, [], Counter[str](), {"model", "far"}
+    target = replacing(out) if out else nullcontext()
     with _cluster(values["scheduler"]), target as stream, progress("Classifying"):
         for result in classified(study, parts):
-            # Doubts name the samples of one chunk, so those that are far are gathered instead.
-            tell(
-                [] if count else [note for note in result.notes if getattr(note, "kind", "") in ("", "units")]
-            )
-            far += result.table["sample"].iloc[result.far].tolist()
-            stream.write(as_csv(result.table, is_first=not count))
-            count += len(result.table)
-            confusions += [] if result.confusion is None else [result.confusion]
-    tell(far_warning(far))
+            # Each kind of note is given once. Those on single samples are left to the column of doubts.
+            tell(note for note in result.notes if note.kind not in kinds)
+            kinds |= {note.kind for note in result.notes}
+            (stream.write if stream else echo_csv)(as_csv(result.table, is_first=not count))
+            count, doubted = count + len(result.table), doubted + result.doubts
+            if result.evaluation:
+                confusions.append(result.confusion)
+    tell([doubts.summary(count, doubted)])
     if out:
         echo(f"Wrote {count:,} predictions to {out}")
     if confusions:
         tally = Tally.of(confusions)
-        table = ["Confusion, with true classes down:", tally.confusion.rename_axis(index=None).to_string()]
-        echo("\n".join(tally.lines("Accuracy") + table), err=out is None)
+        echo_accuracy(tally.headline, tally.confusion, err=not out)
+
+
+def _parts(name: str, values: Mapping[str, Any]) -> Parts:
+    context = click.get_current_context()
+    given = [f.opts[0] for f in context.command.params if f.name in _NEED_ALL_ROWS and context.params[f.name]]
+    if context.params.get("method") == "best":
+        given.append("--method best")
+    if given:
+        flags = " and ".join(given)
+        raise Refusal(f"{flags} cannot be used on Dask, where no process holds all the rows. Use one file.")
+    parts = Parts(name, PARSING.given(values))
+    check_outputs(*parts.files)
+    return parts
 
 
 @contextmanager

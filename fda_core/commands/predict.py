@@ -37,7 +37,7 @@ def predict(study: str, new: str, out: Path | None, explain: Path | None, **valu
     """
     check_outputs(study, new)
     if is_large(new, values):
-        predict_parts(Study.load(study), new, out, values | {"explain": explain})
+        predict_parts(Study.load(study), new, out, values)
         return
     with progress("Classifying"):
         opened = Study.load(study)

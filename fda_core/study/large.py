@@ -2,20 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
 import dask
+import dask.array
 import numpy as np
 import pandas as pd
 
-from ..data import Dataset
-from ..data.parts import Parts, Roles
+from ..data import Dataset, Preprocessor
+from ..data.parts import Parts
+from ..data.wording import named
+from ..diagnostics import Diagnostic
 from ..errors import Refusal
+from ..estimators import BaseFDA
+from ..estimators.stored import restore, store
 from ..evaluation.intervals import wilson_interval
+from ..evaluation.scores import UNEVEN
 from ..numerics.chunks import chunks_of, watched
+from ..numerics.labels import encoded
 from ..runtime.progress import tracked
+from .migration import order_classes
 from .predictor import Classification, Predictor
 from .study import Study
 
@@ -25,7 +33,7 @@ _AT_ONCE = 4
 
 @dataclass(frozen=True)
 class Tally:
-    """How held-out or new rows were classified."""
+    """How rows were classified, where they are too many to keep for an `Evaluation`."""
 
     confusion: pd.DataFrame
     """True classes down, predicted classes across."""
@@ -35,127 +43,149 @@ class Tally:
     @classmethod
     def of(cls, tables: list[pd.DataFrame], units: int | None = None) -> Tally:
         total = pd.concat(tables).fillna(0).groupby(level=0).sum()
-        names = total.index.union(total.columns)
+        names = encoded(total.index.union(total.columns).to_numpy(str))[0]
         return cls(total.reindex(index=names, columns=names, fill_value=0).astype(int), units)
 
-    def lines(self, title: str) -> list[str]:
-        counts = self.confusion.to_numpy()
-        n, accuracy = counts.sum(), counts.trace() / counts.sum()
-        low, high = wilson_interval(accuracy, self.units or n)
-        return [
-            f"{title}: {accuracy:.1%} (95% interval {low:.1%} to {high:.1%}) on {n:,} rows",
-            f"Baseline: {counts.sum(axis=1).max() / n:.1%}",
-        ]
+    @property
+    def sizes(self) -> pd.Series:
+        """Of the classes that have rows."""
+        return self.confusion.sum(axis=1).loc[lambda sizes: sizes > 0]
+
+    @property
+    def baseline(self) -> float:
+        return self.sizes.max() / self.sizes.sum()
+
+    @property
+    def headline(self) -> str:
+        """That of an `Evaluation`, but for the AUC, which counts do not give."""
+        sizes, right = self.sizes, pd.Series(np.diag(self.confusion), self.confusion.index)
+        accuracy = right.sum() / sizes.sum()
+        low, high = wilson_interval(accuracy, self.units or sizes.sum())
+        text = f"{accuracy:.1%} (95% interval {low:.1%} to {high:.1%})"
+        if sizes.max() >= UNEVEN * sizes.min():
+            text += f", balanced accuracy {(right / sizes).mean():.1%}"
+        if missed := [name for name in sizes.index if not self.confusion[name].any()]:
+            text += f", {named('class', missed)} never predicted"
+        return text
 
 
 class LargeStudy:
-    """`arguments` are those of `Study`."""
+    """The preprocessing is learned from a sample of the rows, without their labels, and the model from all.
 
-    def __init__(self, parts: Parts, roles: Roles, **arguments: Any) -> None:
-        empty = np.zeros(0, str)
-        columns = Dataset(
-            np.zeros((0, len(roles.features))),
-            empty,
-            roles.features,
-            empty,
-            parts.name,
-            label_column=roles.label,
-            id_column=roles.id,
-            feature_columns=roles.features,
-        )
-        self.study, self.roles = Study(columns, **arguments), roles
+    Parameters
+    ----------
+    parts : Parts
+    sample : Dataset
+        From `parts.sample`.
+    **arguments
+        Those of `Study`.
+    """
+
+    def __init__(self, parts: Parts, sample: Dataset, **arguments: Any) -> None:
+        self.sample, self.study = sample, Study(sample.without_rows(), **arguments)
         self.study.estimator()._check_distributable()
-        self._table = parts.frame(roles.features, [roles.label, *filter(None, [roles.group])])
-        self._keys = self._table[[roles.label, *filter(None, [roles.group])]]
-        self.notes: list[str] = []
+        self.preprocessor = self.study.design.preprocessor().fit(sample.X)
+        self.notes: list[Diagnostic] = []
+        design, self._table = self.study.design, parts.labelled(sample)
+        group = sample.group_column if design.keep_groups else None
+        self._sides = _Sides(str(sample.label_column), group, design.test_size or 0, design.seed)
 
     def held_out(self) -> Tally:
-        model = self.study.estimator().fit(*self._rows("train"))
+        model = self._fitted("train")
         self.notes = model.notes_
-        X, y = self._rows("test")
-        shared = dask.delayed(model, traverse=False)
-        tables = [
-            dask.delayed(_confusion)(shared, *pair) for pair in zip(chunks_of(X), chunks_of(y), strict=True)
-        ]
-        group = self.roles.group
+        shared, (X, y) = dask.delayed(model, traverse=False), self._chunks("test")
+        tables = [dask.delayed(_confusion)(shared, *pair) for pair in zip(X, y, strict=True)]
+        groups = self._each(self._sides.groups, self._keys, "test") if self._sides.group else []
         with watched():
-            tables = list(dask.compute(*tables))
-            units = self._side(self._keys, "test")[group].nunique_approx().compute() if group else 0
+            tables, groups = dask.compute(tables, groups)
         if not any(table.size for table in tables):
             raise Refusal("No rows were held out. Give a larger --test-size, or more groups.")
-        return Tally.of(tables, round(units) or None)
+        return Tally.of(tables, len(np.unique(np.concatenate(groups))) if groups else None)
 
     def refitted(self) -> Study:
         """With the model of all the labelled rows, and none of the rows."""
-        X, y = self._rows("all")
-        model, study = self.study.estimator().fit(X, y), self.study
-        del model.feature_names_in_  # The predictor has matched the columns by the time that it asks.
-        model.classes_ = model.classes_.astype(str)
-        # It only fills the gaps of new samples, for which some rows' medians will do.
-        preprocessor = study.design.preprocessor().fit(
-            X.head(1000, npartitions=min(X.npartitions, _AT_ONCE)).to_numpy()
-        )
-        vars(study)["predictor"] = Predictor(study.data, preprocessor, model, len(y))
-        return study
+        state, sample = store(self._fitted("all")), self.sample
+        state["classes"] = state["classes"].astype(str)
+        order_classes(state)
+        with watched():
+            count = sum(dask.compute(*map(dask.delayed(len), self._chunks("all")[1])))
+        predictor = Predictor.of(sample, self.preprocessor, restore(state), sample.groups, n_samples=count)
+        return self.study.with_stages(predictor=predictor)
 
-    def _rows(self, side: str) -> tuple[Any, Any]:
-        """The labels are cut from their own columns, so that counting them does not read the features."""
-        labels = self._side(self._keys, side)[self.roles.label].map_partitions(_class_names)
-        return self._side(self._table, side)[self.roles.features], labels
+    def _fitted(self, side: str) -> BaseFDA:
+        X, y = self._chunks(side)
+        width = len(self.preprocessor.kept_)
+        rows = dask.array.concatenate([dask.array.from_delayed(part, (np.nan, width), float) for part in X])
+        labels = dask.array.concatenate([dask.array.from_delayed(part, (np.nan,), object) for part in y])
+        return self.study.estimator().fit(rows, labels)
 
-    def _side(self, table: Any, side: str) -> Any:
-        design, roles = self.study.design, self.roles
-        arguments = roles.label, roles.group, side, design.test_size, design.seed
-        return table.map_partitions(_side, *arguments, meta=table._meta)
+    def _chunks(self, side: str) -> tuple[list[Any], list[Any]]:
+        """Prepared rows and their labels, from one frame. Counting the labels need not read the features."""
+        preprocessor = dask.delayed(self.preprocessor, traverse=False)
+        X = self._each(self._sides.rows, self._table, side, self.sample.feature_names, preprocessor)
+        return X, self._each(self._sides.labels, self._keys, side)
 
+    @property
+    def _keys(self) -> Any:
+        return self._table[[self._sides.label, *filter(None, [self._sides.group])]]
 
-def _side(
-    rows: pd.DataFrame,
-    label: str,
-    group: str | None,
-    side: str,
-    share: float,
-    seed: int,
-    partition_info: Any = None,
-) -> pd.DataFrame:
-    """The labelled rows of one side. A chunk can tell which they are on its own, again and again."""
-    draws = np.random.default_rng([seed, partition_info["number"]]).random(len(rows))
-    if group:
-        names = rows[group].fillna("").to_numpy(object)
-        draws = np.where(names == "", draws, pd.util.hash_array(names, hash_key=f"{seed:016}") / 2.0**64)
-    is_kept = {"train": draws >= share, "test": draws < share, "all": True}[side]
-    return rows[is_kept & (rows[label].fillna("").str.strip() != "").to_numpy(bool)]
+    @staticmethod
+    def _each(work: Callable[..., Any], table: Any, *arguments: Any) -> list[Any]:
+        return [dask.delayed(work)(rows, number, *arguments) for number, rows in enumerate(chunks_of(table))]
 
 
-def _class_names(labels: pd.Series) -> pd.Series:
-    """As the reader spells them: a column of whole numbers with gaps is stored as 1.0, 2.0 and so on."""
-    codes, names = pd.factorize(labels)
-    names = names.str.strip().str.replace(r"^(-?\d+)\.0+$", r"\1", regex=True)
-    return pd.Series(names.take(codes), labels.index, name=labels.name)
+@dataclass(frozen=True)
+class _Sides:
+    """Which rows are held out. A chunk can tell on its own from its number, again and again."""
+
+    label: str
+    group: str | None
+    test_size: float
+    seed: int
+
+    def rows(
+        self, chunk: pd.DataFrame, number: int, side: str, features: list[str], preprocessor: Preprocessor
+    ) -> np.ndarray:
+        X = chunk[features].to_numpy(float)[self._is_on(side, chunk, number)]
+        return preprocessor.transform(X, copy=False) if len(X) else np.zeros((0, len(preprocessor.kept_)))
+
+    def labels(self, chunk: pd.DataFrame, number: int, side: str) -> np.ndarray:
+        return chunk[self.label].to_numpy(object)[self._is_on(side, chunk, number)]
+
+    def groups(self, chunk: pd.DataFrame, number: int, side: str) -> np.ndarray:
+        """A number for each group of the side."""
+        return np.unique(self._draws(chunk, number)[self._is_on(side, chunk, number)])
+
+    def _is_on(self, side: str, chunk: pd.DataFrame, number: int) -> np.ndarray:
+        is_labelled = (chunk[self.label] != "").to_numpy(bool)
+        if side == "all":
+            return is_labelled
+        return is_labelled & ((self._draws(chunk, number) < self.test_size) == (side == "test"))
+
+    def _draws(self, chunk: pd.DataFrame, number: int) -> np.ndarray:
+        """Uniform between 0 and 1, and the same for the rows of a group."""
+        draws = np.random.default_rng([self.seed, number]).random(len(chunk))
+        if not self.group:
+            return draws
+        names = chunk[self.group].astype("string").fillna("").to_numpy(object)
+        return np.where(names == "", draws, pd.util.hash_array(names, hash_key=f"{self.seed:016}") / 2.0**64)
 
 
-def _confusion(model: Any, X: pd.DataFrame, y: pd.Series) -> pd.DataFrame:
+def _confusion(model: BaseFDA, X: np.ndarray, y: np.ndarray) -> pd.DataFrame:
     if not len(y):
         return pd.DataFrame()
-    return (
-        pd.DataFrame({"class": y.to_numpy(object), "predicted": model.predict(X)})
-        .value_counts()
-        .unstack(fill_value=0)
-    )
+    return pd.DataFrame({"class": y, "predicted": model.predict(X)}).value_counts().unstack(fill_value=0)
 
 
 def classified(study: Study, parts: Parts) -> Iterator[Classification]:
     """Chunk by chunk, in the order of the files. Rows with no id are numbered throughout."""
-    data, present = study.predictor.needed_columns, parts.head().columns
-    wanted = data.feature_columns or data.feature_names
-    texts = [name for name in (data.id_column, data.label_column) if name and name in present]
-    texts += [name for name in wanted if name in data.categories]
-    chunks = parts.frame([name for name in wanted if name not in texts], texts).to_delayed()
-    predictor, count = dask.delayed(study.predictor, traverse=False), 0
+    data = study.predictor.needed_columns
+    chunks, predictor = parts.new_samples(data).to_delayed(), dask.delayed(study.predictor, traverse=False)
+    count = 0
     for start in tracked(range(0, len(chunks), _AT_ONCE)):
         tasks = [dask.delayed(_classify)(predictor, chunk) for chunk in chunks[start : start + _AT_ONCE]]
         for result in filter(None, dask.compute(*tasks)):
-            if data.id_column not in present:
+            if data.id_column not in parts.columns:
                 result.table["sample"] = count + 1 + np.arange(len(result.table))
             count += len(result.table)
             yield result
@@ -165,4 +195,4 @@ def _classify(predictor: Predictor, rows: pd.DataFrame) -> Classification | None
     if not len(rows):
         return None
     result = predictor.classify(rows.reset_index(drop=True))
-    return replace(result, X=result.X[:0])  # The rows stay here.
+    return replace(result, X=result.X[:0].copy())  # The rows stay here.

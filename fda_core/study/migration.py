@@ -22,26 +22,28 @@ def _from_version_1(tree: dict[str, Any]) -> None:
         arguments["keep_groups"] = False
 
     # It sorted classes as text, with 10 before 2.
-    places = encoded(classes)[1]
-    if not np.array_equal(places, np.arange(len(classes))):
+    if split := tree.get("split"):
+        split["anchor"] = split["anchor"][np.argsort(encoded(classes)[1])]
+        order_classes(split["model"])
+    if order_classes(tree["predictor"]["model"]):
         _name_priors(arguments, classes)
-        _reorder(tree["predictor"]["model"], places)
-        if split := tree.get("split"):
-            _reorder(split["model"], places)
-            split["anchor"] = split["anchor"][np.argsort(places)]
 
 
-def _name_priors(arguments: dict[str, Any], classes: np.ndarray) -> None:
-    if arguments.get("priors") is not None:
-        arguments["priors"] = dict(zip(map(str, classes), map(float, arguments["priors"]), strict=True))
-
-
-def _reorder(model: dict[str, Any], places: np.ndarray) -> None:
-    """Move each class of a model to its place."""
-    rule, order = model["rule"], np.argsort(places)
+def order_classes(model: dict[str, Any]) -> bool:
+    """Put the classes of a stored model in the order that users see. Whether any had to move."""
+    rule, places = model["rule"], encoded(model["classes"])[1]
+    if np.array_equal(order := np.argsort(places), np.arange(len(places))):
+        return False
     _name_priors(model["arguments"], model["classes"])
     model.update({key: model[key][order] for key in ("classes", "priors", "centroids")})
-    rule.update({key: rule[key][order] for key in ("means", "priors", "covariances", "weights") if key in rule})
+    by_class = ("means", "priors", "covariances", "weights", "cutoffs")
+    rule.update({key: rule[key][order] for key in by_class if np.ndim(rule.get(key))})
     if "codes" in rule:
         rule["codes"] = places[rule["codes"]]
         rule["cutoffs"] = -1e-12 * order  # A tied vote still goes to the class that came first.
+    return True
+
+
+def _name_priors(arguments: dict[str, Any], classes: np.ndarray) -> None:
+    if np.ndim(arguments.get("priors")) == 1:
+        arguments["priors"] = dict(zip(map(str, classes), map(float, arguments["priors"]), strict=True))

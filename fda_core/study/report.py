@@ -14,6 +14,7 @@ from jinja2 import Environment, PackageLoader
 from plotly.offline import get_plotlyjs
 
 from ..data import Dataset
+from ..numerics.sampling import subsample
 from ..plots.style import CONFIG, SAVING_SCRIPT
 from . import sections, wording
 from .analysis import Analysis
@@ -65,7 +66,7 @@ def notebook_html(study: Analysis) -> str:
         points, limits = np.column_stack([points, heights]), np.vstack([limits, [0.5 - len(classes), 0.5]])
     shares = np.clip((points - limits[:, 0]) / np.ptp(limits, axis=1), 0, 1)
     pixels = (np.abs(shares - (0, 1)) * _NOTEBOOK_SIZE).round(1)
-    rows = np.flatnonzero(picture.drawn)
+    rows = subsample(len(points), _NOTEBOOK_POINTS)
     dots: list[list] = [[] for _ in classes]
     for row in rows:
         dots[picture.codes[row]].append((*pixels[row], picture.is_held_out[row]))

@@ -7,7 +7,7 @@ import os
 import zipfile
 from dataclasses import fields, is_dataclass, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from scipy import sparse
@@ -30,9 +30,11 @@ from .fitting import Fit
 from .migration import upgraded
 from .predictor import Predictor
 from .schema import FORMAT, VERSION
+from .search import Search
 from .wording import describe_check
 
 S = TypeVar("S", bound=Analysis)
+Check: TypeAlias = Evaluation | PermutationTest | FeaturePath | Search
 
 
 def save(study: Analysis, file: File, data: bool | str) -> None:
@@ -100,10 +102,9 @@ def _tree(study: Analysis, with_data: bool) -> dict[str, Any]:
         "arguments": study.arguments,
         "data": _plain(study.data if with_data else _columns_alone(predictor)),
         "predictor": {
-            "n_samples": predictor.n_samples,
             "preprocessor": predictor.preprocessor.store(),
             "model": store(predictor.model),
-            "magnitudes": predictor.magnitudes,
+            **predictor.store(),
         },
     }
     if with_data:
@@ -167,7 +168,7 @@ def _study(study_class: type[S], tree: dict[str, Any]) -> S:
     model = _model(study, whole["model"], preprocessor)
     if (usual := whole.get("magnitudes")) is not None:
         _require(usual.shape[1] == len(preprocessor.needed_columns()), "its magnitudes do not match")
-    predictor = Predictor(data.without_rows(), preprocessor, model, whole["n_samples"], usual)
+    predictor = Predictor.restore(data.without_rows(), preprocessor, model, whole)
     _try_out(predictor)
     stages = _stages(study, tree["split"], tree["checks"], predictor) if study.has_data else {}
     return study.with_stages(predictor=predictor, **stages)
@@ -210,13 +211,15 @@ def _model(study: Analysis, state: dict[str, Any], preprocessor: Preprocessor) -
     return model
 
 
-def _result(name: str, values: dict[str, Any]) -> Evaluation | PermutationTest | FeaturePath:
-    result: Evaluation | PermutationTest | FeaturePath
+def _result(name: str, values: dict[str, Any]) -> Check:
+    result: Check
     match name:
         case "cross_validation":
             result = _evaluation(values)
         case "permutation_test":
             result = PermutationTest(**values | {"notes": as_diagnostics(values["notes"])})
+        case "search":
+            result = Search(**values)
         case "feature_path":
             sizes, chosen, notes = values["sizes"], values["selections"], as_diagnostics(values["notes"])
             evaluations = list(map(_evaluation, values["evaluations"]))

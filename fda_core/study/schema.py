@@ -104,7 +104,7 @@ PREPROCESSOR = {
 
 RULE = {
     "temperature": Positive(),
-    "cutoffs": Maybe(Numbers("c")),
+    "cutoffs": Maybe(Where(float | np.ndarray, lambda values: np.isfinite(values).all())),
     "means": Maybe(Numbers("c q")),
     "priors": Maybe(Shares("c")),
     "variance": Maybe(Positive()),
@@ -120,6 +120,7 @@ MODEL = {
     "estimator": str,
     "arguments": Named(object),
     "notes": [str],
+    "note_kinds": Maybe([[str]]),
     "n_features_in": Size("d"),
     "classes": Labels("c"),
     "priors": Shares("c"),
@@ -148,9 +149,10 @@ TAIL = {
 }
 
 TYPICALITY = {
-    "centres": Numbers("c k"),
-    "covariances": Where(Numbers("c k k"), _are_positive_definite),
-    "on_axes": TAIL,
+    "n_axes": Counts(),
+    "centres": Numbers("c width"),
+    "covariances": Where(Numbers("c width width"), _are_positive_definite),
+    "near": TAIL,
     "off_axes": Maybe(TAIL),
     "off_scales": Positive("c"),
     "gaussian": Maybe(GAUSSIAN),
@@ -192,6 +194,13 @@ PERMUTATION_TEST = {
     "notes": [str],
 }
 
+SEARCH = {
+    "titles": [str],
+    "accuracy": Shares("tried"),
+    "brier": Unsigned("tried"),
+    "chosen": Counts(below="tried"),
+}
+
 FEATURE_PATH = {
     "n_features": Counts(low=1, high=limits.MAX_FEATURES),
     "sizes": Counts("sizes", low=1),
@@ -224,6 +233,7 @@ STUDY = {
             "cross_validation": Maybe(EVALUATION),
             "permutation_test": Maybe(PERMUTATION_TEST),
             "feature_path": Maybe(FEATURE_PATH),
+            "search": Maybe(Where(SEARCH, lambda search: len(search["titles"]) == len(search["brier"]))),
         }
     ),
 }

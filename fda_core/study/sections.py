@@ -5,12 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from ..data import Unknowns
 from ..plots.panel import size_curve
-from . import panel, wording
+from . import doubts, panel, wording
 from .analysis import Analysis
+from .predictor import Predictor
 
 _LEADING = 15
 _ABOUT = {
@@ -37,22 +40,67 @@ class Section:
 
 def chapters(study: Analysis, ids: bool) -> dict[str, list[Section]]:
     return {
-        "Methods": [Section(text=wording.methods(study))],
-        "How well it classifies": list(_predictions(study)),
+        "Methods": [Section(text=wording.methods(study)), *_search(study)],
+        "How well it classifies": [*_predictions(study), _doubts(study, ids)],
         "Which features matter": list(_features(study)),
         "Classical tables": list(_classical(study)),
         "Notes on the data": [Section(text=note) for note in study.data.notes],
     }
 
 
+def _search(study: Analysis) -> Iterator[Section]:
+    if study.search:
+        text = "Each was cross-validated on the training rows alone. A lower Brier score is better."
+        table = study.search.table
+        yield Section("What was tried", text, table.assign(chosen=np.where(table["chosen"], "✓", "")))
+
+
 def _predictions(study: Analysis) -> Iterator[Section]:
-    for name, result in (
-        ("Held-out", study.held_out),
-        ("Cross-validated", study.checks.get("cross_validation")),
-    ):
+    model, held_out = study.model, study.held_out
+    text = "A prior is how common a class is taken to be. The measures are of the held-out rows."
+    for name, least in (model.threshold or {}).items():
+        text += f" A sample is taken for “{name}” when its probability of that is at least {least:.3g}."
+    table = held_out.per_class()
+    table.insert(0, "prior", model.priors_)
+    yield Section("Each class", text, table)
+    for name, result in ("Held-out", held_out), ("Cross-validated", study.checks.get("cross_validation")):
         if result:
             counts = pd.DataFrame(result.confusion, result.classes, result.classes)
             yield Section(f"{name} confusion", "True classes down, predicted classes across.", counts)
+
+
+def _doubts(study: Analysis, ids: bool) -> Section:
+    """The held-out rows as new samples, to the model that has not seen them."""
+    split, data = study.split, study.split.data
+    training = data.take(split.train)
+    predictor = Predictor.of(training, split.preprocessor, study.model, split.groups)
+    new = Unknowns(data.X[split.test], data.sample_names[split.test], [])
+    result = predictor.classify(new)
+    table = result.table[["sample", "predicted", "posterior", "typicality", "doubt"]]
+    table.insert(1, "class", split.y_test)
+    is_right = (table["predicted"] == table["class"]).to_numpy()
+    rows = np.lexsort((table["typicality"], is_right))[:_LEADING]
+    shown = Unknowns(new.X[rows], new.names[rows], [])
+    if predictor.can_explain:
+        terms = predictor.explain(shown, by_feature=bool(data.vocabularies))
+        reasons = {"against": terms.attrs["runner_up"], "largest terms": _largest(terms.iloc[:, :-1])}
+        about = "A term is what a column adds to the log odds of the predicted class against the next."
+    else:
+        classes = predictor.nearest(shown, training)["class"].to_numpy(str).reshape(len(rows), -1)
+        reasons, about = {"classes of the nearest training samples": list(map(", ".join, classes))}, ""
+    table = table.iloc[rows].assign(**reasons).set_axis(range(1, len(rows) + 1))
+    text = (
+        f"{doubts.summary(len(split.test), result.doubts)} These are the mistakes, then the least typical. "
+        f"Typicality is the chance that a true member of the predicted class lies this far out. {about}"
+    )
+    return Section("Held-out samples to look at", text, table if ids else table.drop(columns="sample"))
+
+
+def _largest(terms: pd.DataFrame) -> list[str]:
+    return [
+        ", ".join(f"{terms.columns[j]} {row[j]:+.1f}" for j in np.argsort(-np.abs(row))[:3])
+        for row in terms.to_numpy()
+    ]
 
 
 def _features(study: Analysis) -> Iterator[Section]:
