@@ -18,7 +18,17 @@ from .running import echo, progress, tell
 
 SCHEDULER = Flags(flag("--scheduler", "Run on the Dask cluster at this address.", metavar="ADDRESS"))
 _NEED_ALL_ROWS = (
-    *("report", "feature_table", "explain", "published", "cv", "permutations", "panel", "top_k", "sensitivity"),
+    *(
+        "report",
+        "feature_table",
+        "explain",
+        "published",
+        "cv",
+        "permutations",
+        "panel",
+        "top_k",
+        "sensitivity",
+    ),
     *("labels", "exclude_classes", "image_size", "colour"),
 )
 

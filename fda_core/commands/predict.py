@@ -44,7 +44,12 @@ def predict(study: str, new: str, out: Path | None, explain: Path | None, **valu
         samples = opened.predictor.read(Path(new), **PARSING.given(values))
         result = opened.classify(samples)
         reasons = tables.reasons(opened, samples) if explain else None
-    tell([result.summary, *(note for note in result.notes if note.kind != "model" and note not in result.summary)])
+    tell(
+        [
+            result.summary,
+            *(note for note in result.notes if note.kind != "model" and note not in result.summary),
+        ]
+    )
     if out:
         write(out, as_csv(result.table))
         echo(f"Wrote {len(result.table):,} predictions to {out}")

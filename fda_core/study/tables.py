@@ -36,7 +36,11 @@ def reasons(study: Analysis, new: Unknowns) -> pd.DataFrame:
     if not study.predictor.can_explain:
         return study.nearest(new)
     terms = study.explain(new)
-    pairs = {"sample": terms.index, "predicted": terms.attrs["predicted"], "runner-up": terms.attrs["runner_up"]}
+    pairs = {
+        "sample": terms.index,
+        "predicted": terms.attrs["predicted"],
+        "runner-up": terms.attrs["runner_up"],
+    }
     return pd.concat([pd.DataFrame(pairs), pd.DataFrame(terms.to_numpy(), columns=terms.columns)], axis=1)
 
 
