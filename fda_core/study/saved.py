@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import os
 import zipfile
-from dataclasses import fields, is_dataclass, replace
+from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
@@ -100,7 +100,7 @@ def _tree(study: Analysis, with_data: bool) -> dict[str, Any]:
         "format": FORMAT,
         "version": VERSION,
         "arguments": study.arguments,
-        "data": _plain(study.data if with_data else _columns_alone(predictor)),
+        "data": _plain(study.data if with_data else predictor.columns),
         "predictor": {
             "preprocessor": predictor.preprocessor.store(),
             "model": store(predictor.model),
@@ -119,18 +119,6 @@ def _tree(study: Analysis, with_data: bool) -> dict[str, Any]:
         }
         tree["checks"] = {name: _plain(result) for name, result in study.checks.items()}
     return tree
-
-
-def _columns_alone(predictor: Predictor) -> Dataset:
-    """A word that one text alone has may be a name or a phone number. Those that go unused are blanked."""
-    data = predictor.columns.without_rows()
-    names, vocabularies = list(data.feature_names), {}
-    for column, words in data.vocabularies.items():
-        ((start, _),) = data.spans([column])
-        vocabularies[column] = words = list(words)
-        for j in np.flatnonzero(predictor.preprocessor.idf_[start : start + len(words)] == 0):
-            names[start + j] = words[j] = f"#{start + j}"
-    return replace(data, feature_names=names, vocabularies=vocabularies)
 
 
 def _plain(value: Any) -> Any:
