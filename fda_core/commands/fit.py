@@ -94,8 +94,8 @@ def fit(data: str, method: str, out: Path | None, **values: Any) -> None:
             study.permutation_test(values["permutations"], folds or 5)
     with progress(f"Fitting {study.method.title}"):
         summary = study.summary()
-    echo(summary, *map(describe_check, study.checks.values()))
-    tell(note for result in study.checks.values() for note in result.notes if note not in summary)
+    echo(summary, *(text for text in map(describe_check, study.checks.values()) if text not in summary))
+    tell(tables.notes_of_checks(study))
     tell(dict.fromkeys(_REMEDIES[note.kind] for note in study.warnings if note.kind in _REMEDIES))
     if out:
         save(study, out, kept)
@@ -141,6 +141,7 @@ def _study(data: str, method: str, values: dict[str, Any]) -> Study:
     if method == "best":
         with progress("Trying methods"):
             study = study.best()
+        echo(study.search, "")
     if values["panel"]:
         study = _with_panel(study)
     for name, share in (values["sensitivity"] or {}).items():

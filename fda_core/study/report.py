@@ -16,7 +16,7 @@ from plotly.offline import get_plotlyjs
 from ..data import Dataset
 from ..numerics.sampling import subsample
 from ..plots.style import CONFIG, SAVING_SCRIPT
-from . import sections, wording
+from . import sections, tables, wording
 from .analysis import Analysis
 from .drawing import Drawing, View
 from .script import script
@@ -41,13 +41,12 @@ def report(study: Analysis, drawing: Drawing, chart: go.Figure | None = None, id
     ids : bool
         Whether the page may name samples. Ids are often patients' numbers, and reports get passed on.
     """
-    notes = [*study.warnings, *(note for result in study.checks.values() for note in result.notes)]
     return _render(
         "report.html",
         anonymous=str if ids else _anonymizer(study.data),
         title=study.title,
         results=wording.results(study),
-        notes=dict.fromkeys(notes),
+        notes=[*study.warnings, *tables.notes_of_checks(study)],
         caption=drawing.caption(),
         chapters=sections.chapters(study, ids),
         script=script(study),

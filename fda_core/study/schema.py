@@ -37,13 +37,6 @@ def _are_positive_definite(matrices: np.ndarray) -> bool:
     return bool(np.all(np.linalg.eigvalsh(matrices) > 0))
 
 
-def _has_its_steps(state: dict) -> bool:
-    """Whether a preprocessor has learned what its steps need, and nothing for steps that it lacks."""
-    needs = {"reference": state["normalize"] == "pqn", "log_unit": state["log"], "centre": state["scaling"]}
-    needs |= {"scale": state["scaling"], "idf": state["tfidf"] or state.get("words")}
-    return all((state.get(key) is not None) == bool(needs[key]) for key in needs)
-
-
 DATA = {
     "X": Rows("n p"),
     "y": Labels("n"),
@@ -160,7 +153,7 @@ TYPICALITY = {
 
 PREDICTOR = {
     "n_samples": Counts(low=2),
-    "preprocessor": Where(PREPROCESSOR, _has_its_steps),
+    "preprocessor": PREPROCESSOR,
     "model": MODEL,
     "magnitudes": Maybe(Unsigned("2 needed")),
     "typicality": Maybe(TYPICALITY),
@@ -169,7 +162,7 @@ PREDICTOR = {
 SPLIT = {
     "train": Counts("train", below="n"),
     "test": Counts("test", below="n"),
-    "preprocessor": Maybe(Where(PREPROCESSOR, _has_its_steps)),
+    "preprocessor": Maybe(PREPROCESSOR),
     "model": MODEL,
     "seconds": Maybe(Unsigned()),
     "anchor": Numbers("c axes"),

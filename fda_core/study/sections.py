@@ -56,12 +56,12 @@ def _search(study: Analysis) -> Iterator[Section]:
 
 
 def _predictions(study: Analysis) -> Iterator[Section]:
-    model, held_out = study.model, study.held_out
-    text = "A prior is how common a class is taken to be. The measures are of the held-out rows."
-    for name, least in (model.threshold or {}).items():
-        text += f" A sample is taken for “{name}” when its probability of that is at least {least:.3g}."
-    table = held_out.per_class()
-    table.insert(0, "prior", model.priors_)
+    text = (
+        "A prior is how common a class is taken to be. Of the held-out rows, precision is the share of a "
+        "class's predictions that were right, and recall the share of the class that was found."
+    )
+    table = study.held_out.per_class.copy()
+    table.insert(0, "prior", study.model.priors_)
     yield Section("Each class", text, table)
     for name, result in ("Held-out", held_out), ("Cross-validated", study.checks.get("cross_validation")):
         if result:

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ..data import Unknowns
+from ..diagnostics import Diagnostic
 from ..evaluation.statistics import axis_names
 from .analysis import Analysis
 from .predictor import prediction_table
@@ -47,6 +48,13 @@ def reasons(study: Analysis, new: Unknowns) -> pd.DataFrame:
 def features(study: Analysis) -> pd.DataFrame:
     """Each feature's own test, the strongest first."""
     return study.feature_tests.ranked().reset_index()
+
+
+def notes_of_checks(study: Analysis) -> list[Diagnostic]:
+    """Once each, and without those that are among the study's own warnings."""
+    notes = (note for result in study.checks.values() for note in getattr(result, "notes", ()))
+    warnings = study.warnings
+    return [note for note in dict.fromkeys(notes) if note not in warnings]
 
 
 def _labelled(study: Analysis) -> pd.DataFrame:

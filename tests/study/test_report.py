@@ -78,7 +78,7 @@ def test_the_report_has_the_search_the_priors_the_threshold_and_the_mistakes():
     assert table_under("What was tried", study.report()).index.tolist() == study.search.titles
     study = study.with_sensitivity(0.98, "malignant")
     html = study.report()
-    assert f"at least {study.model.threshold['malignant']:.3g}" in html
+    assert f"from a probability of {study.model.threshold['malignant']:.3g}" in html
     assert table_under("Each class", html)["prior"].tolist() == [0.5, 0.5]
     listed = table_under("Held-out samples to look at", html)
     assert (listed["class"] != listed["predicted"]).sum() == min(15, np.sum(~study.held_out.is_correct))
