@@ -56,10 +56,9 @@ class Gaussian:
     @classmethod
     def fit(cls, X: np.ndarray) -> Gaussian:
         """From rows that may have gaps, by filling them and refitting in turn, as the EM algorithm does."""
+        X = _enough(X)
         mean, variance = column_moments(X)
-        deviation, (n, p) = np.sqrt(variance), X.shape
-        if n > _ENOUGH_ROWS:
-            X = X[subsample(n, _ENOUGH_ROWS)]
+        deviation, p = np.sqrt(variance), X.shape[1]
         rank = max(min(p, len(X) // _ROWS_A_FACTOR, max(_LOADINGS // p, _LEAST_RANK)), 1)
         Z = (X - mean) * _inverse(deviation)
         gaps = np.isnan(Z)
@@ -75,10 +74,7 @@ class Gaussian:
             if np.sum((Z[gaps] - before) ** 2) < _SETTLED**2 * Z.size:
                 break
             unknown = standard._unit**2 / (1 - np.sum(standard._U**2, axis=1))
-        if n <= _ENOUGH_ROWS:  # The rows that have a value in a column may not be typical of all.
-            mean = mean + deviation * Z.mean(axis=0)
-        # A rare level may be absent from a subsample, and then keeps the deviation of all rows.
-        return cls(mean, deviation * np.where(spread > 0, spread, 1), standard.loadings)
+        return cls(mean + deviation * Z.mean(axis=0), deviation * spread, standard.loadings)
 
     def fill(self, X: np.ndarray) -> np.ndarray:
         """Replace each NaN of X, in place, by its expectation given the rest of its row."""
@@ -156,6 +152,10 @@ class Gaussian:
                 yield _Batch(some, places, gain[which])
 
 
+def _enough(X: np.ndarray) -> np.ndarray:
+    return X if len(X) <= _ENOUGH_ROWS else X[subsample(len(X), _ENOUGH_ROWS)]
+
+
 def _loadings(Z: np.ndarray, spread: np.ndarray, rank: int) -> np.ndarray:
     """The leading principal directions of the correlations, shrunk by as much as chance explains of them."""
     (n, p), scale, varying = Z.shape, _inverse(spread) / np.sqrt(len(Z)), np.count_nonzero(spread)
@@ -188,6 +188,8 @@ class LazyGaussian:
     """Fitted when it is first needed, so that complete data never pays for it. Until then it holds X."""
 
     def __init__(self, source: np.ndarray | Gaussian) -> None:
+        if isinstance(source, np.ndarray) and len(source) > 4 * _ENOUGH_ROWS:
+            source = _enough(source)  # A copy of these is cheaper than keeping all alive.
         self._source = source
 
     def get(self) -> Gaussian:

@@ -66,10 +66,6 @@ class Classification:
         return Diagnostic(text, "doubts", "warning" if grave else "note")
 
     @property
-    def far(self) -> np.ndarray:
-        return np.flatnonzero(self.table["typicality"] < doubts.FAR)
-
-    @property
     def confusion(self) -> pd.DataFrame | None:
         """True classes down, predicted classes across."""
         if (result := self.evaluation) is None:
@@ -406,9 +402,7 @@ class Predictor:
         width = len(self.columns.feature_names)
         try:
             new = new if sparse.issparse(new) else np.atleast_2d(new)
-            X = check_array(
-                new, accept_sparse="csr", dtype=(np.float64, np.float32), ensure_all_finite="allow-nan"
-            )
+            X = check_array(new, accept_sparse="csr", dtype=float, ensure_all_finite="allow-nan")
         except (ValueError, TypeError) as error:
             raise Refusal(f"The new samples are not a matrix of numbers: {error}") from error
         if X.shape[1] != width:
