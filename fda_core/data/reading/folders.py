@@ -8,6 +8,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path, PurePath, PurePosixPath
 from typing import IO
 from zipfile import ZipInfo
@@ -72,7 +73,8 @@ class Folder:
             file if isinstance(file, str | os.PathLike) else getattr(file, "name", "file") for file in files
         ]
         places = [PurePath(str(name)).parts for name in given]
-        depth = len(os.path.commonprefix([place[:-1] for place in places]))
+        levels = zip(*(place[:-1] for place in places), strict=False)
+        depth = len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
         contents: dict[str, bytes] = {}
         size = 0
         for file, place in zip(files, places, strict=True):

@@ -67,7 +67,7 @@ def read(utf8: bytes, options: Options) -> Table:
     ]
     codes = numbers[:, worded]
     if is_sparse:
-        check_padding(*codes.shape, numbers.nnz)
+        check_padding(codes.shape[0], len(worded), numbers.nnz)
         codes = codes.toarray()
         rows, places = np.indices(codes.shape).reshape(2, -1)
         numbers = numbers + triplets(
