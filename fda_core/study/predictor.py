@@ -91,11 +91,10 @@ class Classification:
 
 
 def prediction_table(
-    names: np.ndarray, classes: np.ndarray, logits: np.ndarray, predicted: np.ndarray | None = None
+    names: np.ndarray, classes: np.ndarray, logits: np.ndarray, predicted: np.ndarray
 ) -> pd.DataFrame:
-    """`predicted` has the codes that the rule gives. Without a threshold they are the most probable ones."""
+    """`predicted` has the codes that the rule gives, which a threshold may take from the most probable."""
     posteriors = softmax(logits, axis=1)
-    predicted = logits.argmax(axis=1) if predicted is None else predicted
     own = posteriors[np.arange(len(predicted)), predicted]
     best = pd.DataFrame({"sample": names, "predicted": classes[predicted], "posterior": own})
     return best.join(pd.DataFrame(posteriors, columns=[f"P({name})" for name in classes]))
