@@ -1,6 +1,7 @@
 """Every field of a `.fisher` file, with its type, shape and range. A file passes this before it is used.
 
-The sizes: n rows of p features, of which the model takes d, in c classes on q axes. A kernel maps the d to m.
+The sizes: n rows of p features, of which the model takes d, in c classes on q axes.
+A kernel maps the d, or their projection to r, to m.
 """
 
 from functools import partial
@@ -122,6 +123,7 @@ MODEL = {
     "explained_variance_ratio": Shares("q"),
     "delta": Unsigned(),
     "gamma": Maybe(Unsigned()),
+    "n_features": Maybe(Counts()),
     "sketch_size": Maybe(Counts()),
     "rank": Maybe(Counts()),
     "n_iter": Maybe(Counts()),
@@ -129,8 +131,9 @@ MODEL = {
     "mean": Numbers("m"),
     "weights": Numbers("m q"),
     "origin": Maybe(Numbers("d")),
-    "landmarks": Maybe(Numbers("m d", may_be_sparse=True)),
-    "frequencies": Maybe(Numbers("d waves")),
+    "basis": Maybe(Numbers("d r")),
+    "landmarks": Maybe(Numbers("m r", may_be_sparse=True)),
+    "frequencies": Maybe(Numbers("r waves")),
     "phases": Maybe(Numbers("waves")),
     "rule": RULE,
 }

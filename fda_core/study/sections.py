@@ -63,7 +63,10 @@ def _predictions(study: Analysis) -> Iterator[Section]:
     table = study.held_out.per_class.copy()
     table.insert(0, "prior", study.model.priors_)
     yield Section("Each class", text, table)
-    for name, result in ("Held-out", held_out), ("Cross-validated", study.checks.get("cross_validation")):
+    for name, result in (
+        ("Held-out", study.held_out),
+        ("Cross-validated", study.checks.get("cross_validation")),
+    ):
         if result:
             counts = pd.DataFrame(result.confusion, result.classes, result.classes)
             yield Section(f"{name} confusion", "True classes down, predicted classes across.", counts)
