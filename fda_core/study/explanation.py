@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import numpy as np
-from sklearn.neighbors import NearestNeighbors
 
 from ..data import Preprocessor
 from ..data.statistics import dense
 from ..estimators import BaseFDA
-from ..numerics.rows import Matrix
 from ..numerics.rules import NeighborsRule
 from .incomplete import Scored, has_linear_axes
 
@@ -50,8 +48,8 @@ def terms(rows: Scored, preprocessor: Preprocessor, model: BaseFDA, pair: np.nda
     return weights * (dense(rows.X) - model.mean_)
 
 
-def nearest_rows(model: BaseFDA, X: Matrix, labelled: Matrix, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """The distances and numbers of each row's nearest `labelled` ones, as the model's kernel sees them."""
-    metric = "manhattan" if getattr(model, "kernel", None) == "laplacian" else "euclidean"
-    index = NearestNeighbors(algorithm="brute", metric=metric).fit(labelled)
-    return index.kneighbors(X, min(count, labelled.shape[0]))
+def metric(preprocessor: Preprocessor, model: BaseFDA) -> str:
+    """What makes two rows alike: for texts the words that they share, and otherwise what the kernel sees."""
+    if preprocessor.is_word_.all():
+        return "cosine"
+    return "manhattan" if getattr(model, "kernel", None) == "laplacian" else "euclidean"

@@ -41,7 +41,7 @@ def scored(preprocessor: Preprocessor, model: BaseFDA, given: Matrix) -> Scored:
     """The scores and logits of rows with the data's own features. Conditional filling widens the logits."""
     X, is_table = preprocessor.with_gaps(given), ~preprocessor.is_word_
     if not has_gaps(X) or (gaussian := preprocessor.gaussian) is None:
-        scores = np.asarray(model.transform(X))
+        scores = model.transform(X)
         none, q = np.zeros(0, int), scores.shape[1]
         no_gaps = np.zeros((0, is_table.sum()), bool)
         return Scored(X, scores, model.rule_.logits(scores), none, no_gaps, np.zeros((0, q, q)))
@@ -49,7 +49,7 @@ def scored(preprocessor: Preprocessor, model: BaseFDA, given: Matrix) -> Scored:
     gaps = np.isnan(dense(columns_of(X, np.flatnonzero(is_table))))
     incomplete = np.flatnonzero(gaps.any(axis=1))
     X, gaps = on_columns(X.copy(), is_table, gaussian.fill, as_dense=True), gaps[incomplete]
-    scores, slopes = np.asarray(model.transform(X)), None
+    scores, slopes = model.transform(X), None
     logits = model.rule_.logits(scores)
     if has_linear_axes(model) and isinstance(model.rule_, LinearRule) and is_table.all():
         uncertainty = gaussian.uncertainty(gaps, model.scalings_)

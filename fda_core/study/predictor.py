@@ -15,6 +15,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 from scipy.special import softmax
+from sklearn import config_context
+from sklearn.neighbors import NearestNeighbors
 from sklearn.utils import check_array
 
 from ..data import Dataset, Preprocessor, Unknowns, read_unknowns
@@ -37,6 +39,8 @@ from .typicality import Typicality
 
 _MOST_UNSEEN_CLASSES = 20
 """The confusion matrix counts any more as one, or a column of ids under the label's name would blow it up."""
+_on_arrays = config_context(transform_output="default")
+"""Whatever output the user has asked of scikit-learn's transformers."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,6 +119,7 @@ class Predictor:
     """None stands for the one that the model assumes."""
 
     @classmethod
+    @_on_arrays
     @one_blas_thread()
     def of(
         cls,
@@ -187,6 +192,7 @@ class Predictor:
             raise
         return replace(unknowns, X=self._widened(unknowns.X, places))
 
+    @_on_arrays
     @one_blas_thread()
     def classify(self, new: Any, labelled: Dataset | None = None, **options: Any) -> Classification:
         """Predict the class of each new sample, and say how far to trust it.
@@ -246,6 +252,7 @@ class Predictor:
                 notes[:0] = doubts.seen_warning(X[evaluation.rows], columns_of(labelled.X, needed))
         return Classification(table, unknowns.X, evaluation, notes)
 
+    @_on_arrays
     @one_blas_thread()
     def explain(self, new: Any, by_feature: bool = False, **options: Any) -> pd.DataFrame:
         """What each column adds to the log odds of the predicted class against the runner-up.
@@ -291,6 +298,7 @@ class Predictor:
         table.attrs["predicted"], table.attrs["runner_up"] = self.model.classes_[pairs].tolist()
         return table
 
+    @_on_arrays
     def nearest(self, new: Any, labelled: Dataset, count: int = 5, **options: Any) -> pd.DataFrame:
         """The `count` labelled samples that are most like each new one, after preprocessing.
 
@@ -301,9 +309,9 @@ class Predictor:
         """
         check_number("count", count, whole=True)
         unknowns, prepare = self.read(new, **options), self.preprocessor.transform
-        distances, rows = explanation.nearest_rows(
-            self.model, prepare(unknowns.X), prepare(labelled.X), count
-        )
+        metric = explanation.metric(self.preprocessor, self.model)
+        index = NearestNeighbors(algorithm="brute", metric=metric).fit(prepare(labelled.X))
+        distances, rows = index.kneighbors(prepare(unknowns.X), min(count, len(labelled.y)))
         n, count = rows.shape
         return pd.DataFrame(
             {

@@ -66,7 +66,7 @@ class Tail:
         within = np.exp(np.interp(distances, [0, *self.distances], np.log([1, *self.chances])))
         # An exponential tail whose rate is known only from a few rows.
         beyond = np.maximum(distances - self.distances[-1], 0) / self.excess
-        return within * (1 + beyond / _TAIL_ROWS) ** -_TAIL_ROWS
+        return np.nan_to_num(within * (1 + beyond / _TAIL_ROWS) ** -_TAIL_ROWS)  # NaN is from overflow.
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,7 +112,7 @@ class Typicality:
                 return cls.assumed(model)
             rows, scores, off = map(np.concatenate, zip(*folds, strict=True))
         features = preprocessor.transform(data.X[rows]) if has_features else np.zeros((len(rows), 0))
-        scores = np.asarray(model.transform(features)) if scores is None else scores
+        scores = model.transform(features) if scores is None else scores
         points, codes = np.hstack([scores[:, :n_axes], features]), codes[rows]
         gaps = np.zeros(points.shape, bool)
         if has_features:
@@ -152,6 +152,7 @@ class Typicality:
         kinds: dict[str, Any] = {"near": Tail, "off_axes": Tail, "gaussian": Gaussian}
         return cls(**{**state, **{key: state[key] and kind(**state[key]) for key, kind in kinds.items()}})
 
+    @np.errstate(over="ignore", invalid="ignore")
     def __call__(self, rows: Scored, preprocessor: Preprocessor, model: BaseFDA) -> np.ndarray:
         """The chance that a true member lies at least as far out as each row."""
         likeliest, k, some = rows.logits.argmax(axis=1), self.n_axes, rows.incomplete
@@ -270,7 +271,7 @@ def _refits(
                 usual = off.sum() / measured.sum()
                 off = usual * _as_if_complete(off / usual, measured)
         own, target = np.searchsorted(present, codes[test]), model.centroids_[present]
-        residuals = np.asarray(fold.transform(new)) - fold.centroids_[own]
+        residuals = fold.transform(new) - fold.centroids_[own]
         yield test, target[own] + residuals @ _rotation(fold.centroids_, target, sizes), off
 
 

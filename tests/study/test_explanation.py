@@ -91,7 +91,8 @@ def test_raw_texts_are_classified_and_explained_by_their_words():
     for new in texts, pd.Series(texts), np.array(texts):
         table = study.predict(new)
         assert table["predicted"].tolist()[:2] == ["0", "2"] and "no known words" in table["doubt"][2]
-    assert study.predictor.explain(texts[:1], by_feature=True).iloc[0].idxmax().split()[-1] in WORDS[0]
+    assert set(study.nearest(texts[:1])["distance"] < 1) == {True}
+    assert study.explain(texts[:1], by_feature=True).iloc[0].idxmax().split()[-1] in WORDS[0]
 
 
 def test_a_model_alone_keeps_no_word_that_only_one_text_had():

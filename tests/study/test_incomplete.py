@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn import config_context
 from sklearn.metrics import log_loss
 
 from fda_core import Study, read_dataset
@@ -74,3 +75,10 @@ def test_a_prediction_does_not_depend_on_the_other_rows_of_its_file(method):
     np.testing.assert_allclose(
         alone.select_dtypes("number"), study.predict(new).select_dtypes("number"), atol=1e-6
     )
+
+
+def test_asking_scikit_learn_for_data_frames_changes_nothing():
+    labelled, new = bones(60, 1, p=40), bones(5, 2, p=40).assign(m0=np.nan)
+    with config_context(transform_output="pandas"):
+        ours = probabilities(fitted(labelled, "kernel"), new)
+    np.testing.assert_allclose(ours, probabilities(fitted(labelled, "kernel"), new))
