@@ -9,7 +9,7 @@ from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, Normalizer, Robust
 from ..data import Preprocessor
 from ..estimators import BaseFDA
 from ..estimators.factorization import Components
-from ..numerics.axes import WEAK, residual_share
+from ..numerics.axes import WEAK, leading_eigenpairs, residual_share
 from ..numerics.calibration import LEAST_RESIDUAL_SHARE, OutOfSample
 from ..numerics.rows import take
 from ..numerics.rules import LinearRule
@@ -73,7 +73,7 @@ def _predict(
     G = (np.sqrt(values) / (values + deltas[:, None] ** 2))[:, :, None] * fitted
 
     factor = np.sqrt(values / (values + deltas[:, None] ** 2))[:, :, None] * fitted
-    eigenvalues, rotation = _leading(factor, estimator.n_components)
+    eigenvalues, rotation = leading_eigenpairs(factor, estimator.n_components)
     variances = eigenvalues * (1 - eigenvalues) * (n / np.maximum(n - present, 1))[:, None]
     is_axis = (eigenvalues > WEAK * eigenvalues[:, :1]) & (variances > 0)
     rotation = rotation * (is_axis / np.sqrt(np.where(is_axis, variances, 1)))[:, None]
@@ -102,16 +102,3 @@ def _predict(
     )
     is_close = np.any(best - second <= 1e-6 * size + 1e-13 * (1 + np.abs(best)), axis=1)
     return logits.argmax(axis=2), is_close | is_unsure
-
-
-def _leading(factor: np.ndarray, count: int | None) -> tuple[np.ndarray, np.ndarray]:
-    """The eigenpairs of factorᵀ factor, largest first, from its shorter side.
-
-    With more classes than components, the longer side would cost the cube of the classes.
-    """
-    if factor.shape[1] >= factor.shape[2]:
-        values, vectors = np.linalg.eigh(factor.mT @ factor)
-    else:
-        values, vectors = np.linalg.eigh(factor @ factor.mT)
-        vectors = factor.mT @ vectors / np.sqrt(np.where(values > 0, values, np.inf))[:, None]
-    return values[:, ::-1][:, :count], vectors[:, :, ::-1][:, :, :count]

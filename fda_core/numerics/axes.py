@@ -151,6 +151,19 @@ def whitening(square: np.ndarray, tolerance: float = 1e-14) -> np.ndarray:
     return vectors[:, kept] / np.sqrt(values[kept])
 
 
+def leading_eigenpairs(factor: np.ndarray, count: int | None) -> tuple[np.ndarray, np.ndarray]:
+    """The eigenpairs of factorᵀ factor, largest first, from its shorter side.
+
+    With more classes than components, the longer side would cost the cube of the classes.
+    """
+    if factor.shape[-2] >= factor.shape[-1]:
+        values, vectors = np.linalg.eigh(factor.mT @ factor)
+    else:
+        values, vectors = np.linalg.eigh(factor @ factor.mT)
+        vectors = factor.mT @ vectors / np.sqrt(np.where(values > 0, values, np.inf))[..., None, :]
+    return values[..., ::-1][..., :count], vectors[..., ::-1][..., :count]
+
+
 def _square(A: np.ndarray) -> np.ndarray:
     return A.T @ A
 

@@ -7,10 +7,11 @@ can afford: a spectrum gives the error at every δ at once (`scan`), and other s
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
-from .axes import Span, residual_share
+from .axes import Span, leading_eigenpairs, residual_share
 
 _STEPS_PER_DECADE = 8
 _STRIDE = 4
@@ -21,44 +22,47 @@ _LEAST_DIRECTIONS = 40
 
 
 
-def _criterion(squares: np.ndarray, products: np.ndarray, total: np.ndarray | float) -> np.ndarray:
-    """The share of the targets y that out-of-sample predictions miss, once they are scaled to fit best.
+class Sums(NamedTuple):
+    """Over rows, of the targets y and their out-of-sample residuals r. The last dimension is the axis."""
 
-    Calibration undoes a ridge's shrinkage, so that is no error. The sums are of r², r·y and y², where r are
-    the residuals.
-    """
-    fit, size = total - products, total - 2 * products + squares
-    return np.where(fit > 0, np.maximum(total * squares - products**2, 0) / np.maximum(total * size, 1e-300), 1)
+    rr: np.ndarray
+    ry: np.ndarray
+    yy: np.ndarray | float
 
+    def about_fixed_intercept(self, n: float) -> Sums:
+        """Leaving a row out moves the intercept away from it by y/(n − 1), which is no error of the axes."""
+        shift = 1 / (n - 1)
+        return Sums(self.rr - 2 * shift * self.ry + shift**2 * self.yy, self.ry - shift * self.yy, self.yy)
 
-def _left_out(squares: np.ndarray, products: np.ndarray, total: np.ndarray | float, n: float) -> np.ndarray:
-    """Leaving a row out moves the intercept away from it by y/(n − 1), which is no error of the axes."""
-    shift = 1 / (n - 1)
-    return _criterion(squares - 2 * shift * products + shift**2 * total, products - shift * total, total)
+    def error(self, n_classes: np.ndarray | int) -> np.ndarray:
+        """The log of Wilks' Λ out of sample: the product over axes of the share of the target that is missed.
+
+        Calibration undoes a ridge's shrinkage, so predictions are first scaled to fit best. An axis that
+        misses only 1/c² holds even c classes in a row apart, so more precision than that counts for little.
+        """
+        rr, ry, yy = self
+        missed = np.maximum(yy * rr - ry**2, 0) / np.maximum(yy * (yy - 2 * ry + rr), 1e-300)
+        enough = 1 / np.asarray(n_classes)[..., None] ** 2.0
+        return np.log((np.where(yy - ry > 1e-9 * yy, missed, 1) + enough) / (1 + enough)).sum(axis=-1)
 
 
 def prediction_error(span: Span) -> float:
     """The error of a ridge fit on its held-out rows or, if it has none, on each row left out in turn."""
-    n, total, targets = span.counts.sum(), len(span.counts) - 1, span.class_targets()
-    shares = span.counts / n
-    out_of_reach = max(total - shares @ np.sum(targets**2, axis=1), 0) * (targets.shape[1] < total)
+    n, shares, targets = span.counts.sum(), span.counts / span.counts.sum(), span.class_targets()
+    turn = np.linalg.eigh(targets.T @ (shares[:, None] * span.centroids))[1]
+    targets = targets @ turn
     if span.held_out is not None:
-        aims = targets[span.held_out.codes]
-        residuals = aims - span.held_out.scores
-        sums = (
-            np.vdot(A, B) / len(aims) + out_of_reach
-            for A, B in [(residuals, residuals), (residuals, aims), (aims, aims)]
-        )
-        return float(_criterion(*sums))
-    residuals, kept = targets - span.centroids, residual_share(span.degrees_of_freedom(), n)
-    squares = shares @ np.sum(residuals**2, axis=1) + span.within.trace() + out_of_reach
-    products = shares @ np.sum(residuals * targets, axis=1) + out_of_reach
-    return float(_left_out(squares / kept**2, products / kept, total, n))
+        y = targets[span.held_out.codes]
+        r = y - span.held_out.scores @ turn
+        return float(Sums(np.mean(r * r, 0), np.mean(r * y, 0), np.mean(y * y, 0)).error(len(shares)))
+    r, kept = targets - span.centroids @ turn, residual_share(span.degrees_of_freedom(), n)
+    rr = shares @ r**2 + np.sum(turn * (span.within @ turn), axis=0)
+    return float(Sums(rr / kept**2, shares @ (r * targets) / kept, 1).about_fixed_intercept(n).error(len(shares)))
 
 
 def best_delta(deltas: np.ndarray, errors: np.ndarray) -> np.ndarray:
     """The δ with the least error. `deltas` fall, so a tie within rounding goes to the largest."""
-    return deltas[np.argmax(errors <= errors.min(axis=-1, keepdims=True) * (1 + 1e-9), axis=-1)]
+    return deltas[np.argmax(errors <= errors.min(axis=-1, keepdims=True) + 1e-9, axis=-1)]
 
 
 def scan(
@@ -83,11 +87,13 @@ def scan(
     if len(values) == 0:
         return np.zeros(fitted.shape[:-2])
     deltas, unfitted = _grid(values, n)
+    # The targets are turned to the axes of the least δ, and those serve for all.
+    turn = leading_eigenpairs(np.sqrt(1 - unfitted[:, :1]) * fitted, np.max(n_classes) - 1)[1]
     if rows is None:
-        sums = _with_mean_leverage(unfitted, fitted, n, n_classes)
+        sums = _with_mean_leverage(unfitted, fitted @ turn, n)
     else:
-        sums = _with_own_leverages(unfitted, fitted, n, *rows)
-    return best_delta(deltas, _left_out(*sums, n))
+        sums = _with_own_leverages(unfitted, fitted @ turn, n, rows[0], rows[1] @ turn)
+    return best_delta(deltas, sums.about_fixed_intercept(n).error(np.asarray(n_classes)[..., None]))
 
 
 def _grid(values: np.ndarray, n: int) -> tuple[np.ndarray, np.ndarray]:
@@ -105,21 +111,12 @@ def _grid(values: np.ndarray, n: int) -> tuple[np.ndarray, np.ndarray]:
     return deltas[is_sound], unfitted[:, is_sound]
 
 
-Sums = tuple[np.ndarray, np.ndarray, np.ndarray]
-
-
-def _with_mean_leverage(
-    unfitted: np.ndarray, fitted: np.ndarray, n: int, n_classes: np.ndarray | int
-) -> Sums:
-    spare, total = max(n - 1 - len(unfitted), 0), np.asarray(n_classes - 1)[..., None]
-    explained = np.sum(fitted**2, axis=-1)
-    out_of_reach = np.maximum(total - explained.sum(axis=-1, keepdims=True), 0) if spare else 0
-    kept = (spare + unfitted.sum(axis=0)) / n
-    return (
-        (out_of_reach + explained @ unfitted**2) / kept**2,
-        (out_of_reach + explained @ unfitted) / kept,
-        total,
-    )
+def _with_mean_leverage(unfitted: np.ndarray, fitted: np.ndarray, n: int) -> Sums:
+    spare, explained = max(n - 1 - len(unfitted), 0), fitted**2
+    out_of_reach = np.maximum(1 - explained.sum(axis=-2, keepdims=True), 0) if spare else 0
+    kept = (spare + unfitted.sum(axis=0)[:, None]) / n
+    rr, ry = (out_of_reach + np.tensordot(explained, unfitted**power, (-2, 0)).mT for power in (2, 1))
+    return Sums(rr / kept**2, ry / kept, 1)
 
 
 def _with_own_leverages(
@@ -140,9 +137,9 @@ def _with_own_leverages(
         squares.append(own**-2 @ np.square(residuals, out=residuals))
 
     def by_labelling(sums: list[np.ndarray]) -> np.ndarray:
-        return np.stack(sums, -1).reshape(*fitted.shape[1:], -1).sum(axis=-2)
+        return np.stack(sums, -1).reshape(*fitted.shape[1:], -1).mT
 
-    return by_labelling(squares), by_labelling(products), by_labelling([np.sum(aims**2, axis=0)])
+    return Sums(*map(by_labelling, [squares, products, [np.sum(aims**2, axis=0)]]))
 
 
 def search(
@@ -179,7 +176,7 @@ def search(
         return float(start * STEP**best)
     shifts = np.arange(_STRIDE // 2, -_STRIDE // 2 - 1, -1) / _STRIDE
     parabola = at(best) + (above - below) / 2 * shifts + (above + below) / 2 * shifts**2
-    return float(best_delta(start * STEP ** (best + shifts), np.maximum(parabola, 0)))
+    return float(best_delta(start * STEP ** (best + shifts), parabola))
 
 
 def _downhill(error: Callable[[int], float], step: int, lowest: int, highest: int) -> int:
