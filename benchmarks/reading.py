@@ -2,7 +2,7 @@
 
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,6 +13,7 @@ import pandas as pd
 
 from fda_core import read_dataset
 from fda_core.comparison.verdict import duration
+from fda_core.data import read_unknowns
 
 from .measuring import Table, measure_in_turns, megabytes
 
@@ -44,13 +45,38 @@ def reading() -> Table:
             yield [title, f"{path.stat().st_size / 1e3:,.0f} kB", f"{outcome} in {time}", "", "", peak]
 
 
+def new_samples(sizes: tuple[int, int] = (20_000, 200_000)) -> Table:
+    """Each must take about ten times as long on ten times the rows."""
+    yield ["Work", *(f"{n:,} rows" for n in sizes), "Ratio"]
+    works = [_growing_works(n) for n in sizes]
+    for title in works[0]:
+        small, large = (run.seconds for run in measure_in_turns([of_size[title] for of_size in works]))
+        yield [title, duration(small), duration(large), f"{large / small:.1f}×"]
+
+
+def _growing_works(n: int) -> dict[str, Callable[[], object]]:
+    rng = np.random.default_rng(0)
+    numbers = pd.DataFrame(rng.normal(size=(n, 5))).add_prefix("x")
+    mixed = numbers.assign(soil=rng.choice(list("abcdef"), n), label=rng.choice(["a", "b"], n))
+    data, distinct = read_dataset(mixed[:1000]), [f"v{i}" for i in range(n)]
+    subjects = numbers.assign(pot=np.arange(n) // 4, label=np.arange(n) // 4 % 2)
+    texts = [" ".join(f"w{k}" for k in row) for row in rng.zipf(1.5, (n, 12))]
+    return {
+        "New samples, each with a label of its own": partial(
+            read_unknowns, mixed.assign(label=distinct), data
+        ),
+        "Finding subjects of four samples each": partial(read_dataset, subjects),
+        "Counting the words of texts": partial(read_dataset, mixed[["label"]].assign(text=texts)),
+    }
+
+
 def _large_files(path: Path) -> Iterator[tuple[str, Path]]:
     rng = np.random.default_rng(0)
     for n, p, has_ids in (200, 50_000, False), (500_000, 20, False), (500_000, 20, True):
         table = pd.DataFrame(rng.normal(size=(n, p)).round(5)).add_prefix("x")
         table = table.assign(label=rng.choice(["a", "b"], n)).rename(index="s{}".format)
         table.to_csv(path, index=has_ids)
-        yield f"CSV, {n:,} × {p:,}" + ", with text ids" * has_ids, path
+        yield f"CSV, {n:,} × {p:,}" + (", with text ids" if has_ids else ""), path
 
 
 def _small_files(folder: Path) -> Iterator[tuple[str, Path]]:

@@ -11,7 +11,7 @@ import io
 import re
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from importlib.util import find_spec
 from itertools import islice
@@ -48,15 +48,6 @@ def is_many(name: str) -> bool:
     if Path(name).is_dir():
         return not holds_items(name)
     return not Path(name).exists() and any(sign in name for sign in "*?[")
-
-
-@dataclass(frozen=True)
-class Roles:
-    label: str
-    features: list[str]
-    id: str | None
-    group: str | None
-    notes: list[str]
 
 
 class Parts:
@@ -124,20 +115,6 @@ class Parts:
         return self._frame(
             data, [name for name in (data.id_column, data.label_column) if name in self.columns]
         )
-
-    def head(self) -> pd.DataFrame:
-        return pd.DataFrame(columns=self.columns)
-
-    def roles(self, **roles: Any) -> Roles:
-        d = self.sample(**roles)
-        numeric = [name for name in d.columns if name not in d.categories]
-        return Roles(d.label_column or "", numeric, d.id_column, d.group_column, list(d.notes))
-
-    def frame(self, numbers: Any, texts: Any) -> Any:
-        import dask.dataframe as dd
-
-        frames = [self._lazy(file, list(numbers), list(texts)) for file in self._headers]
-        return dd.concat(frames) if len(frames) > 1 else frames[0]
 
     def _frame(self, data: Dataset, keys: list[Any]) -> Any:
         """Each file may have the columns in its own order."""

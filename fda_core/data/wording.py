@@ -9,10 +9,7 @@ import numpy as np
 
 def listed(items: Sequence | np.ndarray, most: int = 6) -> str:
     """'a', 'b' and 3 more. Text is quoted and kept short; numbers are bare."""
-    shown = [
-        f"'{item[:60]}{'…' * (len(item) > 60)}'" if isinstance(item, str) else str(item)
-        for item in items[:most]
-    ]
+    shown = [f"'{_shortened(item)}'" if isinstance(item, str) else str(item) for item in items[:most]]
     if len(items) > most:
         shown.append(f"{len(items) - most:,} more")
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
@@ -25,3 +22,7 @@ def counted(count: int | np.integer, noun: str) -> str:
 def named(noun: str, items: Sequence | np.ndarray) -> str:
     """row 3, or rows 3 and 4."""
     return f"{counted(len(items), noun).partition(' ')[2]} {listed(items)}"
+
+
+def _shortened(text: str) -> str:
+    return f"{text[:60]}…" if len(text) > 60 else text

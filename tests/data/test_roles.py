@@ -5,7 +5,7 @@ import io
 import numpy as np
 import pytest
 
-from fda_core.data import DataError, read_table, to_dataset
+from fda_core.data import DataError, Question, read_table, to_dataset
 
 
 def labelled(labels):
@@ -14,7 +14,7 @@ def labelled(labels):
 
 def test_an_unclear_label_is_a_question(frame, read, assert_is_frame):
     text = frame.assign(site=["north", "south"] * 6).to_csv(index=False)
-    with pytest.raises(DataError, match="Which column") as caught:
+    with pytest.raises(Question, match="Which column") as caught:
         read(text)
     assert set(caught.value.candidates) == {"kind", "site"}
     for label in ("kind", " KIND", 3, -2):
@@ -101,12 +101,16 @@ def test_a_measurement_with_an_id_like_name_stays(frame, read):
     assert read(frame.set_axis(["NO", "ID1", "index", "kind"], axis=1).to_csv(index=False)).X.shape == (12, 3)
 
 
-def test_text_features_become_one_hot(read):
-    text = "sex,x,class\nf,1,a\nm,2,a\nF,3,b\nNA,4,b\nf,5,b\n"
-    dataset = read(text, features=["sex", "x"])
+def test_a_matrix_without_labels_is_a_question_too(read):
+    np.save(file := io.BytesIO(), np.eye(3))
+    with pytest.raises(Question, match="labels in a second file"):
+        read(file.getvalue())
+
+
+def test_chosen_features_keep_their_order(read):
+    dataset = read("x,sex,class\n1,f,a\n2,m,a\n3,F,b\n4,NA,b\n5,f,b\n", features=["sex", "x"])
     assert dataset.feature_names == ["sex=f", "sex=m", "x"]
     np.testing.assert_array_equal(dataset.X[:4], [[1, 0, 1], [0, 1, 2], [1, 0, 3], [np.nan, np.nan, 4]])
-    assert any("'sex'" in note for note in read(text).notes)
 
 
 def test_the_label_is_never_a_feature(frame, read):

@@ -34,6 +34,12 @@ def test_files_without_headers_line_up_with_or_without_the_label(text, read):
     assert read_unknowns(io.StringIO(text), dataset).X.tolist() == [[5, 6], [7, 8]]
 
 
+@pytest.mark.parametrize("text", ["red,dry\n", "red,dry\ngreen,wet\n"])
+def test_categories_without_a_header_line_up_by_order(text, read):
+    dataset = read("a,red,dry\nb,green,dry\na,green,wet\nb,red,wet\n", 0)
+    assert read_unknowns(io.StringIO(text), dataset).X[0].tolist() == [0, 1, 1, 0]
+
+
 def test_libsvm_need_not_mention_every_feature(read):
     dataset = read("1 1:1 4:2\n1 2:1\n2 3:1\n")
     assert read_unknowns(io.StringIO("0 2:7\n"), dataset).X.toarray().tolist() == [[0, 7, 0, 0]]

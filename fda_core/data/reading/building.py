@@ -237,4 +237,4 @@ def sample_names(table: Table, id_at: int | None) -> np.ndarray:
 
 def _several(items: Sequence | None) -> list | None:
     """One name will do for a list of one, and an empty list is no wish."""
-    return None if items is None else [items] if isinstance(items, str | int) else list(items) or None
+    return None if items is None else [items] if np.isscalar(items) else list(items) or None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from collections.abc import Collection
 
 _LABEL = r"(class|label|target)(e?s|e)?( (name|label|id|code))?|gnd|klasse|clase"
 _LIKELY_LABEL = (
@@ -49,6 +50,11 @@ def name_key(name: str) -> str | float:
 def _is(pattern: str, name: str) -> bool:
     words = re.sub(r"[\W_]+", " ", re.sub("(?<=[a-z])(?=[A-Z])", " ", name[:80].replace("#", " no")))
     return re.fullmatch(pattern, words.strip().lower()) is not None
+
+
+def are_positions(names: Collection[str]) -> bool:
+    """Whether these are the names that columns get when their file has no header."""
+    return len(names) > 0 and all(re.fullmatch(r"column \d+", name) for name in names)
 
 
 def label_rank(name: str) -> int:

@@ -20,6 +20,7 @@ from .layout.grid import Grid
 from .names import name_key
 
 TRANSPOSED = "Read the samples from the columns, and the features from the rows."
+_FEW_ROWS = 5000
 _EDGE, _LABEL_STARTS = 100, ("cla", "lab", "tar", "gnd", "kla")
 
 
@@ -102,13 +103,22 @@ class Table:
 
     def text(self, j: int, rows: slice = slice(None)) -> np.ndarray:
         """A gap is the empty string."""
+        if len(self) <= _FEW_ROWS and self.kinds[j] == "text":
+            codes, distinct = self.factorized(j)
+            return distinct[codes[rows]]
         if rows != slice(None):
             return self._strings(j, rows)
         return self._remembered(("text", j), lambda: self._strings(j, rows)).copy()
 
     def factorized(self, j: int) -> tuple[np.ndarray, np.ndarray]:
         """As `pd.factorize` of the text, without making a string for each row. Do not change the result."""
-        return self._remembered(("codes", j), lambda: self._factorized(j))
+        if j not in self._factors:
+            codes, distinct = self._remembered(("codes", j), lambda: self._factorized(j))
+            if len(distinct) > 256:
+                return codes, distinct
+            self._factors[j] = codes.astype(np.uint8), distinct
+        codes, distinct = self._factors[j]
+        return codes.astype(np.intp), distinct
 
     def _remembered(self, key: tuple[str, int], compute: Callable[[], Any]) -> Any:
         """Finding a role looks at one column several times."""
@@ -120,7 +130,7 @@ class Table:
 
     def _factorized(self, j: int) -> tuple[np.ndarray, np.ndarray]:
         if not (isinstance(self.texts, Grid) and j < self.texts.at.shape[1]):
-            return pd.factorize(self.text(j))
+            return pd.factorize(self._strings(j, slice(None)))
         places, strings = self.texts.coded(self.texts.at[:, j])
         codes, distinct = pd.factorize(strings)
         return codes[places], distinct
@@ -199,6 +209,11 @@ class Table:
             return sorted(self.texts)
         kinds = self.texts.kinds
         return np.flatnonzero(((kinds == WORD) | (kinds == CENSORED)).any(axis=0)).tolist()
+
+    @cached_property
+    def _factors(self) -> dict[int, tuple[np.ndarray, np.ndarray]]:
+        """Of the columns with few levels, which take a byte a cell. There may be thousands."""
+        return {}
 
     @cached_property
     def _recent(self) -> dict[tuple[str, int], Any]:

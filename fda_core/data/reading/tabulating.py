@@ -46,7 +46,8 @@ def to_table(grid: Grid, options: Options, notes: list[str]) -> Table:
     grid = grid.columns(filled)
 
     is_turned = samples_in_columns(grid, options)
-    notes += [TRANSPOSED] * is_turned
+    if is_turned:
+        notes.append(TRANSPOSED)
     names, body, header_place = split_header(grid.T if is_turned else grid, options, is_turned, notes)
     if not len(body):
         raise DataError("The file has one line of text and no data below it. Choose one that holds a table.")

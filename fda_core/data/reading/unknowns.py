@@ -17,6 +17,7 @@ from ..limits import DataError
 from ..wording import counted, listed, named
 from .building import as_diagnostics, sample_names
 from .files import FileOrFrame
+from .names import are_positions
 from .options import PARSING
 from .parsing import read_table
 from .raw_text import text_table
@@ -144,7 +145,7 @@ def _match(table: Table, dataset: Dataset, notes: list[str]) -> list[int]:
     found = [table.find(name) for name in wanted]
     missing = [name for name, j in zip(wanted, found, strict=True) if j is None]
     is_nameless = len(table.unnamed) >= len(table.columns) - len(table.declared.annotations)
-    if is_nameless or all(re.fullmatch(r"column \d+", name) for name in wanted):
+    if is_nameless or are_positions(wanted):
         has_words = bool(dataset.categories or dataset.vocabularies)
         usable = [j for j, kind in enumerate(table.kinds) if kind != "text" or has_words]
         usable = [j for j in usable if j not in table.declared.annotations]

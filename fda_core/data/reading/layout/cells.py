@@ -43,17 +43,21 @@ def matches(text: pa.Array, pattern: str) -> np.ndarray:
     return pc.match_substring_regex(text, f"(?i)^(?:{pattern})$").to_numpy(zero_copy_only=False)
 
 
-def pick(text: pa.ChunkedArray, places: np.ndarray) -> pa.Array:
-    """As `take`, which would first copy all the chunks into one."""
-    starts = np.cumsum([0, *map(len, text.chunks)])
+def pick(text: pa.ChunkedArray, places: np.ndarray, starts: np.ndarray | None = None) -> pa.Array:
+    """As `take`, which would first copy all the chunks into one. `starts` saves measuring them again."""
+    starts = chunk_starts(text) if starts is None else starts
     if np.any(places[1:] < places[:-1]):
         order = np.argsort(places, kind="stable")
-        return pick(text, places[order]).take(np.argsort(order, kind="stable"))
+        return pick(text, places[order], starts).take(np.argsort(order, kind="stable"))
     ends = np.searchsorted(places, starts)
     pieces = [
         text.chunk(k).take(places[ends[k] : ends[k + 1]] - starts[k]) for k in np.flatnonzero(np.diff(ends))
     ]
-    return pa.concat_arrays([pa.array([], TEXT), *pieces])
+    return pa.concat_arrays(pieces) if pieces else pa.array([], TEXT)
+
+
+def chunk_starts(text: pa.ChunkedArray) -> np.ndarray:
+    return np.cumsum([0, *map(len, text.chunks)])
 
 
 def trimmed(text: pa.Array) -> pa.Array:

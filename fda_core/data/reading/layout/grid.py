@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +12,18 @@ import pyarrow.compute as pc
 from ....runtime.parallel import run_all, slices
 from ...wording import named
 from ...writing import unescaped
-from .cells import NUMBER, WORD, Cells, floats, interpret, matches, number_pattern, pick, trimmed
+from .cells import (
+    NUMBER,
+    WORD,
+    Cells,
+    chunk_starts,
+    floats,
+    interpret,
+    matches,
+    number_pattern,
+    pick,
+    trimmed,
+)
 
 _SAMPLE = 40_000
 
@@ -62,11 +74,15 @@ class Grid:
 
     def coded(self, at: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each cell's place in a list of strings, which equal cells share unless they seem to be rare."""
-        cells = pick(self.cells.text, at)
+        cells = pick(self.cells.text, at, self._starts)
         if len(cells[:_SAMPLE].unique()) == _SAMPLE:
             return np.arange(len(cells)), _strings(cells)
         encoded = cells.dictionary_encode()
         return encoded.indices.to_numpy(), _strings(encoded.dictionary)
+
+    @cached_property
+    def _starts(self) -> np.ndarray:
+        return chunk_starts(self.cells.text)
 
     def text(self, at: np.ndarray) -> np.ndarray:
         codes, strings = self.coded(at)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ...wording import named
-from ..names import label_rank, may_name_an_id, names_an_id
+from ..names import are_positions, label_rank, may_name_an_id, names_an_id
 from ..options import Options, n_found
 from .cells import BLANK, CENSORED, NUMBER, WORD
 from .grid import Grid
@@ -131,6 +131,12 @@ def _repeats(values: np.ndarray) -> bool:
 
 def _has_header(top: Grid, options: Options) -> bool:
     first, is_word, is_number = top.row(0), top.kinds[0] == WORD, top.kinds[0] == NUMBER
+    # New samples for a table without a header may be all words, and too few to show that they repeat.
+    is_none_expected = are_positions(options.expected_columns) and not n_found(
+        options.expected_columns, first
+    )
+    if is_none_expected and (len(top) == 1 or not (top.kinds == NUMBER).any()):
+        return False
     if len(top) == 1:
         return bool(is_word.sum() > len(first) / 2)
     is_numeric = top.rows(slice(1, None)).mostly_numbers()

@@ -213,7 +213,8 @@ def _indicators(table: Table, j: int, coding: Coding, notes: list[str]) -> tuple
     parts = [cell.split("/") if j in coding.genotypes else [cell] for cell in cells]
     owners = np.repeat(np.arange(len(cells)), [len(part) for part in parts])
     spellings = matched([text for part in parts for text in part], levels)
-    found = pd.Index(levels, object).get_indexer(spellings)
+    position = {level: k for k, level in enumerate(levels)}
+    found = np.array([position.get(text, -1) for text in spellings])
     is_new = (found < 0) & (spellings != "")
     is_unseen = np.bincount(owners, is_new, len(cells))[places] > 0
 

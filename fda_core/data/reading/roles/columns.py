@@ -20,6 +20,7 @@ from ..names import (
     names_a_sample,
     names_a_side,
     names_a_split,
+    names_a_subject,
     names_an_id,
     names_an_index,
 )
@@ -65,6 +66,8 @@ def guess_label(table: Table, taken: Collection[int | None]) -> int:
     constant = [j for j in columns if table.kinds[j] == "text" and len(set(table.text(j))) == 1]
     if len(flawed := [j for j in columns if ranks[j]] or constant) == 1:
         return flawed[0]
+    if table.declared.is_complete:
+        raise Question(f"{table.name} holds measurements but no classes. Give the labels in a second file.")
     advice = "Check the separator" if len(table.columns) == 1 else "Choose the label, check the orientation"
     raise Question(
         f"No column of {table.name} looks like a label, with a few classes that repeat: "
@@ -189,14 +192,15 @@ def _is_id(table: Table, j: int) -> bool:
     name, n = table.columns[j], len(table)
     if not could_be_codes(table, j):  # Ids such as 1.1 look like measurements, but for their name.
         return table.kinds[j] == "number" and (names_an_id(name) or names_a_sample(name))
-    if table.kinds[j] == "text" and words_per_cell(table, j) >= 4:  # The subject of a letter is none.
-        return False
+    if names_a_subject(name) and table.kinds[j] == "text" and words_per_cell(table, j) >= 3:
+        return False  # The subject of a letter.
     if names_an_id(name) or names_a_sample(name) or (j == 0 and j in table.unnamed and table.header):
         return True
     if is_saved_index(table, j) or (may_name_an_id(name) and _comes_in_runs(table, j)):
         return True
     if table.kinds[j] == "text":
-        return are_distinct(table, j) and spoilt_number(table, j) is None
+        is_name = are_distinct(table, j) and spoilt_number(table, j) is None
+        return is_name and (may_name_an_id(name) or words_per_cell(table, j) < 4)
     values = table.values(j)
     if np.isnan(values).any() or not are_distinct(table, j):
         return False

@@ -83,7 +83,11 @@ def missing_codes(X: np.ndarray) -> dict[int, list[float]]:
             if (rest := values[~is_code]).size:
                 low[j], high[j] = rest[0], rest[-1]
     found: dict[int, list[float]] = {}
-    for code in (code for code, size in counts.items() if size > 1):
+    for code, size in counts.items():
+        if size < (
+            3 if code > 0 and X.shape[1] > 200 else 2
+        ):  # Of thousands of counts, two may be 99 by luck.
+            continue
         for j in np.flatnonzero(_lie_outside(code, low, high) & (low < high)).tolist():
             found.setdefault(j, []).append(code)
     return found
