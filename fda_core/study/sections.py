@@ -11,7 +11,7 @@ import plotly.graph_objects as go
 
 from ..data import Unknowns
 from ..plots.panel import size_curve
-from . import doubts, panel, wording
+from . import doubts, panel, tables, wording
 from .analysis import Analysis
 from .predictor import Predictor
 
@@ -79,15 +79,17 @@ def _doubts(study: Analysis, ids: bool) -> Section:
     predictor = Predictor.of(training, split.preprocessor, study.model, split.groups)
     new = Unknowns(data.X[split.test], data.sample_names[split.test], [])
     result = predictor.classify(new)
-    table = result.table[["sample", "predicted", "posterior", "typicality", "doubt"]]
-    table.insert(1, "class", split.y_test)
+    # The predictions are the study's own, so that they are those of the confusion table.
+    table = tables.predictions(study).iloc[split.test][["sample", "class", "predicted", "posterior"]]
+    table = table.reset_index(drop=True).join(result.table[["typicality", "doubt"]])
     is_right = (table["predicted"] == table["class"]).to_numpy()
     rows = np.lexsort((table["typicality"], is_right))[:_LEADING]
     shown = Unknowns(new.X[rows], new.names[rows], [])
     if predictor.can_explain:
         terms = predictor.explain(shown, by_feature=bool(data.vocabularies))
-        reasons = {"against": terms.attrs["runner_up"], "largest terms": _largest(terms.iloc[:, :-1])}
-        about = "A term is what a column adds to the log odds of the predicted class against the next."
+        pairs = map(" over ".join, np.array([terms.attrs["predicted"], terms.attrs["runner_up"]], str).T)
+        reasons = {"odds of": list(pairs), "largest terms": _largest(terms.iloc[:, :-1])}
+        about = "A term is what a column adds to the log odds of one class over the other."
     else:
         classes = predictor.nearest(shown, training)["class"].to_numpy(str).reshape(len(rows), -1)
         reasons, about = {"classes of the nearest training samples": list(map(", ".join, classes))}, ""

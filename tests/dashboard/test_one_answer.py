@@ -68,10 +68,7 @@ def after(words, text):
 def test_page_summary_report_script_commands_and_file_agree(app, make, view, flags, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     make().to_csv("table.csv", index=False)
-    page = app().upload("table.csv", (tmp_path / "table.csv").read_text())
-    for key, value in view.items():
-        page.test.query_params[key] = str(value)
-    page.run()
+    page = app(**view).upload("table.csv", (tmp_path / "table.csv").read_text())
     shown, on_page = page.metrics, page.remembered("study")
     validated = page.go("validate").metrics
 
