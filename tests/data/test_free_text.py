@@ -100,6 +100,10 @@ def test_new_texts_in_any_form(source, reviews):
     assert new.texts.tolist() == NEW and counts(data, new.X, 0) == {"cold": 2, "wine": 1}
 
 
+def test_a_missing_text_is_an_empty_one(reviews):
+    assert read_unknowns(["cold soup", None, np.nan], read_dataset(reviews)).X.getnnz(1).tolist() == [2, 0, 0]
+
+
 def test_one_string_is_a_text_unless_it_names_a_file(reviews, tmp_path):
     data = read_dataset(reviews)
     (path := tmp_path / "new.txt").write_text("cold soup")

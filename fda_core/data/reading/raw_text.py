@@ -26,8 +26,10 @@ def text_table(source: Any, dataset: Dataset, parse: Callable[[], Table], encodi
     [column] = dataset.columns
     if isinstance(source, str) and not _is_path(source):
         return _table([source], column)
-    if isinstance(source, list | tuple | np.ndarray | pd.Series) and all(isinstance(s, str) for s in source):
-        return _table(source, column)
+    if isinstance(source, list | tuple | np.ndarray | pd.Series):
+        cells = pd.Series(list(source), dtype=object).fillna("")
+        if all(isinstance(cell, str) for cell in cells):
+            return _table(cells, column)
 
     name, table = name_of(source), None
     try:
