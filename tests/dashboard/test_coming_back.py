@@ -22,7 +22,7 @@ def test_the_url_brings_back_an_upload_and_its_settings_in_the_same_browser_only
     first.tab("Classify").upload("new.csv", "@a,<i>b</i>,c'\"),x\n5,3.4,1.5,0\n", "new_file")
     again = app(**first.url).tab("Classify")
     assert again.remembered("study").key == first.remembered("study").key
-    assert "3 features" in again.text and "new.csv" in again.text
+    assert "3 features" in again.text and "1 sample classified" in again.text
 
     monkeypatch.setattr(server, "browser_name", lambda: "another browser")
     stranger = app(**first.url)

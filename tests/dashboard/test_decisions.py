@@ -61,7 +61,7 @@ def test_assigning_unknown_specimens(app, tmp_path, monkeypatch):
     for row in table.itertuples():
         assert " ".join(f"| {row.sample} | {row.predicted} | {row.doubt} |".split()) in walk
     assert table["posterior"][3] > 0.99 and table["typicality"][3] < 1e-4
-    assert "Why A is taken for setosa" in page.text and len(page.test.warning) == 1
+    assert "Why A is taken for setosa" in page.text and "in doubt" in page.test.warning[0].value
 
 
 def test_the_best_method_is_one_button_and_says_what_it_tried(app):

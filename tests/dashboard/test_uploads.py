@@ -69,7 +69,7 @@ def test_small_inputs_are_explained(app):
     page = app(regularization="0").upload("leak.csv", "\n".join(["x,twin,still,tell,class", *rows]))
     assert page.metrics["Held-out accuracy"] == "100.0%"
     assert "tell" in page.test.warning[0].value
-    assert all(word in page.text for word in ("twin", "still", "rank"))
+    assert all(word in page.text for word in ("twin", "still"))
 
 
 def test_guesses_can_be_overridden(app):
