@@ -15,7 +15,7 @@ from fda_core.plots.style import looks
 from fda_core.study.drawing import class_looks
 from fda_core.study.predictor import Predictor
 
-from ..glossary import TERMS
+from ..text import plain
 from ..work import working
 from .common import numbers, show
 from .gallery import gallery
@@ -36,27 +36,34 @@ def explain_new(study: Study, X: Matrix) -> None:
 
 
 def _explain(study: Study, predictor: Predictor, X: Matrix, known_rows: np.ndarray) -> None:
-    sample, columns = Unknowns(X, np.array(["sample"]), []), predictor.columns
+    sample = Unknowns(X, np.array(["sample"]), [])
     if predictor.can_explain:
-        terms = predictor.explain(sample, by_feature=bool(columns.vocabularies))
-        classes = predictor.model.classes_.tolist()
-        by_name = dict(
-            zip(classes, class_looks(study) if study.has_data else looks(classes, classes), strict=True)
-        )
-        show(
-            term_bars(terms.iloc[0], *(by_name[terms.attrs[role][0]] for role in ("predicted", "runner_up"))),
-            "terms",
-        )
+        _terms(study, predictor, sample)
+    if len(known_rows) and (study.data.image_shape or not predictor.can_explain):
+        _nearest(predictor, sample, study.split.data.take(known_rows))
+    elif not predictor.can_explain:
+        st.caption("To see the labelled samples most like this one, open the study with its data.")
+
+
+def _terms(study: Study, predictor: Predictor, sample: Unknowns) -> None:
+    terms = predictor.explain(sample, by_feature=bool(study.data.vocabularies))
+    pair = [terms.attrs[role][0] for role in ("predicted", "runner_up")]
+    if shape := study.data.image_shape:  # Single pixels say little.
+        images = [as_images(rows, shape)[0] for rows in (sample.X, terms.to_numpy()[:, :-1])]
+        st.html(gallery(np.array(images), [["the image"], ["the evidence"]]))
         st.caption(
-            f"The bars add up to the log odds. {TERMS['log odds']} The baseline is that of an average sample."
+            f"Light parts of the evidence speak for {plain(pair[0])}, and dark ones for {plain(pair[1])}."
         )
-    if not predictor.can_explain or columns.image_shape:  # Single pixels say little.
-        if len(known_rows):
-            _nearest(predictor, sample, study.split.data.take(known_rows))
-        elif not predictor.can_explain:
-            st.caption(
-                "The labelled samples most like this one can be shown if the study is saved with its data."
-            )
+        return
+    classes = predictor.model.classes_.tolist()
+    by_name = dict(
+        zip(classes, class_looks(study) if study.has_data else looks(classes, classes), strict=True)
+    )
+    show(term_bars(terms.iloc[0], by_name[pair[0]], by_name[pair[1]]), "terms")
+    st.caption(
+        "The bars add up to the log odds of the predicted class against the next likeliest: 0 is even, and 2.3 "
+        "is ten to one. The baseline is what an average sample gets, and each feature moves this one from there."
+    )
 
 
 def _nearest(predictor: Predictor, sample: Unknowns, known: Dataset) -> None:

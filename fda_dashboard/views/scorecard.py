@@ -97,7 +97,8 @@ def _against_exact(study: Study, seconds: float) -> None:
     if (exact := study.exact()) is None:
         return
     title, dimension = exact.method.title, study.method.dimension
-    if any(note.kind == "exact" for note in study.model.notes_):
+    is_whole = getattr(study.model, "sketch_size_", 0) == max(study.split.X.shape)
+    if is_whole or any(note.kind == "exact" for note in study.model.notes_):
         metric(f"Against {title}", "The same fit")
         return
     if not (found := exact_outcome(study, "scorecard")):

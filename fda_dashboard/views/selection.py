@@ -120,6 +120,10 @@ def selection_panel(study: Study, offers_embedding: bool = False) -> None:
         if offers_embedding and len(rows):
             st.button("See in the embedding", on_click=open_tab, args=("explore_tab", "Embedding"))
         st.button("Clear", icon=":material/close:", on_click=select, args=(study, []))
+    if len(rows) == 1:
+        if split.data.texts is not None:
+            st.text(split.data.texts[rows[0]][:_MOST_LETTERS])
+        explain_labelled(study, rows[0])
     if len(rows):
         columns = {
             "predicted": split.classes[study.predicted[rows]],
@@ -127,8 +131,6 @@ def selection_panel(study: Study, offers_embedding: bool = False) -> None:
             "held out": split.is_held_out[rows],
         }
         _samples(study, rows, columns)
-    if len(rows) == 1:
-        explain_labelled(study, rows[0])
 
 
 def _title(count: int, *cell: str) -> str:
@@ -140,8 +142,6 @@ def _samples(study: Study, rows: np.ndarray, columns: dict[str, np.ndarray]) -> 
     table = pd.DataFrame({"sample": data.sample_names[rows], "class": data.y[rows]} | columns)
     if data.texts is not None:
         table["text"] = data.texts[rows]
-        if len(rows) == 1:
-            st.text(data.texts[rows[0]][:_MOST_LETTERS])
     if data.image_shape:
         first = table.iloc[:MOST_IMAGES]
         captions = zip(first["class"], (f"→ {name}" for name in first["predicted"]), strict=True)
