@@ -61,8 +61,8 @@ def _terms(study: Study, predictor: Predictor, sample: Unknowns) -> None:
     )
     show(term_bars(terms.iloc[0], by_name[pair[0]], by_name[pair[1]]), "terms")
     st.caption(
-        "The bars add up to the log odds of the predicted class against the next likeliest: 0 is even, and 2.3 "
-        "is ten to one. The baseline is what an average sample gets, and each feature moves this one from there."
+        "The bars add up to the log odds of the predicted class against the next likeliest: 0 is even, and "
+        "2.3 is ten to one. The baseline is what an average sample gets."
     )
 
 

@@ -83,7 +83,7 @@ def test_without_webgl_a_stated_sample_is_drawn(visit):
     assert page.locator(".point.plotly-customdata").count() == int(stated[1].replace(",", "")) > 1000
 
 
-def test_a_swipe_on_the_chart_scrolls_the_page(visit):
+def test_on_a_phone_a_swipe_scrolls_the_page_and_a_choice_closes_the_drawer(visit):
     page = visit("?data=Handwritten+digits", width=390, touch=True)
     toolbar, chart = (page.locator(name).bounding_box() for name in (".modebar", CHART))
     assert toolbar["y"] + toolbar["height"] <= chart["y"] + 1
@@ -95,3 +95,9 @@ def test_a_swipe_on_the_chart_scrolls_the_page(visit):
         )
     touch.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
     page.wait_for_function("document.querySelector('[data-testid=stMain]').scrollTop > 100")
+
+    page.get_by_role("button", name="Pages and settings").click()
+    expect(page.get_by_test_id("stSidebar")).to_have_attribute("aria-expanded", "true")
+    page.get_by_role("radio", name="Manual").click()
+    expect(page.get_by_test_id("stSidebar")).to_have_attribute("aria-expanded", "false")
+    page.evaluate("localStorage.clear()")  # Or it would stay closed for later tests.
