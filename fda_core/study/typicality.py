@@ -23,6 +23,7 @@ from ..data.statistics import dense
 from ..errors import Refusal
 from ..estimators import BaseFDA
 from ..evaluation.folds import Split, make_folds
+from ..evaluation.training import Training
 from ..numerics.rows import Matrix
 from ..numerics.rules import LinearRule
 from ..numerics.sampling import subsample
@@ -101,32 +102,30 @@ class Typicality:
         cls, data: Dataset, preprocessor: Preprocessor, model: BaseFDA, groups: np.ndarray | None
     ) -> Typicality:
         """Calibrated on the labelled rows that the preprocessor and the model were fitted to."""
-        rows, c = subsample(len(data.y), _MOST_ROWS), len(model.classes_)
-        codes = pd.Index(model.classes_).get_indexer(data.y)
+        codes, c = pd.Index(model.classes_).get_indexer(data.y), len(model.classes_)
         n_axes, has_features = _span(data, preprocessor, model)
-        scores, off = None, np.zeros(1)
-        if n_axes:
-            if not (
-                folds := list(_refits(data.X, codes, groups, rows, preprocessor, model, not has_features))
-            ):
-                return cls.assumed(model)
+        rows = subsample(len(codes), _MOST_ROWS)
+        if not n_axes:  # The scores only choose the cloud, so they need not be held out.
+            scores, off = model.transform(preprocessor.transform(data.X[rows])), np.zeros(len(rows))
+        elif folds := list(_refits(data.X, codes, groups, rows, preprocessor, model, not has_features)):
             rows, scores, off = map(np.concatenate, zip(*folds, strict=True))
-        features = preprocessor.transform(data.X[rows]) if has_features else np.zeros((len(rows), 0))
-        scores = model.transform(features) if scores is None else scores
-        points, codes = np.hstack([scores[:, :n_axes], features]), codes[rows]
+        else:
+            return cls.assumed(model)
+
+        points, codes, likeliest = scores[:, :n_axes], codes[rows], model.rule_.logits(scores).argmax(axis=1)
         gaps = np.zeros(points.shape, bool)
         if has_features:
-            gaps[:, n_axes:] = np.isnan(preprocessor.with_gaps(data.X[rows]))
+            points = np.hstack([points, preprocessor.transform(data.X[rows])])
+            gaps = np.hstack([gaps, np.isnan(preprocessor.with_gaps(data.X[rows]))])
         # Where the scores lead one to expect a class, in case it has too few rows to tell.
         line = np.linalg.lstsq(np.insert(scores, 0, 1, axis=1), points)[0]
-        expected, likeliest = line[0] + model.centroids_ @ line[1:], model.rule_.logits(scores).argmax(axis=1)
+        expected = line[0] + model.centroids_ @ line[1:]
 
-        near, relative = [], []
+        near, relative, centroids = [], [], model.centroids_[:, :n_axes]
         for train, test in _splits(codes, None if groups is None else groups[rows], 10):
             clouds = _Clouds.of(points[train], codes[train], expected)
-            near.append(clouds.distances(points[test], likeliest[test], gaps[test]))
-            if off.any():
-                relative.append(off[test] / _usual(off[train], codes[train], c)[likeliest[test]])
+            near.append(clouds.distances(points[test], likeliest[test], gaps[test], centroids))
+            relative.append(off[test] / _usual(off[train], codes[train], c)[likeliest[test]])
         if sum(map(len, near)) < _LEAST_ROWS:
             return cls.assumed(model)
         known = n_axes, *_Clouds.of(points, codes, expected), Tail.of(np.concatenate(near))
@@ -158,12 +157,13 @@ class Typicality:
         likeliest, k, some = rows.logits.argmax(axis=1), self.n_axes, rows.incomplete
         has_features = self.centres.shape[1] > k
         points = np.hstack([rows.scores[:, :k], dense(rows.X)]) if has_features else rows.scores[:, :k]
-        gaps, uncertainty = np.zeros(points.shape, bool), np.zeros((len(points), k, k) if len(some) else 0)
+        gaps, uncertainty = np.zeros(points.shape, bool), None
         if len(some):
+            uncertainty = np.zeros((len(points), k, k))
             uncertainty[some] = rows.uncertainty[:, :k, :k]
             gaps[some, k:] = rows.gaps if has_features else False
-        clouds = _Clouds(self.centres, self.covariances)
-        chances = self.near(clouds.distances(points, likeliest, gaps, uncertainty if len(some) else None))
+        clouds, centroids = _Clouds(self.centres, self.covariances), model.centroids_[:, :k]
+        chances = self.near(clouds.distances(points, likeliest, gaps, centroids, uncertainty))
         if self.off_axes is None or (gaussian := self.gaussian or preprocessor.gaussian) is None:
             return chances
         measured = 1 - np.bincount(some, rows.gaps.mean(axis=1), len(points))
@@ -186,24 +186,35 @@ class _Clouds(NamedTuple):
             centres[code] = (own := points[codes == code]).mean(axis=0)
             squares[code] = (own - centres[code]).T @ (own - centres[code])
         residuals, spread = points - centres[codes], points.var(axis=0)
-        variances = np.mean(residuals**2, axis=0) + np.where(
-            spread > 1e-20 * points[0] ** 2, 1e-6 * spread, 1
-        )
+        # A class may have no spread at all, and a feature may be constant but for rounding.
+        floor = np.where(spread > 1e-20 * points[0] ** 2, 1e-6 * spread, 1)
+        variances = np.mean(residuals**2, axis=0) + floor
         pooled = (residuals.T @ residuals + np.diag(variances) * (1 + width**2 / n)) / n
         strength = _POOLED_ROWS + 2 * width
         return cls(centres, (squares + strength * pooled) / (sizes + strength)[:, None, None])
 
     def distances(
-        self, points: np.ndarray, codes: np.ndarray, gaps: np.ndarray, uncertainty: np.ndarray | None = None
+        self,
+        points: np.ndarray,
+        codes: np.ndarray,
+        gaps: np.ndarray,
+        centroids: np.ndarray,
+        uncertainty: np.ndarray | None = None,
     ) -> np.ndarray:
         """Squared, from the cloud of each code. A gap adds 1, as on average its value would have.
 
-        `uncertainty` is a further covariance for each row, of its leading coordinates.
+        With many features, new members fall short of the `centroids` at which the labelled ones lie. Both
+        are typical, so on the axes a cloud slides as far toward its centroid as suits the row.
+        `uncertainty` is a further covariance of each row's scores.
         """
         residuals, distances = np.where(gaps, 0, points - self.centres[codes]), gaps.sum(axis=1, dtype=float)
-        is_plain = (
-            ~gaps.any(axis=1) if uncertainty is None else ~gaps.any(axis=1) & ~uncertainty.any(axis=(1, 2))
-        )
+        k = centroids.shape[1]
+        ways = (centroids - self.centres[:, :k])[codes]
+        shares = np.sum(residuals[:, :k] * ways, axis=1) / np.maximum(np.sum(ways**2, axis=1), 1e-300)
+        residuals[:, :k] -= np.clip(shares, 0, 1)[:, None] * ways
+        is_plain = ~gaps.any(axis=1)
+        if uncertainty is not None:
+            is_plain &= ~uncertainty.any(axis=(1, 2))
         for code in np.unique(codes[is_plain]):
             own = residuals[rows := is_plain & (codes == code)].T
             distances[rows] = np.sum(own * np.linalg.solve(self.covariances[code], own), axis=0)
@@ -211,7 +222,7 @@ class _Clouds(NamedTuple):
         for rows in (others[part] for part in slices(len(others), width**2)):
             covariances = self.covariances[codes[rows]]
             if uncertainty is not None:
-                covariances[:, : uncertainty.shape[1], : uncertainty.shape[1]] += uncertainty[rows]
+                covariances[:, :k, :k] += uncertainty[rows]
             covariances = np.where(gaps[rows, None] | gaps[rows, :, None], np.eye(width), covariances)
             own = residuals[rows, :, None]
             distances[rows] += np.sum(own * np.linalg.solve(covariances, own), axis=(1, 2))
@@ -222,11 +233,9 @@ def _span(data: Dataset, preprocessor: Preprocessor, model: BaseFDA) -> tuple[in
     """How many axes the clouds span, and whether also the features, among which linear axes lie anyway."""
     n_axes = 0 if has_linear_axes(model) else _kept_axes(model)
     width = n_axes + len(preprocessor.kept_)
-    is_few = (
-        width <= min(_FEW_FEATURES, len(data.y) / 4) and len(model.classes_) * width**2 <= _COVARIANCE_CELLS
-    )
+    most = min(_FEW_FEATURES, len(data.y) / 4, np.sqrt(_COVARIANCE_CELLS / len(model.classes_)))
     # The labelled rows fit their classes too well on the features that they have selected.
-    if is_few and not preprocessor.top_k and not sparse.issparse(data.X):
+    if width <= most and not preprocessor.top_k and not sparse.issparse(data.X):
         return n_axes, True
     return _kept_axes(model), False
 
@@ -249,19 +258,17 @@ def _refits(
 ) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
     """Fold by fold: the held-out rows, their scores on the model's axes, and their distances off them."""
     # Small data loses most by each row that is left out, and is cheap to refit.
-    splits, count = (
-        _splits(codes[rows], None if groups is None else groups[rows], 10 if len(rows) <= 300 else 5),
-        0,
-    )
+    n_folds, count = 10 if len(rows) <= 300 else 5, 0
+    splits = _splits(codes[rows], None if groups is None else groups[rows], n_folds)
     for train, test in ((rows[train], rows[test]) for train, test in tracked(splits)):
         present, sizes = np.unique(codes[train], return_counts=True)
         test, steps = test[np.isin(codes[test], present)], clone(preprocessor)
-        if count >= _ENOUGH_HELD_OUT or not len(test):
+        if count >= _ENOUGH_HELD_OUT or not len(test) or len(present) < 2:
             continue
         try:
             prepared = steps.fit_transform(X[train], codes[train], copy=False)
-            fold = _settled(model).fit(prepared, codes[train])
-        except Refusal:  # These rows alone may have one class, or nothing that varies.
+            fold = Training(_settled(model), prepared, codes[train], np.arange(len(train))).model()
+        except Refusal:  # These rows alone may have nothing that varies.
             continue
         new, off, count = steps.transform(X[test]), np.zeros(len(test)), count + len(test)
         if with_off_axes and (gaussian := _gaussian(steps, prepared)):

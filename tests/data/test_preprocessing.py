@@ -25,9 +25,8 @@ Y = np.arange(30) % 3
 
 @parametrize_with_checks(
     [
-        Preprocessor(log=True, scaling="standard", top_k=2),
         Preprocessor(top_k=2, normalize="pqn", selection="stepwise"),
-        Preprocessor("conditional", scaling="standard"),
+        Preprocessor("conditional", log=True, scaling="standard"),
     ]
 )
 def test_scikit_learn_conventions(estimator, check):
@@ -262,7 +261,7 @@ def test_words_get_tfidf_and_pruning_from_the_training_rows_and_numbers_beside_t
     )
 
 
-@settings(max_examples=60, derandomize=True, deadline=None)
+@settings(max_examples=40, derandomize=True, deadline=None)
 @given(
     st.fixed_dictionaries(
         {

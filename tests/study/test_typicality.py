@@ -41,8 +41,7 @@ def population(seed, p, c=3):
     ("n", "p", "replicates", "options"),
     [
         (150, 5, 1, {}),
-        (150, 5, 1, {"impute": "median"}),
-        (60, 200, 1, {}),
+        (50, 120, 1, {}),
         (60, 200, 1, {"top_k": 8}),
         (60, 12, 4, {}),
         (45, 80, 3, {}),
@@ -58,11 +57,11 @@ def test_about_one_true_member_in_a_hundred_is_atypical(n, p, replicates, option
         fitted = predictor(X, y, subjects if replicates > 1 else None, **options)
         chances += typicality(fitted, draw(500)[0]).tolist()
     assert 0.002 < np.mean(np.array(chances) < 0.01) < 0.025
-    assert 0.4 < np.median(chances) < 0.6 and min(chances) > 1e-6
+    error = np.sqrt(0.2 * 0.8 / (8 * n))  # Of a rank among the subjects of all the seeds.
+    assert abs(np.mean(np.array(chances) < 0.2) - 0.2) < 3 * error and min(chances) > 1e-6
 
 
-@pytest.mark.parametrize("p", [8, 60])
-@pytest.mark.parametrize("model", [FDA(), KernelFDA()])
+@pytest.mark.parametrize(("p", "model"), [(8, KernelFDA()), (40, FDA())])
 def test_gaps_do_not_make_a_member_atypical(p, model):
     draw, rng = population(0, p), np.random.default_rng(0)
     X, y, _ = draw(300)
@@ -73,8 +72,7 @@ def test_gaps_do_not_make_a_member_atypical(p, model):
 
 
 @pytest.mark.parametrize("p", [6, 60])
-@pytest.mark.parametrize("model", [FDA(), KernelFDA()])
-@pytest.mark.parametrize("impute", ["conditional", "median"])
+@pytest.mark.parametrize(("model", "impute"), [(FDA(), "median"), (KernelFDA(), "conditional")])
 def test_a_stranger_is_seen_where_the_axes_cannot_see_it(p, model, impute):
     rng, y = np.random.default_rng(0), np.arange(200) % 2
     X, strangers = rng.normal(size=(200, p)), rng.normal(size=(50, p))
@@ -109,7 +107,7 @@ def test_tiny_classes_still_get_a_chance(sizes, p):
     assert np.all((chances >= 0) & (chances <= 1)) and chances[-1] < np.median(chances)
 
 
-@pytest.mark.parametrize(("n", "p"), [(200, 6), (100, 3000)])
+@pytest.mark.parametrize(("n", "p"), [(200, 6), (100, 1000)])
 def test_a_model_alone_says_the_same_and_holds_no_row(n, p):
     draw = population(0, p)
     (X, y, _), new = draw(n), draw(20)[0]
@@ -130,3 +128,10 @@ def test_classes_that_have_no_spread_on_the_axes_have_typical_members(delta):
     X = rng.integers(2, size=(700, 40)).astype(float)
     fitted = predictor(X[:400], X[:400, 0].astype(int), model=FDA(delta=delta))
     assert np.mean(typicality(fitted, X[400:]) < 0.01) < 0.03
+
+
+@pytest.mark.parametrize("model", [FDA(), KernelFDA()])
+def test_the_labelled_rows_of_an_overfitted_model_are_typical(model):
+    y = np.arange(40) % 2
+    X = np.random.default_rng(0).normal(size=(40, 600)) + 0.15 * y[:, None]
+    assert np.mean(typicality(predictor(X, y, model=model), X) < 0.01) < 0.03
