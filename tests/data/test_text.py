@@ -222,6 +222,12 @@ def test_each_column_has_its_own_evidence_for_the_decimal_mark(read):
     ]
 
 
+def test_many_ids_with_points_stay_ids_among_decimal_commas(read):
+    rows = [f"{i // 3 + 1}.{i % 3 + 1};{i},25;{i},5;{'ab'[i // 9]}\n" for i in range(18)]
+    dataset = read("plot;height;mass;class\n" + "".join(rows))
+    assert (dataset.id_column, dataset.columns) == ("plot", ["height", "mass"])
+
+
 def test_a_tie_between_the_marks_goes_by_the_separator(read):
     rows = [f"{i},25;{i}.5;1.70{i};{'ab'[i % 2]}\n" for i in range(6)]
     assert read("height;pasted;mass;class\n" + "".join(rows)).X[1].tolist() == [1.25, 1.5, 1701]

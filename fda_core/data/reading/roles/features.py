@@ -132,6 +132,8 @@ def _kind_of_text(table: Table, j: int) -> str | None:
         return _FREE_TEXT
     if (not is_repeating or n_levels > 12) and (cell := spoilt_number(table, j)):
         return f"cells such as {listed([cell])} are not plain numbers"
+    if n_levels > 12 and all(re.fullmatch(r"(-?\d*[.,]\d+)?", cell) for cell in cells[:100]):
+        return "numbers that were saved as text"
     if not is_repeating:
         return "too many different values to be categories"
     if n_levels < 2:

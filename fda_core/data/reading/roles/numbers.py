@@ -41,12 +41,11 @@ def retyped(table: Table) -> Table:
             continue
         cells = _Cells(table, j)
         numbers = np.unique(cells.values[~np.isnan(cells.values)])
-        is_whole, is_short = not (np.floor(numbers) < numbers).any(), len(numbers) <= _LONGEST_SCALE
-        is_scale = is_whole and is_short
+        is_scale = len(numbers) <= _LONGEST_SCALE and not (np.floor(numbers) < numbers).any()
         if kinds[j] == "number" and is_scale and cells.n_words > max(2, len(table) / 50):
             kinds[j] = "text"
-        # Digits that a file declares to be text stay text, unless they can only be measurements.
-        is_measured = cells.bounds or (cells.has_marks and not is_scale) or not (is_whole or is_short)
+        # Digits that a file declares to be text stay text, unless a mark among them explains why they are.
+        is_measured = cells.bounds or (cells.has_marks and not is_scale)
         if table.kinds[j] == "text" and len(numbers) and not cells.n_words and is_measured:
             kinds[j] = "number"
     return replace(table, kinds=kinds) if kinds != table.kinds else table
@@ -112,7 +111,8 @@ class _Cells:
         self.bounds: dict[str, tuple[float, int]] = {}
         self.n_words, self.has_marks = 0, False
         for k in np.flatnonzero(np.isnan(self.values)):
-            if re.fullmatch(_NUMBER, texts[k].lower()):
+            # Where the types were guessed, such a cell has the wrong decimal mark, as the id 1.1 may.
+            if table.places is None and re.fullmatch(_NUMBER, texts[k].lower()):
                 self.values[k] = float(texts[k])
             elif bound := _bound(texts[k]):
                 self.bounds[texts[k]] = bound
