@@ -39,9 +39,9 @@ def health_report(dataset: Dataset) -> list[Diagnostic]:
     is_coded, is_word = (
         _within(dataset.spans(kind), len(low)) for kind in (dataset.categories, dataset.vocabularies)
     )
-    # Indicators and word counts are our own coding, so their ties and sums are nothing to report.
-    is_varying = high > low
-    measured = np.flatnonzero(is_varying & ~is_coded & ~is_word)
+    # Indicators, word counts and pixels are our own coding, so their ties and sums are nothing to report.
+    is_varying, is_image = high > low, dataset.image_shape is not None
+    measured = np.flatnonzero(is_varying & ~(is_coded | is_word | is_image))
 
     def columns(features: np.ndarray) -> list[str]:
         return [dataset.columns[j] for j in pd.unique(owners[features])]
@@ -69,7 +69,7 @@ def health_report(dataset: Dataset) -> list[Diagnostic]:
             "By default such a value counts as missing."
         )
         findings.append(Diagnostic(text, "wild", names=columns(slips)))
-    if constant := columns(np.flatnonzero(np.bincount(owners, is_varying)[owners] == 0)):
+    if not is_image and (constant := columns(np.flatnonzero(np.bincount(owners, is_varying)[owners] == 0))):
         text = f"Constant, and so of no use: {named('column', constant)}."
         findings.append(Diagnostic(text, "constant", names=constant))
     _, first, family = np.unique(_fingerprints(X)[measured], return_index=True, return_inverse=True)

@@ -348,9 +348,6 @@ class Analysis:
             is_grouped=data.groups is not None or surplus(self.split.units) > RARE,
         )
 
-    statistics_of_all_rows = property(lambda study: study.statistics)
-    anchor = property(lambda study: study.reference_centroids)
-
     # Checks on all the rows.
 
     def cross_validate(self, cv: Any = 5, **options: Any) -> Evaluation:

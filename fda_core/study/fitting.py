@@ -83,6 +83,3 @@ def threshold(result: Evaluation, sensitivity: float, positive: str) -> dict[str
     others = result.probabilities[~is_member, k]
     below = others[others < cut].max(initial=0) or cut / 2
     return {positive: float(expit(logit(np.clip([below, cut], 1e-12, 1 - 1e-12)).mean()))}
-
-
-TimedFit = Fit

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
+from sklearn import config_context
+
 T = TypeVar("T")
 
 
@@ -19,7 +21,8 @@ class Memory:
             return results[key]
         for oldest in list(results)[: max(len(results) + 1 - keep, 0)]:  # First, to make room.
             results.pop(oldest, None)
-        results[key] = result = compute()
+        with config_context(transform_output="default"):  # Stages hand each other arrays.
+            results[key] = result = compute()
         return result
 
     def has(self, slot: str, key: Hashable) -> bool:

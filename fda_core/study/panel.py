@@ -141,11 +141,3 @@ def tests(split: Partition) -> FeatureTests:
         return result
     filled = Diagnostic("Missing values were filled in before testing.", "gaps")
     return replace(result, notes=[*result.notes, filled])
-
-
-def size_in_use(study: Any) -> Any:
-    return study.panel_size
-
-
-def placed(study: Any, new: Any) -> Any:
-    return study.placed(new)

@@ -125,7 +125,7 @@ def describe_tests(tests: FeatureTests) -> str:
 def _priors(study: Analysis) -> str:
     if study.model.priors is None:
         return "the training proportions as priors"
-    if study.model.priors == "equal":
+    if isinstance(study.model.priors, str):
         return "equal priors"
     pairs = zip(study.model.classes_, study.model.priors_, strict=True)
     return "priors of " + ", ".join(f"{prior:.3g} for {name}" for name, prior in pairs)
