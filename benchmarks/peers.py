@@ -99,14 +99,14 @@ def validation(fashion_folder: Path) -> Table:
     X, y = inputs.fashion(fashion_folder)[:2]
     path, seconds, peak = measure(lambda: delta_path(X, y, np.geomspace(0.1, 100, 30), _FOLDS))
     peers = [LDA(solver="lsqr", shrinkage=shrinkage) for shrinkage in np.geomspace(1e-6, 0.7, 30)[4::10]]
-    scores, peer_seconds, _ = once(lambda: [cross_val_score(peer, X, y, cv=_FOLDS).mean() for peer in peers])
+    scores, peer_seconds = once(lambda: [cross_val_score(peer, X, y, cv=_FOLDS).mean() for peer in peers])
     peer_seconds *= 10  # Every refit costs the same, so a tenth of them are run.
     ours = ["`delta_path`, Fashion-MNIST, 30 δ × 5 folds", duration(seconds), megabytes(peak)]
     theirs = ["refitting `lsqr` LDA", duration(peer_seconds), speed_up(peer_seconds / seconds)]
     yield [*ours, *theirs, f"best {path.accuracy.max():.1%}, {max(scores):.1%}"]
 
     data = load_sample("srbct")
-    (score, *_), peer_seconds, _ = once(
+    (score, *_), peer_seconds = once(
         lambda: permutation_test_score(LDA(), data.X, data.y, cv=_FOLDS, n_permutations=99)
     )
     peer_seconds *= 10

@@ -6,7 +6,7 @@ from .publishing import comparison_table
 from .scaling import SHAPES, growth, overtaking_size, takes_dimension
 from .significance import Significance
 from .suggestions import suggested
-from .timing import timed, wait_until_quiet
+from .timing import timed
 from .trials import Benchmark, HeldOut, Measurement, Trial, title, trials_of
 from .verdict import describe, duration, judge, speed_up
 
@@ -34,5 +34,4 @@ __all__ = [
     "timed",
     "title",
     "trials_of",
-    "wait_until_quiet",
 ]

@@ -8,6 +8,7 @@ import math
 from ..estimators import BaseFDA, KernelFDA, RandomFeatureFDA, SketchedFDA, TwoStageFDA
 from ..estimators.methods import Size
 from ..numerics.exact import SPARSE_DIRECT_ORDER
+from ..numerics.feature_problems import is_iterative, working_bytes
 from ..runtime.parallel import BLOCK_CELLS
 
 _SQUARES = 4
@@ -20,7 +21,10 @@ def megabytes(model: BaseFDA, size: Size) -> float:
     if isinstance(model, KernelFDA) and model.kernel != "linear":
         cells = _SQUARES * n**2 + size.stored
     elif isinstance(model, RandomFeatureFDA):
-        cells = _direct(n, model.feature_map_.width) + 2 * min(n, 1000) * size.stored // n
+        width = model.n_features_
+        is_kept = is_iterative(n, width, c, model.features == "nystroem")
+        cells = (4 * n * width + working_bytes(width)) / 8 if is_kept else _direct(n, width)
+        cells += 2 * min(n, 1000) * size.stored // n
     elif isinstance(model, SketchedFDA):
         cells = model.sketch_size_ * min(n, p) + _direct(model.sketch_size_, min(n, p))
     elif isinstance(model, TwoStageFDA) and model.reduction != "pca":

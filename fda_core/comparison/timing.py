@@ -16,7 +16,6 @@ _LONG_SECONDS = 0.5
 class Timed(NamedTuple, Generic[R]):
     result: R
     seconds: float
-    peak_bytes: int = 0
 
 
 def once(work: Callable[[], R]) -> Timed[R]:
@@ -27,12 +26,8 @@ def once(work: Callable[[], R]) -> Timed[R]:
 
 def timed(work: Callable[[], R], repeat_for: float = 0.1) -> Timed[R]:
     """A long run is timed once. A short one is run up to five times more, and the best counts."""
-    result, seconds, _ = once(work)
+    result, seconds = once(work)
     repeats: list[float] = []
     while seconds < _LONG_SECONDS and len(repeats) < 5 and sum(repeats) < repeat_for:
         repeats.append(once(work).seconds)
     return Timed(result, min([seconds, *repeats]))
-
-
-def wait_until_quiet(patience: float = 0) -> None:
-    """Moved to fda_dashboard.timing."""

@@ -168,7 +168,7 @@ class Benchmark:
 
         for trial in tracked(sorted(trials, key=place)):
             with turn():
-                measurement, seconds, _ = once(partial(self._attempt, trial, limit - self.spent, budget))
+                measurement, seconds = once(partial(self._attempt, trial, limit - self.spent, budget))
             self.spent += seconds
             yield measurement
 
@@ -226,8 +226,8 @@ class Benchmark:
         return Measurement(trial, self.held_out, **measures, memory_mb=memory, settings=settings)
 
     def _timed(self, fit: Callable[[], Any]) -> tuple[Any, dict[str, Any]]:
-        model, fit_seconds, _ = timed(fit, repeat_for=0.05)
-        predicted, predict_seconds, _ = timed(lambda: model.predict(self.X_test), repeat_for=0.005)
+        model, fit_seconds = timed(fit, repeat_for=0.05)
+        predicted, predict_seconds = timed(lambda: model.predict(self.X_test), repeat_for=0.005)
         return model, {
             "is_correct": predicted == self.held_out.y,
             "notes": tuple(notes_of(model)),
@@ -248,7 +248,7 @@ class Benchmark:
         rows = np.sort(np.random.default_rng(0).permutation(size.n)[: part.n])
         X, y, estimator = self.X[rows], self.y[rows], self._estimator(trial)
         try:
-            model, whole, _ = once(lambda: clone(estimator).fit(X, y))
+            model, whole = once(lambda: clone(estimator).fit(X, y))
             chosen = {name: getattr(model, f"{name}_") for name in ("delta", "gamma") if method.takes(name)}
             growing = min(once(lambda: estimator.set_params(**chosen).fit(X, y)).seconds for _ in range(2))
         except Refusal:

@@ -2,25 +2,44 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
 
+from ..diagnostics import Diagnostic
 from ..errors import Refusal
 from ..numerics import bandwidth
 from ..numerics.chunks import Chunks
 from ..numerics.exact import direct_problem
-from ..numerics.feature_maps import FEATURE_MAPS, FeatureMap, Nystroem
+from ..numerics.feature_maps import FEATURE_MAPS, FeatureMap, Fourier, Nystroem
+from ..numerics.feature_problems import (
+    LEAST_DELTA,
+    IterativeFeatureProblem,
+    ValidatedProblem,
+    is_iterative,
+    validation_rows,
+    working_bytes,
+)
 from ..numerics.kernels import KERNELS, Kernel, KernelColumns
 from ..numerics.labels import Labels
+from ..numerics.landmarks import ROWS_PER_LANDMARK
+from ..numerics.pilot import FEWEST_FEATURES, MOST_FEATURES, Pilot
 from ..numerics.problems import FeatureScatterProblem, GramProblem, Problem
-from ..numerics.rows import NOT_ON_DASK, Matrix, Rows, require_finite
+from ..numerics.rows import NOT_ON_DASK, Matrix, require_finite, take
+from ..numerics.sampling import subsample
+from ..numerics.scatter import Scatter
 from ..numerics.subspaces import REDUCTIONS
-from ..runtime.capacity import require_memory, require_order
+from ..runtime.capacity import TooLargeError, require_memory, require_order
+from ..runtime.progress import share
 from .base import BaseFDA
 from .checks import Priors, Threshold, check_choice, check_number, finite, generator, require
 from .linear import checked_exact_problem, require_exact_fits, two_stage_problem
+
+FEW_ROWS = 3000
+"""Up to this many, exact kernel FDA is as quick as its approximations, and none can be spared."""
+_PILOT_ROWS = 1000
 
 
 class KernelBase(BaseFDA):
@@ -28,6 +47,10 @@ class KernelBase(BaseFDA):
     gamma: float | str
     degree: int
     coef0: float
+    _features: FeatureMap | None
+    """What the weights apply to. None is the rows themselves."""
+    _is_fixed = False
+    """Whether this is a copy that keeps what another fit chose."""
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
@@ -37,33 +60,84 @@ class KernelBase(BaseFDA):
         check_number("coef0", self.coef0, zero=True)
 
     def _with_settings_fixed(self) -> Self:
-        return super()._with_settings_fixed().set_params(gamma=self.gamma_)
+        model = super()._with_settings_fixed()
+        model._is_fixed = True
+        return model
 
     def _width(self) -> float:
         return self.n_features_in_ if self.kernel == "linear" else np.inf
 
-    def _uses_labels(self, n: int) -> bool:
-        return self.gamma == "auto" and self.kernel in ("rbf", "laplacian") and n >= bandwidth.LEAST_ROWS
+    def _tunes_gamma(self, n: int) -> bool:
+        is_tunable = self.kernel in ("rbf", "laplacian") and n >= bandwidth.LEAST_ROWS
+        return self.gamma == "auto" and is_tunable and not self._is_fixed
 
-    def _fit_kernel(
-        self, X: Matrix, labels: Labels, features: type[FeatureMap] | None = None, width: int = 0
-    ) -> Kernel:
-        kernel = Kernel.for_data(X, self.kernel, self.gamma, int(self.degree), float(self.coef0))
-        if self._uses_labels(X.shape[0]):
-            kernel = bandwidth.tuned(kernel, X, labels, features, width)
-        self.gamma_ = kernel.gamma
-        return kernel
+    def _uses_labels(self, n: int) -> bool:
+        return self._tunes_gamma(n)
+
+    def _untuned_kernel(self, X: Matrix) -> Kernel:
+        gamma = self.gamma_ if self._is_fixed else self.gamma
+        return Kernel.for_data(X, self.kernel, gamma, int(self.degree), float(self.coef0))
+
+    def _exact_kernel(self, X: Matrix, labels: Labels) -> Kernel:
+        kernel = self._untuned_kernel(X)
+        if not self._tunes_gamma(X.shape[0]):
+            return kernel
+        (gamma,) = bandwidth.tuned_gammas(kernel, X, labels.codes[None], labels.groups)
+        return replace(kernel, gamma=float(gamma))
+
+    def _gammas(self, X: Matrix, labellings: np.ndarray, groups: np.ndarray | None) -> np.ndarray | None:
+        """The γ of a fit under each labelling, or None if the labels choose more than that, or nothing."""
+        if not (self._tunes_gamma(X.shape[0]) and self._tunes_as_exact(X.shape[0])):
+            return None
+        return bandwidth.tuned_gammas(self._untuned_kernel(X), X, labellings, groups)
+
+    def _tunes_as_exact(self, n: int) -> bool:
+        return True
+
+    def _exact_problem(self, X: Matrix, labels: Labels, instead: str) -> Problem:
+        n = X.shape[0]
+        if self.kernel == "linear":  # The same axes, without squaring the size or the rounding error.
+            self.gamma_, self._features = self._untuned_kernel(X).gamma, None
+            return checked_exact_problem(X, labels, self.delta)
+        require_order(n, self.delta == 0, f"Exact kernel FDA on {n:,} rows", instead)
+        kernel = self._exact_kernel(X, labels)
+        self.gamma_, self._features = kernel.gamma, Nystroem(KernelColumns(kernel, X))
+        K = self._features.rows(X).mapped(np.asarray, n)
+        require_finite(K.diagonal())
+        return GramProblem(K, labels)
+
+    def _project(self, X: Matrix, mean: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        if self._features is None:
+            return super()._project(X, mean, weights)
+        return self._features.scores(X, mean, weights)
 
     def _state(self) -> dict[str, Any]:
-        return super()._state() | {"gamma": self.gamma_}
+        state = super()._state() | {"gamma": self.gamma_}
+        if (features := self._features) is None:
+            return state
+        state |= features.state(self._mean, self._weights) | {"origin": features.kernel.origin}
+        return state if features.kernel.basis is None else state | {"basis": features.kernel.basis}
 
     def _restore(self, state: dict[str, Any]) -> None:
         super()._restore(state)
-        self.gamma_ = float(finite(state["gamma"]))
+        self.gamma_, self._features = float(finite(state["gamma"])), None
         require(self.gamma_ > 0, "γ")
+        if self.kernel == "linear" and "origin" not in state:
+            return
+        basis = finite(state["basis"]) if "basis" in state else None
+        kernel = Kernel(
+            self.kernel, self.gamma_, int(self.degree), float(self.coef0), finite(state["origin"]), basis
+        )
+        if "landmarks" in state:
+            self._features = Nystroem(KernelColumns.of_prepared(kernel, finite(state["landmarks"])))
+        else:
+            self._features = Fourier(
+                kernel, finite(state["frequencies"]), finite(state["phases"]), len(self._mean)
+            )
 
-    def _restored_kernel(self, state: dict[str, Any]) -> Kernel:
-        return Kernel(self.kernel, self.gamma_, int(self.degree), float(self.coef0), finite(state["origin"]))
+    def _kept_rows(self) -> int:
+        """A landmark is the mean of a few rows, and often of one."""
+        return 0 if self._features is None or isinstance(self._features, Fourier) else self._features.width
 
 
 class KernelFDA(KernelBase):
@@ -75,8 +149,8 @@ class KernelFDA(KernelBase):
     ----------
     kernel : "rbf", "laplacian", "poly" or "linear"
     gamma : "auto" or float
-        As in scikit-learn. "auto" adapts it to the distances between the training rows and, from 1,000
-        rows on, tunes it on a sample of them.
+        As in scikit-learn. "auto" starts from the distances between the training rows, and tunes it by
+        leaving out each of up to 600 of them.
     degree, coef0 : int, float
         Of the polynomial kernel (γ x·y + coef0)^degree.
 
@@ -113,58 +187,33 @@ class KernelFDA(KernelBase):
         self.n_neighbors = n_neighbors
 
     def _problem(self, X: Matrix, labels: Labels) -> Problem:
-        n = X.shape[0]
-        if self.kernel == "linear":  # The same axes, without squaring the size or the rounding error.
-            self._fit_kernel(X, labels)
-            self._columns = None
-            return checked_exact_problem(X, labels, self.delta)
-        require_order(n, self.delta == 0, f"Exact kernel FDA on {n:,} rows", "RandomFeatureFDA")
-        self._columns = KernelColumns(self._fit_kernel(X, labels), X)
-        K = Rows(X, self._columns, n).mapped(np.asarray, n)
-        require_finite(K.diagonal())
-        return GramProblem(K, labels)
-
-    def _project(self, X: Matrix, mean: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        return Rows(X, self._columns, len(mean)).centred_times(mean, weights)
-
-    def _state(self) -> dict[str, Any]:
-        if self._columns is None:
-            return super()._state()
-        return super()._state() | {"origin": self._columns.kernel.origin, "landmarks": self._columns.X}
-
-    def _restore(self, state: dict[str, Any]) -> None:
-        super()._restore(state)
-        self._columns = None
-        if self.kernel != "linear":
-            self._columns = KernelColumns.of_prepared(
-                self._restored_kernel(state), finite(state["landmarks"])
-            )
-
-    def _kept_rows(self) -> int:
-        return self._columns.width if self._columns else 0
+        return self._exact_problem(X, labels, "RandomFeatureFDA")
 
 
 class RandomFeatureFDA(KernelBase):
-    """FDA on random features that approximate a kernel. Other arguments are those of `KernelFDA`.
+    """FDA on features that approximate a kernel, in time that grows in step with the rows.
 
-    The features are made and summed block by block, so memory does not grow with the number of rows.
+    Other arguments and attributes are those of `KernelFDA`.
 
     Parameters
     ----------
-    n_features : int
+    n_features : "auto" or int
+        "auto" takes as many, from 500 to 4,000, as leave about half a point to gain from twice as many. On up
+        to 3,000 rows it is exact kernel FDA, and `notes_` says so.
     features : "fourier" (RBF and Laplacian kernels), "orthogonal" (RBF) or "nystroem" (any)
     reduction, rank : None, or as in `TwoStageFDA`
         The solver on the features. None is exact FDA.
 
     Attributes
     ----------
-    feature_map_ : a callable that maps rows to their features.
+    n_features_ : the number used, which is that of the rows if the fit is exact.
+    feature_map_ : a callable that maps rows, (n, p), to features whose products approximate the kernel.
     """
 
     def __init__(
         self,
         delta: float | str = "auto",
-        n_features: int = 1000,
+        n_features: int | str = "auto",
         features: str = "fourier",
         kernel: str = "rbf",
         gamma: float | str = "auto",
@@ -200,7 +249,7 @@ class RandomFeatureFDA(KernelBase):
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
-        check_number("n_features", self.n_features, whole=True)
+        check_number("n_features", self.n_features, whole=True, word="auto")
         check_choice("features", self.features, FEATURE_MAPS)
         check_choice("reduction", self.reduction, [None, *REDUCTIONS])
         check_number("rank", self.rank, whole=True, word="auto")
@@ -211,7 +260,11 @@ class RandomFeatureFDA(KernelBase):
             )
 
     def _width(self) -> float:
-        return self.n_features
+        return MOST_FEATURES if self.n_features == "auto" else int(self.n_features)
+
+    def _uses_labels(self, n: int) -> bool:
+        chooses_size = self.n_features == "auto" and not self._is_exact(n)
+        return self._tunes_gamma(n) or chooses_size or (n > FEW_ROWS and self.features == "nystroem")
 
     def _check_distributable(self) -> None:
         for name, plain in ("classifier", "linear"), ("reduction", None):
@@ -219,60 +272,104 @@ class RandomFeatureFDA(KernelBase):
                 raise Refusal(NOT_ON_DASK.format(f"{name}={getattr(self, name)!r}"))
 
     def _wants_double_precision(self) -> bool:
-        # δ² must stand clear of single precision's rounding, and only bounded kernels have a known scale.
-        return self.kernel in ("poly", "linear") or (self.delta != "auto" and self.delta < 1e-4)
+        # Only bounded kernels have a known scale.
+        return self.kernel in ("poly", "linear") or (self.delta != "auto" and self.delta < LEAST_DELTA)
+
+    @property
+    def feature_map_(self) -> Callable[[Matrix], np.ndarray]:
+        return np.asarray if self._features is None else self._features.whitened()
+
+    def _is_exact(self, n: int) -> bool:
+        return self.n_features == "auto" and n <= FEW_ROWS and self.reduction is None
+
+    def _tunes_as_exact(self, n: int) -> bool:
+        """A pilot fit holds rows out, and so needs more of them."""
+        return self._is_exact(n) or (self.n_features != "auto" and n < _PILOT_ROWS)
 
     def _problem(self, X: Matrix, labels: Labels) -> Problem:
-        n, p = X.shape
-        has_landmarks = self.features == "nystroem"
-        width = min(int(self.n_features), n) if has_landmarks else int(self.n_features)
-        what, instead = f"{width:,} random features of {n:,} rows × {p:,} features", "fewer n_features"
-        if self.reduction is None or has_landmarks:
-            require_exact_fits((n, width), self.delta, f"FDA on {what}", instead)
-        require_memory(2 * width * (min(n, width) + p + labels.n_classes), f"FDA on {what}", instead)
+        n = X.shape[0]
+        if isinstance(X, Chunks) and n <= FEW_ROWS:  # They would all be fetched anyway.
+            X, labels = X[np.arange(n)], Labels(labels.codes[np.arange(n)], labels.n_classes)
+        if self._is_exact(n):
+            text = f"With only {n:,} rows no approximation is needed, so this is exact kernel FDA."
+            self.notes_.append(Diagnostic(text, "exact"))
+            self.n_features_ = n
+            return self._exact_problem(X, labels, "a number for n_features")
+        with share(0, 0.15):
+            kernel, width = self._chosen(X, labels)
+        self.gamma_, self.n_features_ = kernel.gamma, min(width, n) if self.features == "nystroem" else width
+        with share(0.15, 1):
+            return self._feature_problem(kernel, X, labels)
 
-        is_heavy = n >= 2 * width and (n * width**2 > 5e9 or X.dtype == np.float32)
-        rng, features = generator(self.random_state), FEATURE_MAPS[self.features]
-        kernel = self._fit_kernel(X, labels, features, width)
+    def _chosen(self, X: Matrix, labels: Labels) -> tuple[Kernel, int]:
+        """The kernel and the number of features."""
+        n, given = X.shape[0], None if self.n_features == "auto" else int(self.n_features)
+        given = self.n_features_ if self._is_fixed else given
+        if given:
+            self._check_room(X, labels, given)
+            if self._tunes_as_exact(n):
+                return self._exact_kernel(X, labels), given
+        kernel = self._untuned_kernel(X)
+        if self.gamma == "auto" and n > FEW_ROWS:  # A given γ is for the rows as they are.
+            kernel = kernel.projecting(X)
+        kernel, width = Pilot.choose(self.features, kernel, X, labels, given, self._tunes_gamma(n))
+        return kernel, given or self._affordable(X, labels, min(width, max(n // 2, FEWEST_FEATURES)))
+
+    def _affordable(self, X: Matrix, labels: Labels, width: int) -> int:
+        try:
+            self._check_room(X, labels, width)
+        except TooLargeError:
+            if width <= FEWEST_FEATURES:
+                raise
+            return self._affordable(X, labels, width * 3 // 4)
+        return width
+
+    def _is_iterative(self, X: Matrix, labels: Labels, width: int) -> bool:
+        is_possible = (
+            self.reduction is None and not isinstance(X, Chunks) and not self._wants_double_precision()
+        )
+        return is_possible and is_iterative(X.shape[0], width, labels.n_classes, self.features == "nystroem")
+
+    def _check_room(self, X: Matrix, labels: Labels, width: int) -> None:
+        (n, p), has_landmarks = X.shape, self.features == "nystroem"
+        width = min(width, n) if has_landmarks else width
+        what, instead = f"FDA on {width:,} random features of {n:,} rows × {p:,} features", "fewer n_features"
+        if self._is_iterative(X, labels, width):
+            require_memory(working_bytes(width) / 8 + 2 * width * p, what, instead)
+            return
+        if self.reduction is None or has_landmarks:
+            require_exact_fits((width if isinstance(X, Chunks) else n, width), self.delta, what, instead)
+        require_memory(2 * width * (min(n, width) + p + labels.n_classes), what, instead)
+
+    def _feature_problem(self, kernel: Kernel, X: Matrix, labels: Labels) -> Problem:
+        n, width, rng = X.shape[0], self.n_features_, generator(self.random_state)
+        validation = validation_rows(labels) if n > FEW_ROWS and self.reduction is None else np.zeros(0, int)
+        is_iterated = self._is_iterative(X, labels, width) and kernel.is_bounded and len(validation) > 0
+        is_heavy = is_iterated or (n >= 2 * width and (n * width**2 > 5e9 or X.dtype == np.float32))
         dtype = kernel.lightest if is_heavy and not self._wants_double_precision() else np.float64
-        self.feature_map_ = features(kernel, X, width, rng, dtype)
-        rows = self.feature_map_.rows(X)
-        if isinstance(X, Chunks):
-            require_exact_fits((width, width), self.delta, f"FDA on {what}", instead)
-            return FeatureScatterProblem(rows, labels, X.scatter(self.feature_map_, rows.width))
+
+        # The labels place landmarks only if validation rows are left to judge the fit by.
+        uses_labels = self.features == "nystroem" and len(validation) > 0 and n - len(validation) > width
+        placing = subsample(n, ROWS_PER_LANDMARK * width if self.features == "nystroem" else 1)
+        placing = np.setdiff1d(placing, validation) if uses_labels else placing
+        codes = labels.codes[placing] if uses_labels else None
+        features = FEATURE_MAPS[self.features].drawn(kernel, take(X, placing), width, rng, dtype, codes)
+        self._features = features if is_iterated else features.whitened()
+        if is_iterated:
+            return IterativeFeatureProblem(features, X, labels, validation)
+
+        rows = self._features.rows(X)
         if self.reduction and (problem := two_stage_problem(rows, labels, self.reduction, self.rank, rng)):
             return problem
-        require_exact_fits(rows.shape, self.delta, f"FDA on {what}", instead)
-        return direct_problem(rows, labels)
-
-    def _project(self, X: Matrix, mean: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        return self.feature_map_.scores(X, mean, weights)
-
-    def _state(self) -> dict[str, Any]:
-        if not isinstance(features := self.feature_map_, Nystroem):
-            waves = vars(features)
-            return super()._state() | {
-                "origin": waves["kernel"].origin,
-                "frequencies": waves["frequencies"],
-                "phases": waves["phases"],
-            }
-        # Folding the whitening into the axes saves a square matrix. Any mean with the same scores will do.
-        weights = features.whitening @ self._weights
-        mean = np.linalg.lstsq(weights.T, self._mean @ self._weights)[0]
-        landmarks = {"origin": features.columns.kernel.origin, "landmarks": features.columns.X}
-        return super()._state() | landmarks | {"mean": mean, "weights": weights}
+        require_exact_fits(rows.shape, self.delta, f"FDA on {width:,} random features", "fewer n_features")
+        scatter = X.scatter(self._features, rows.width) if isinstance(X, Chunks) else None
+        if uses_labels:
+            return ValidatedProblem(rows, labels, scatter or Scatter.of(rows, labels), validation)
+        return FeatureScatterProblem(rows, labels, scatter) if scatter else direct_problem(rows, labels)
 
     def _restore(self, state: dict[str, Any]) -> None:
         super()._restore(state)
-        kernel = self._restored_kernel(state)
-        self.feature_map_ = features = object.__new__(FEATURE_MAPS[self.features])
-        features.width = len(self._mean)
-        if isinstance(features, Nystroem):
-            features.columns = KernelColumns.of_prepared(kernel, finite(state["landmarks"]))
-            features.whitening = sparse.identity(features.width, format="csr")
-        else:
-            waves = {name: finite(state[name]) for name in ("frequencies", "phases")}
-            vars(features).update(waves, kernel=kernel, dtype=waves["phases"].dtype.type)
+        self.n_features_ = int(state.get("n_features", len(self._mean)))
 
-    def _kept_rows(self) -> int:
-        return self.feature_map_.columns.width if isinstance(self.feature_map_, Nystroem) else 0
+    def _state(self) -> dict[str, Any]:
+        return super()._state() | {"n_features": self.n_features_}

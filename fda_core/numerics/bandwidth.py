@@ -1,82 +1,103 @@
-"""Tuning a kernel's γ on a sample of the training rows."""
+"""Choosing a kernel's γ, by the error of a ridge regression on rows that it did not see."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
-from scipy import linalg
 
-from .feature_maps import FeatureMap
 from .kernels import Kernel, KernelColumns
-from .labels import Labels
 from .rows import Matrix
 from .sampling import subsample
 
-LEAST_ROWS = 1000
-"""With fewer, the choice is mostly noise, and the median heuristic stands."""
-_KERNEL_ROWS, _FEATURE_ROWS, _FEATURES = 600, 2000, 400
-_RIDGES = (0.01, 0.3)
-_CLEAR_GAIN = 0.98
-_NARROWEST, _WIDEST = 7, -3
+LEAST_ROWS = 30
+"""With fewer, the choice is mostly noise, and the rule of thumb stands."""
+SAMPLE_ROWS = 600
+_RIDGES = 10.0 ** np.arange(-4, 1.1, 0.5)
+_WIDEST, _NARROWEST = -5, 7
+"""In doublings of the rule of thumb."""
+_SHARPENING = 0.2
+"""The power of the number of rows with which the best γ grows."""
+_NOTHING_LEARNED = 0.95
 
 
-def tuned(kernel: Kernel, X: Matrix, labels: Labels, features: type[FeatureMap] | None, width: int) -> Kernel:
-    """Double or halve γ while the leave-one-out error clearly falls.
+def best_doublings(error: Callable[[int], float], start: int, stride: int, lean: float = 1) -> float:
+    """Walk downhill, then place γ to half a stride by a parabola through the last trials.
 
-    Random features are judged by a smaller set of their own kind, as they need a smoother kernel than exact.
+    `error` is of γ doubled so many times, as a share of the targets' variance. Each doubling multiplies it by
+    `lean` before it is compared.
     """
-    rows = subsample(X.shape[0], _KERNEL_ROWS if features is None else _FEATURE_ROWS)
-    if labels.groups is not None:  # A relative in the fit would call for the narrowest kernel.
-        rows = rows[np.unique(labels.groups[rows], return_index=True)[1]]
-    sample, found = X[rows], Labels.of(labels.codes[rows])
-    if found.n_classes < 2:
-        return kernel
-    targets = found.targets()
+    error, best = cache(error), start
+
+    def at(doublings: int) -> float:
+        return error(doublings) * lean**doublings
+
+    for trial in range(start + stride, _NARROWEST + 1, stride):
+        if error(best) <= _NOTHING_LEARNED:
+            if at(trial) >= at(best):
+                break
+            best = trial
+        elif error(trial) <= _NOTHING_LEARNED:  # Until something is learned, a finer structure may lie ahead.
+            best = trial
+    while _WIDEST + stride <= best <= start and at(best - stride) < at(best):
+        best -= stride
+    if not _WIDEST + stride <= best <= _NARROWEST - stride:
+        return best
+    below, above = at(best - stride) - at(best), at(best + stride) - at(best)
+    shift = round(np.clip((below - above) / (below + above), -1, 1)) if below + above > 0 else 0
+    return best + shift * stride / 2
+
+
+def doubled(kernel: Kernel, doublings: float) -> Kernel:
+    return replace(kernel, gamma=kernel.gamma * 2.0**doublings)
+
+
+def tuned_gammas(kernel: Kernel, X: Matrix, labellings: np.ndarray, groups: np.ndarray | None) -> np.ndarray:
+    """The γ of exact kernel FDA under each labelling, from a subsample. They share one spectrum for each γ.
+
+    `labellings` has class codes, in a column for each of the rows X.
+    """
+    rows = subsample(X.shape[0], SAMPLE_ROWS)
+    growth = (X.shape[0] / len(rows)) ** _SHARPENING
+    X, labellings, groups = X[rows], labellings[:, rows], None if groups is None else groups[rows]
+    member = labellings.T[:, :, None] == np.unique(labellings)
+    counts, n = member.sum(axis=0), X.shape[0]
+    targets = (member - counts / n) / np.sqrt(np.maximum(counts, 1))
+    variances = np.maximum(np.count_nonzero(counts, axis=1) - 1, 1)
+    left_out = _by_size(np.arange(n) if groups is None else groups)
 
     @cache
-    def error(doublings: int) -> float:
-        trial = replace(kernel, gamma=kernel.gamma * 2.0**doublings)
-        if features is None:
-            return _kernel_error(KernelColumns(trial, sample)(sample), targets)
-        mapping = features(trial, sample, min(width, _FEATURES), np.random.default_rng(0), kernel.lightest)
-        return _feature_error(mapping(sample).astype(float), targets)
+    def errors(doublings: int) -> np.ndarray:
+        K = KernelColumns(doubled(kernel, doublings), X)(X)
+        return _left_out_squares(K, targets, left_out) / variances
 
-    return replace(kernel, gamma=kernel.gamma * 2.0 ** _best(error))
+    def error(labelling: int, doublings: int) -> float:
+        return float(errors(doublings)[labelling])
 
-
-def _best(error: Callable[[int], float]) -> int:
-    best = 0
-    for doublings in range(1, _NARROWEST + 1):
-        if error(doublings) < _CLEAR_GAIN * error(best):
-            best = doublings
-        elif error(best) < 0.95:  # Until something has been learned, a finer structure may lie ahead.
-            break
-    while _WIDEST < best <= 0 and error(best - 1) < _CLEAR_GAIN * error(best):
-        best -= 1
-    return best
+    found = [best_doublings(partial(error, i), start=-1, stride=2) for i in range(len(labellings))]
+    return growth * kernel.gamma * 2.0 ** np.array(found)
 
 
-def _kernel_error(K: np.ndarray, targets: np.ndarray) -> float:
-    """Of ridge regression, as a share of the targets' variance. Adding 1 stands for the intercept."""
-
-    def error(ridge: float) -> float:
-        half = linalg.lapack.dtrtri(linalg.cholesky(K + 1 + ridge * np.eye(len(K)), check_finite=False))[0]
-        return np.sum((half @ (half.T @ targets) / np.sum(half**2, axis=1)[:, None]) ** 2)
-
-    return min(map(error, _RIDGES)) / targets.shape[1]
+def _by_size(groups: np.ndarray) -> list[np.ndarray]:
+    """For each size of group, a matrix with the rows of one such group in each line."""
+    _, groups, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    order = np.argsort(groups, kind="stable")
+    return [order[sizes[groups[order]] == size].reshape(-1, size) for size in np.unique(sizes)]
 
 
-def _feature_error(F: np.ndarray, targets: np.ndarray) -> float:
-    F = F - F.mean(axis=0)
-    squares = F.T @ F
+def _left_out_squares(K: np.ndarray, targets: np.ndarray, left_out: list[np.ndarray]) -> np.ndarray:
+    """For each labelling the least over the ridges. `targets` has shape (rows, labellings, classes).
 
-    def error(ridge: float) -> float:
-        factor = linalg.cholesky(squares + ridge * np.eye(len(squares)), check_finite=False)
-        U = linalg.blas.dtrmm(1.0, linalg.lapack.dtrtri(factor)[0], F.T, trans_a=True).T
-        slack = 1 - 1 / len(F) - np.einsum("ij,ij->i", U, U)
-        return np.sum(((targets - U @ (U.T @ targets)) / slack[:, None]) ** 2)
-
-    return min(map(error, _RIDGES)) / targets.shape[1]
+    With A = (K + ridge)⁻¹, a group that is left out has the residuals A[group, group]⁻¹ (A Y)[group].
+    """
+    values, vectors = np.linalg.eigh(K + 1)  # Adding 1 stands for the intercept.
+    fitted = vectors.T @ targets.reshape(len(K), -1)
+    squares = np.zeros((len(_RIDGES), fitted.shape[1]))
+    for ridge, total in zip(_RIDGES, squares, strict=True):
+        scaled = vectors / (values + ridge)
+        dual = scaled @ fitted
+        for rows in left_out:
+            total += np.sum((np.linalg.inv(scaled[rows] @ vectors[rows].mT) @ dual[rows]) ** 2, axis=(0, 1))
+    return squares.reshape(len(_RIDGES), *targets.shape[1:]).sum(axis=-1).min(axis=0)

@@ -3,26 +3,39 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from typing import Any, Self
 
 import numpy as np
 from scipy import linalg
 
+from ..runtime.parallel import run_all, slices
 from .kernels import KERNELS, Kernel, KernelColumns
+from .landmarks import placed
 from .rows import Matrix, Rows
 
 
 class FeatureMap(ABC):
     kernels: tuple[str, ...]
     """The kernels that it can approximate."""
+    sharpening: float
+    """The power of its width with which the best γ grows."""
+    kernel: Kernel
     width: int
 
     @abstractmethod
-    def __init__(
-        self, kernel: Kernel, X: Matrix, width: int, rng: np.random.Generator, dtype: type
-    ) -> None: ...
+    def __call__(self, block: Matrix) -> np.ndarray: ...
 
     @abstractmethod
-    def __call__(self, block: Matrix) -> np.ndarray: ...
+    def state(self, mean: np.ndarray, weights: np.ndarray) -> dict[str, Any]:
+        """What is saved of a model with this mean and these weights on the features."""
+
+    def penalty(self) -> np.ndarray | None:
+        """P such that φ(x) P⁻¹ φ(y) is the approximation, in single precision. None is the identity."""
+        return None
+
+    def whitened(self) -> FeatureMap:
+        """The map with the same span that needs no `penalty`."""
+        return self
 
     def rows(self, X: Matrix) -> Rows:
         return Rows(X, self, self.width)
@@ -35,28 +48,39 @@ class Fourier(FeatureMap):
     """A cosine and a sine for each frequency drawn from the kernel's spectrum."""
 
     kernels: tuple[str, ...] = ("rbf", "laplacian")
+    sharpening = 0.25
 
-    def __init__(self, kernel: Kernel, X: Matrix, width: int, rng: np.random.Generator, dtype: type) -> None:
-        self.kernel, self.width, self.dtype = kernel, width, dtype
+    def __init__(self, kernel: Kernel, frequencies: np.ndarray, phases: np.ndarray, width: int) -> None:
+        self.kernel, self.frequencies, self.phases, self.width = kernel, frequencies, phases, width
+
+    @classmethod
+    def drawn(
+        cls, kernel: Kernel, X: Matrix, width: int, rng: np.random.Generator, dtype: type, codes: Any = None
+    ) -> Self:
+        """The waves depend on neither the rows X nor their class `codes`."""
         count = (width + 1) // 2
-        self.frequencies: np.ndarray = self._draw(X.shape[1], count, rng).astype(dtype)
+        frequencies = cls._frequencies(kernel, len(kernel.on_prepared_rows().origin), count, rng)
         # The phase cancels within a pair. It keeps the last cosine of an odd width unbiased.
-        self.phases: np.ndarray = rng.uniform(0, 2 * np.pi, count).astype(dtype)
+        return cls(kernel, frequencies.astype(dtype), rng.uniform(0, 2 * np.pi, count).astype(dtype), width)
 
-    def _draw(self, p: int, count: int, rng: np.random.Generator) -> np.ndarray:
-        if self.kernel.name == "laplacian":
-            return self.kernel.gamma * rng.standard_cauchy((p, count))
-        return np.sqrt(2 * self.kernel.gamma) * rng.standard_normal((p, count))
+    @staticmethod
+    def _frequencies(kernel: Kernel, p: int, count: int, rng: np.random.Generator) -> np.ndarray:
+        if kernel.name == "laplacian":
+            return kernel.gamma * rng.standard_cauchy((p, count))
+        return np.sqrt(2 * kernel.gamma) * rng.standard_normal((p, count))
 
     def __call__(self, block: Matrix) -> np.ndarray:
-        angles = self.kernel.prepare(block, self.dtype) @ self.frequencies
+        count, dtype = len(self.phases), self.phases.dtype.type
+        angles = self.kernel.prepare(block, dtype) @ self.frequencies
         angles += self.phases
-        count = len(self.phases)
-        features: np.ndarray = np.empty((len(angles), self.width), self.dtype)
+        features: np.ndarray = np.empty((len(angles), self.width), dtype)
         np.cos(angles, out=features[:, :count])
         np.sin(angles[:, : self.width - count], out=features[:, count:])
         features *= (2 / self.width) ** 0.5
         return features
+
+    def state(self, mean: np.ndarray, weights: np.ndarray) -> dict[str, Any]:
+        return {"frequencies": self.frequencies, "phases": self.phases}
 
 
 class Orthogonal(Fourier):
@@ -64,27 +88,69 @@ class Orthogonal(Fourier):
 
     kernels = ("rbf",)
 
-    def _draw(self, p: int, count: int, rng: np.random.Generator) -> np.ndarray:
+    @staticmethod
+    def _frequencies(kernel: Kernel, p: int, count: int, rng: np.random.Generator) -> np.ndarray:
         sets = np.linalg.qr(rng.standard_normal((-(-count // p), p, min(p, count))))[0]
-        return np.hstack(list(sets))[:, :count] * np.sqrt(2 * self.kernel.gamma * rng.chisquare(p, count))
+        return np.hstack(list(sets))[:, :count] * np.sqrt(2 * kernel.gamma * rng.chisquare(p, count))
 
 
 class Nystroem(FeatureMap):
-    """Kernel values against landmark rows, whitened by the pivoted Cholesky factor of the landmarks' own."""
+    """Kernel values against landmarks. With every row as a landmark it is exact."""
 
     kernels = KERNELS
+    sharpening = 0.1
 
-    def __init__(self, kernel: Kernel, X: Matrix, width: int, rng: np.random.Generator, dtype: type) -> None:
-        n = X.shape[0]  # A permutation of very many rows would not fit in memory.
-        landmarks = X[rng.permutation(n)[:width] if n <= 20_000_000 else rng.choice(n, width, replace=False)]
-        K = Rows(landmarks).mapped(KernelColumns(kernel, landmarks), landmarks.shape[0])
+    def __init__(self, columns: KernelColumns) -> None:
+        self.columns, self.kernel, self.width = columns, columns.kernel, columns.width
+
+    @classmethod
+    def drawn(
+        cls,
+        kernel: Kernel,
+        X: Matrix,
+        width: int,
+        rng: np.random.Generator,
+        dtype: type,
+        codes: np.ndarray | None = None,
+    ) -> Self:
+        """With landmarks among the rows X: inside each class, if their `codes` are given."""
+        return cls(
+            KernelColumns.of_prepared(kernel, placed(kernel.prepared_rows(X, dtype), width, rng, codes))
+        )
+
+    def __call__(self, block: Matrix) -> np.ndarray:
+        return self.columns(block)
+
+    def state(self, mean: np.ndarray, weights: np.ndarray) -> dict[str, Any]:
+        return {"landmarks": self.columns.X}
+
+    def penalty(self, dtype: type = np.float32) -> np.ndarray:
+        landmarks = self.columns.X
+        columns = KernelColumns(self.kernel.on_prepared_rows(), landmarks, dtype)
+        K: np.ndarray = np.empty((self.width, self.width), dtype)
+        run_all(lambda part: np.copyto(K[part], columns(landmarks[part])), slices(self.width, self.width))
+        return K
+
+    def whitened(self) -> FeatureMap:
+        K, dtype = self.penalty(np.float64), self.columns.dtype
         # A landmark that the others reproduce to within rounding would only add noise.
         tolerance = 100 * float(np.finfo(dtype).eps) * K.diagonal().max()
         factor, pivots, rank, _ = linalg.lapack.dpstrf(K.T, tol=tolerance, overwrite_a=True)
         inverse = linalg.lapack.dtrtri(factor[:rank, :rank])[0] if rank else np.zeros((1, 1))
-        self.whitening: np.ndarray = np.triu(inverse).astype(dtype)
-        self.width = len(inverse)
-        self.columns = KernelColumns(kernel, landmarks[pivots[: self.width] - 1], dtype)
+        columns = KernelColumns.of_prepared(self.kernel, self.columns.X[pivots[: len(inverse)] - 1])
+        return WhitenedNystroem(columns, np.triu(inverse).astype(dtype))
+
+
+class WhitenedNystroem(FeatureMap):
+    """Those values times the inverse of the pivoted Cholesky factor of the landmarks' own."""
+
+    def __init__(self, columns: KernelColumns, whitening: np.ndarray) -> None:
+        self.columns, self.kernel, self.width, self.whitening = (
+            columns,
+            columns.kernel,
+            columns.width,
+            whitening,
+        )
 
     def __call__(self, block: Matrix) -> np.ndarray:
         K = self.columns(block)
@@ -100,8 +166,14 @@ class Nystroem(FeatureMap):
             Rows(X, self.columns, self.width).mapped(lambda K: K @ folded, folded.shape[1]) - mean @ weights
         )
 
+    def state(self, mean: np.ndarray, weights: np.ndarray) -> dict[str, Any]:
+        # Folding the whitening into the axes saves a square matrix. Any mean with the same scores will do.
+        folded = self.whitening @ weights
+        mean = np.linalg.lstsq(folded.T, mean @ weights)[0]
+        return {"landmarks": self.columns.X, "mean": mean, "weights": folded}
 
-FEATURE_MAPS: dict[str, type[FeatureMap]] = {
+
+FEATURE_MAPS: dict[str, type[Fourier | Nystroem]] = {
     "fourier": Fourier,
     "orthogonal": Orthogonal,
     "nystroem": Nystroem,

@@ -1,19 +1,23 @@
-"""Kernels, defined as in scikit-learn, and the choice of γ."""
+"""Kernels, defined as in scikit-learn, and the rule of thumb for γ."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import sparse
+from scipy import linalg, sparse
 from sklearn.metrics.pairwise import manhattan_distances
 from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
-from .rows import Matrix, distances_from_mean, far_origin, require_finite, shifted, spread_sample, take
+from .rows import Matrix, Rows, far_origin, require_finite, shifted, take
 from .sampling import POOL_ROWS, subsample
 
 KERNELS = ("rbf", "laplacian", "poly", "linear")
 _GAMMA_ROWS = 500
+KEPT_VARIANCE = 0.97
+"""The share that a projection keeps. Distances, and so the kernel, then change by a few percent."""
+_FEWEST_PROJECTED, _MOST_PROJECTED = 200, 1500
+"""Columns. With fewer there is little to save, and with more the principal directions are dear."""
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,8 @@ class Kernel:
     coef0: float
     origin: np.ndarray
     """Taken off the rows where that cannot change the result, because products lose digits to an offset."""
+    basis: np.ndarray | None = None
+    """Orthonormal directions that the rows are projected on first."""
 
     @classmethod
     def for_data(cls, X: Matrix, name: str, gamma: float | str, degree: int = 3, coef0: float = 1) -> Kernel:
@@ -39,8 +45,37 @@ class Kernel:
         """The least precision whose range holds data on this scale."""
         return np.float32 if 1e-25 < self.gamma < 1e25 else np.float64
 
+    @property
+    def is_bounded(self) -> bool:
+        """Whether its values lie between 0 and 1, and the rows in range, so that single precision will do."""
+        return self.name in ("rbf", "laplacian") and self.lightest == np.float32
+
+    def projecting(self, X: Matrix) -> Kernel:
+        """On the leading principal directions of X, if far fewer than its columns keep the distances."""
+        p = X.shape[1]
+        if self.name != "rbf" or not self.is_bounded or not _FEWEST_PROJECTED < p <= _MOST_PROJECTED:
+            return self
+        if sparse.issparse(sample := X[subsample(X.shape[0], POOL_ROWS)]):
+            return self
+        sample = self.prepare(sample, np.float32)
+        variances, directions = linalg.eigh(sample.T @ sample, driver="evd", check_finite=False)
+        kept = np.cumsum(variances[::-1], dtype=float)
+        count = int(np.searchsorted(kept, KEPT_VARIANCE * kept[-1])) + 1
+        return replace(self, basis=directions[:, ::-1][:, :count].copy()) if count <= 0.6 * p else self
+
     def prepare(self, X: Matrix, dtype: type = np.float64) -> Matrix:
-        return shifted(X, self.origin).astype(dtype, copy=False)
+        X = shifted(X, self.origin).astype(dtype, copy=False)
+        return X if self.basis is None else X @ self.basis.astype(dtype, copy=False)
+
+    def prepared_rows(self, X: Matrix, dtype: type) -> Matrix:
+        """`prepare`, a block at a time."""
+        if sparse.issparse(X):
+            return self.prepare(X, dtype)
+        return np.vstack(list(Rows(X).each(lambda block, _: self.prepare(block, dtype))))
+
+    def on_prepared_rows(self) -> Kernel:
+        width = len(self.origin) if self.basis is None else self.basis.shape[1]
+        return replace(self, origin=np.zeros(width), basis=None)
 
 
 class KernelColumns:
@@ -53,8 +88,8 @@ class KernelColumns:
 
     @classmethod
     def of_prepared(cls, kernel: Kernel, X: Matrix) -> KernelColumns:
-        """From the `X` of another, which has the origin taken off already."""
-        columns = cls(replace(kernel, origin=np.zeros(X.shape[1])), X, X.dtype.type)
+        """From rows that have been through `kernel.prepare` already."""
+        columns = cls(kernel.on_prepared_rows(), X, X.dtype.type)
         columns.kernel = kernel
         return columns
 
@@ -89,10 +124,9 @@ def _auto_gamma(X: Matrix, name: str, origin: np.ndarray) -> float:
     """
     if name == "linear":
         return 1.0
-    pool = shifted(take(X, subsample(X.shape[0], POOL_ROWS)), origin)
+    sample = shifted(take(X, subsample(X.shape[0], POOL_ROWS if name == "poly" else _GAMMA_ROWS)), origin)
     if name == "poly":
-        return 1 / (float(require_finite(row_norms(pool, squared=True)).mean()) or 1.0)
-    sample = pool[spread_sample(distances_from_mean(pool), _GAMMA_ROWS)]
+        return 1 / (float(require_finite(row_norms(sample, squared=True)).mean()) or 1.0)
     if name == "laplacian":
         distances = _manhattan(sample, sample)
     else:

@@ -13,7 +13,7 @@ import streamlit as st
 
 from fda_core import Study
 from fda_core.comparison import PEERS, Benchmark, HeldOut, Measurement, Trial, suggested, title, trials_of
-from fda_core.data import counted
+from fda_core.data.wording import counted
 from fda_core.estimators import LADDER, METHODS, Size
 
 from ..controls import several, slider

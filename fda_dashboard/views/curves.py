@@ -10,6 +10,7 @@ from fda_core.study import curves
 
 from ..controls import request
 from ..requests import request_delta
+from ..timing import fit_seconds, my_turn
 from ..work import on_request
 from .common import show
 from .scorecard import exact_outcome
@@ -32,14 +33,18 @@ def curves_panel(study: Study) -> None:
         return
     with dimension_area:
         steps, seconds = curves.dimension_steps(study)
-        compute = partial(curves.outcomes, study, steps)
+
+        def compute() -> list[curves.Outcome]:
+            with my_turn():
+                return curves.outcomes(study, steps)
+
         if not (
             outcomes := on_request(
                 "dimension curve", study.replace(dimension=None).key, compute, seconds, "Trying each size"
             )
         ):
             return
-        now = curves.Outcome(study.held_out.accuracy, study.fit.seconds)
+        now = curves.Outcome(study.held_out.accuracy, fit_seconds(study))
         for measure, column in zip(now._fields, st.columns(2), strict=True):
             values, current = (
                 [getattr(o, measure) for o in outcomes],
