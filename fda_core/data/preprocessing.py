@@ -166,9 +166,12 @@ class Preprocessor(TransformerMixin, BaseEstimator):
     def steps(self, has_gaps: bool) -> list[str]:
         """The steps in words, for data with or without gaps. Needs no fit."""
         selection = "stepwise panel of {}" if self.selection == "stepwise" else "top {}"
+        filling = f"{self.impute} imputation"
+        if self.impute == "conditional":
+            filling = "gaps filled from the rest of the row"
         words = [
             self.normalize and _NORMALIZATION_WORDS[self.normalize],
-            has_gaps and f"{self.impute} imputation",
+            has_gaps and filling,
             self.log and "log",
             (self.tfidf or self.words) and "tf-idf",
             self.scaling and f"{self.scaling} scaling",

@@ -47,7 +47,7 @@ def population(seed, p, c=3):
         (45, 80, 3, {}),
         (120, 5, 1, {"model": KernelFDA()}),
     ],
-    ids=["tall", "median", "wide", "panel", "groups", "wide groups", "kernel"],
+    ids=["tall", "wide", "panel", "groups", "wide groups", "kernel"],
 )
 def test_about_one_true_member_in_a_hundred_is_atypical(n, p, replicates, options):
     chances = []
