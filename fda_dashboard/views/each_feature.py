@@ -4,7 +4,7 @@ import numpy as np
 import streamlit as st
 
 from fda_core import Study
-from fda_core.data import counted
+from fda_core.data.wording import counted
 from fda_core.evaluation import FeatureTests
 from fda_core.plots.panel import volcano
 from fda_core.study import tables, wording
@@ -22,7 +22,7 @@ _MOST_ROWS = 50_000
 def each_feature_view(study: Study) -> None:
     with working("Testing each feature"):
         tests = study.feature_tests
-    st.markdown(plain(wording.describe_tests(tests)), help=tip("p", "q"))
+    st.markdown(plain(wording.describe_tests(tests)), help=tip("F", "p", "q"))
     with st.container(horizontal=True, vertical_alignment="bottom"):
         sought = control(st.text_input, "Find a feature", "find", "", study.data.name).strip()
         download_table("All features (CSV)", "features.csv", lambda: tables.features(study))

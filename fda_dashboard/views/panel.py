@@ -6,9 +6,9 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from fda_core import Study
-from fda_core.data import counted, means_by
+from fda_core.data.statistics import dense, means_by
+from fda_core.data.wording import counted
 from fda_core.evaluation import FeaturePath
-from fda_core.numerics import dense
 from fda_core.plots.features import marked_image, mean_spectra, numeric_positions, spectral_loadings
 from fda_core.plots.panel import MOST_SAMPLES, box_plot, level_shares, size_curve
 from fda_core.study import panel, wording
@@ -74,7 +74,7 @@ def _verdict(path: FeaturePath) -> None:
 
 def _choose_size(study: Study, path: FeaturePath | None) -> None:
     """The sidebar's control holds the size, so this one only shows it and asks for a change."""
-    in_use, most = study.panel_size, study.design.n_selectable
+    in_use, most = study.panel_size, len(study.design.selectable)
     key = f"panel size {in_use} of {most}"
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.number_input(

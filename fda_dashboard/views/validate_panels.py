@@ -162,9 +162,9 @@ def probability_panel(study: Study, scheme: Scheme) -> None:
         left, right = st.columns([1, 3], gap="medium")
         log_loss, brier = result.baseline_losses
         with left:
-            help = "A penalty for low probabilities of the true class. Sure mistakes cost most."
+            help = tip("log loss")
             metric("Log loss", f"{result.log_loss:.3f}", f"baseline {log_loss:.3f}", help=help)
-            help = "The mean squared error of the probabilities. Lower is better."
+            help = tip("Brier score")
             metric("Brier score", f"{result.brier:.3f}", f"baseline {brier:.3f}", help=help)
             st.caption("The baseline gives every sample the classes' shares.")
         with right:

@@ -11,21 +11,30 @@ from fda_core.data import health_report
 from tests.cases import blobs
 
 
-@pytest.mark.parametrize(
-    "case",
-    [Case("tall", 60, 3), Case("wide", 30, 100), Case("grouped", 20, 20, 5)],
-    ids=lambda case: case.title,
-)
+@pytest.mark.parametrize("case", [Case("tall", 60, 3), Case("wide", 30, 100)], ids=lambda case: case.title)
 def test_the_interval_on_noise_is_as_wide_as_the_accuracy_varies(case):
-    results = [evaluate(FDA(1), X, y, 5, groups, repeats=1) for X, y, groups in map(case.draw, range(50))]
+    results = [evaluate(FDA(1), *case.draw(seed)[:2], repeats=1) for seed in range(60)]
     low, high = np.transpose([result.accuracy_interval for result in results])
-    assert np.mean((low > 0.5) | (high < 0.5)) <= 0.06
+    assert np.mean((low > 0.5) | (high < 0.5)) <= 0.05
+    assert np.mean([result.beats_chance for result in results]) <= 0.05
     assert 1.6 < np.mean(high - low) / 2 / np.std([result.accuracy for result in results]) < 3
 
 
-def test_every_interval_seldom_misses_a_true_signal():
-    rates = np.mean([misses(Case("wide", 30, 100), seed, 2.5) for seed in range(50)], axis=0)
-    assert (rates <= 0.12).all()  # What a true 6% can come to in 50 runs.
+@pytest.mark.parametrize(
+    "case", [Case("wide", 30, 100), Case("grouped", 20, 20, 5)], ids=lambda case: case.title
+)
+def test_no_interval_misses_a_true_signal_over_one_time_in_twenty(case):
+    assert np.mean([misses(case, seed, 2.5) for seed in range(60)], axis=0).max() <= 0.05
+
+
+def test_a_drifting_recording_earns_no_finding():
+    found, groups = [], np.arange(240) // 40
+    for rng in map(np.random.default_rng, range(20)):
+        X, y = rng.normal(size=(240, 4)).cumsum(axis=0), np.repeat(np.arange(30) % 2, rng.integers(8, 20, 30))
+        test = permutation_test(FDA(0), X, y[:240], 39, 3, groups)
+        found.append([test.p_value <= 0.05, evaluate(FDA(0), X, y[:240], 3, groups, repeats=1).beats_chance])
+    assert np.mean(found, axis=0).max() <= 0.05
+    assert "keep their runs" in test.notes[-1]
 
 
 def test_leaving_a_row_out_does_not_count_against_it():
