@@ -37,7 +37,7 @@ def evaluate(
     cv : int or scikit-learn splitter
         A number gives shuffled, stratified folds.
     groups : array of shape (n,), optional
-        Rows that are held out together. Without it, the copies of a row are.
+        Rows that are held out together, as the copies of a row are in any case.
     random_state : int
     repeats : "auto" or int
         How often numbered folds are shuffled. A number pools the predictions of all repeats. "auto" keeps

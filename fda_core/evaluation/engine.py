@@ -41,7 +41,7 @@ class CrossValidation:
     y: np.ndarray
     classes: np.ndarray
     groups: np.ndarray | None
-    """Those that were given, or else the copies of each row."""
+    """Those that were given, merged with the copies of each row."""
     splits: list[Split]
     notes: list[Diagnostic]
 
@@ -57,7 +57,7 @@ class CrossValidation:
     ) -> CrossValidation:
         """Check the data and draw the folds. The arguments are those of `evaluate`."""
         X, y, groups = checked_inputs(X, y, groups)
-        groups, copied = with_duplicates(X, None) if groups is None else (groups, [])
+        groups, copied = with_duplicates(X, groups)
         splits, notes = make_folds(y, cv, groups, random_state, repeats)
         return cls(X, y, encoded(y)[0], groups, splits, notes + copied)
 

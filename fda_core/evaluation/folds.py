@@ -285,11 +285,3 @@ def named_classes(classes: Iterable[object]) -> str:
     names = [f"“{name}”" for name in classes]
     shown = ", ".join(names[:5]) + (f" and {len(names) - 5} more" if len(names) > 5 else "")
     return f"class {shown}" if len(names) == 1 else f"classes {shown}"
-
-
-def fitting_groups(given: np.ndarray | None, merged: np.ndarray | None) -> np.ndarray | None:
-    return None if given is None else merged
-
-
-def folds_for(X: Any, y: np.ndarray, cv: Any, groups: Any, random_state: Any, repeats: int = 1) -> Folds:
-    return make_folds(y, cv, with_duplicates(X, groups)[0], random_state, repeats)

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.special import logsumexp
 from scipy.stats import rankdata
 from sklearn import metrics
 
@@ -65,11 +64,8 @@ class Evaluation:
     probabilities: np.ndarray
     groups: np.ndarray | None = None
     notes: list[Diagnostic] = field(default_factory=list)
-    log_odds: Any = None
     is_cross_validated: bool = False
     repeat_accuracies: np.ndarray = field(default_factory=lambda: np.zeros(0))
-    usual_class: Any = None
-    evened_predictions: Any = None
 
     @classmethod
     def from_predictions(
@@ -359,10 +355,3 @@ class Evaluation:
     def _count(self, outcomes: np.ndarray, chosen: np.ndarray) -> float:
         count = independent_count(outcomes[chosen], self.rows[chosen], self.groups)
         return count / FOLD_INFLATION if self.is_cross_validated else count
-
-
-def log_odds(logs: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
-    """1 − p is only precise for the classes that are not the likeliest, so that one needs the logarithms."""
-    is_top = np.arange(logs.shape[1]) == logs.argmax(axis=1)[:, None]
-    others = logsumexp(np.where(is_top, -np.inf, logs), axis=1, keepdims=True)
-    return logs - np.where(is_top, others, np.log1p(-np.where(is_top, 0, probabilities)))

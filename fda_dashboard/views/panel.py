@@ -108,7 +108,7 @@ def described(study: Study, table: pd.DataFrame) -> pd.DataFrame:
 
 def _members(study: Study, title: str) -> None:
     table, preprocessor = described(study, study.panel()), study.predictor.preprocessor
-    columns = preprocessor.selected_[np.unique(preprocessor.entry_, return_index=True)[1]]
+    columns = panel.entered(preprocessor)
     weights = table.select_dtypes("number").drop(columns="stability")
     st.markdown(f"**{title}**")
     formats = {name: st.column_config.NumberColumn(format="%.4g", help=tip("LD1")) for name in weights}

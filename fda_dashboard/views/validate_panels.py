@@ -50,7 +50,13 @@ class Scheme:
     def arguments(self, study: Study) -> dict[str, Any]:
         data = study.split.data
         cv = self.folds or (LeaveOneOut() if data.groups is None else LeaveOneGroupOut())
-        return {"X": data.X, "y": data.y, "cv": cv, "groups": data.groups, "random_state": study.design.seed}
+        return {
+            "X": data.X,
+            "y": data.y,
+            "cv": cv,
+            "groups": study.split.units,
+            "random_state": study.design.seed,
+        }
 
     def fits(self, study: Study) -> int:
         data = study.split.data

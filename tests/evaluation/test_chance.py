@@ -5,7 +5,7 @@ import pytest
 from scipy import sparse
 from sklearn.model_selection import LeaveOneOut
 
-from benchmarks.coverage import Case, misses
+from benchmarks.coverage import CASES, Case, misses
 from fda_core import FDA, Dataset, Study, delta_path, evaluate, load_sample, permutation_test
 from fda_core.data import health_report
 from tests.cases import blobs
@@ -21,10 +21,12 @@ def test_the_interval_on_noise_is_as_wide_as_the_accuracy_varies(case):
 
 
 @pytest.mark.parametrize(
-    "case", [Case("wide", 30, 100), Case("grouped", 20, 20, 5)], ids=lambda case: case.title
+    ("case", "distance", "runs"),
+    [(CASES[2], 3.4, 400), (Case("grouped", 20, 20, 5), 2.5, 60)],
+    ids=["wide", "grouped"],
 )
-def test_no_interval_misses_a_true_signal_over_one_time_in_twenty(case):
-    assert np.mean([misses(case, seed, 2.5) for seed in range(60)], axis=0).max() <= 0.05
+def test_no_interval_misses_a_true_signal_over_one_time_in_twenty(case, distance, runs):
+    assert np.mean([misses(case, seed, distance) for seed in range(runs)], axis=0).max() <= 0.05
 
 
 def test_a_drifting_recording_earns_no_finding():
@@ -69,6 +71,11 @@ def test_a_rare_class_does_not_blind_the_permutation_test():
     test = permutation_test(FDA(), X, y, 99)
     assert (test.p_value, test.measure) == (0.01, "balanced accuracy")
     assert test.accuracy == pytest.approx(evaluate(FDA(priors="equal"), X, y).balanced_accuracy)
+
+
+def test_copies_in_different_groups_are_held_out_together():
+    X, y, _ = Case("wide", 40, 100).draw(0)
+    assert evaluate(FDA(1), np.vstack([X, X]), np.tile(y, 2), groups=np.arange(80), repeats=1).accuracy < 0.75
 
 
 def test_shuffled_labels_take_the_shortcut(monkeypatch):
