@@ -36,6 +36,12 @@ def test_subjects_under_any_name_are_groups_and_no_feature(written, count, size,
         assert [note.names for note in data.notes if note.kind == "groups"] == [["pot"]]
 
 
+def test_callers_of_whom_many_call_once():
+    for rng in map(np.random.default_rng, SEEDS[:5]):
+        callers = rng.permutation(np.repeat(np.arange(100), rng.geometric(0.5, 100)))
+        assert is_partition(read_dataset(study_of(rng, callers).assign(caller=callers)).groups, callers)
+
+
 def test_subjects_numbered_by_class_and_nested_in_others():
     plants = np.arange(240) // 4
     table = study_of(np.random.default_rng(0), plants // 3, classes=plants // 30)

@@ -93,14 +93,14 @@ def _as_subjects(table: Table, j: int, rows: np.ndarray, samples: Samples) -> Ev
     some = some[~np.isnan(names[some])]
     if not len(some) or n_pairs(names[some], samples.y[some]) > 1.1 * len(pd.unique(names[some])) + 1:
         return None
-    if len(pd.unique(names)) > 2 / 3 * len(names) or (is_text and words_per_cell(table, j) >= 5):
+    if len(pd.unique(names)) > 0.75 * len(names) or (is_text and words_per_cell(table, j) >= 5):
         return None
     if is_text or np.isnan(names).any():
         names = _names(table, j, rows)
     found = Evidence(names, samples, j if table is samples.table else None)
     is_possible = (
         found.count >= 2 * np.count_nonzero(found.shares) + 4
-        and found.share_repeated >= 0.75
+        and found.share_repeated >= 0.5
         and found.leaves_room
         and found.agrees_beyond_luck
     )
