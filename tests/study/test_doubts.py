@@ -1,5 +1,6 @@
 import io
 import tracemalloc
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -62,6 +63,16 @@ def test_a_wild_value_is_named_and_counts_as_a_gap(study):
     assert not table["doubt"].str.contains("other units").any()
     new.loc[3, "x1"] = np.nan
     np.testing.assert_allclose(table["P(1)"], study.predict(new)["P(1)"])
+
+
+@pytest.mark.parametrize("scaling", ["standard", None])
+def test_a_wild_cell_moves_neither_automatic_delta_nor_the_predictions(scaling):
+    data = load_sample("srbct")
+    clean, X = Study(data, preprocessing={"scaling": scaling}), data.X.copy()
+    X[clean.split.train[0], 5] = X[clean.split.test[0], 6] = 9999
+    wild = Study(replace(data, X=X), preprocessing={"scaling": scaling})
+    assert wild.model.delta_ == pytest.approx(clean.model.delta_, rel=0.02)
+    np.testing.assert_array_equal(wild.predicted, clean.predicted)
 
 
 def test_gaps_are_counted_by_column_and_an_unseen_category_is_one():
