@@ -1,5 +1,7 @@
 """Data, estimators and an independent solver that many tests share."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 from scipy import linalg
@@ -51,3 +53,11 @@ def assert_same_model(one, other, X, tolerance=1e-7):
     np.testing.assert_allclose(one.eigenvalues_, other.eigenvalues_, rtol=tolerance)
     scores = other.transform(X)
     np.testing.assert_allclose(one.transform(X), scores, atol=tolerance * np.abs(scores).max())
+
+
+def peak_bytes(work):
+    tracemalloc.start()
+    work()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak

@@ -24,7 +24,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from ..diagnostics import Diagnostic
 from ..errors import Refusal
 from ..numerics.calibration import estimated_priors
-from ..numerics.chunks import Chunks, mapped_lazily
+from ..numerics.chunks import Chunks, mapped_lazily, share_right
 from ..numerics.copies import find_copies
 from ..numerics.examples import ROWS_PER_FEATURE, Examples
 from ..numerics.labels import Labels, batches, distinct, of_all_classes
@@ -121,6 +121,14 @@ class BaseFDA(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, TransformerMixin
         values = self._logits(self._new_rows(X))
         return values[:, 1] - values[:, 0] if len(self.classes_) == 2 else values
 
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """The share of the rows that are predicted right."""
+        if not is_dask(X):
+            return super().score(X, y, sample_weight)
+        if sample_weight is not None:
+            raise Refusal("sample_weight cannot be used with Dask data.")
+        return share_right(self._for_workers().predict, X, y)
+
     @one_blas_thread()
     @BUDGET.claim()
     def _fit(self, X: Any, y: Any, groups: ArrayLike | None, sample_weight: ArrayLike | None = None) -> Self:
@@ -190,10 +198,14 @@ class BaseFDA(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, TransformerMixin
 
     def _lazily(self, method: str, X: Any) -> Any:
         example = np.asarray(getattr(self, method)(_one_row_like(X)))  # This also checks the columns.
+        model = self._for_workers("feature_names_in_")
+        return mapped_lazily(X, getattr(model.set_output(transform="default"), method), example)
+
+    def _for_workers(self, *unneeded: str) -> Self:
         model = copy(self)
-        for name in "feature_names_in_", "_scatter", "_sample", "_sklearn_output_config":
+        for name in *unneeded, "_scatter", "_sample", "_sklearn_output_config":
             model.__dict__.pop(name, None)
-        return mapped_lazily(X, getattr(model, method), example)
+        return model
 
     @one_blas_thread()
     def _solve(self, setup: Setup, present: np.ndarray | None = None, with_temperature: bool = True) -> Self:

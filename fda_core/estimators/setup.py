@@ -4,18 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from ..diagnostics import Diagnostic
-from ..numerics.axes import HeldOut
+from ..numerics.axes import HeldOut, Span
 from ..numerics.calibration import sample_size
 from ..numerics.examples import Examples
 from ..numerics.problems import Problem, ScatterProblem
 from ..numerics.rows import Matrix
-from ..numerics.tuning import STEP, prediction_error, search
+from ..numerics.tuning import STEP, Judge, search
 from ..runtime.lazy import lazy
 from ..runtime.progress import tracked
 
@@ -76,19 +75,23 @@ class Setup:
     @lazy
     def auto_delta(self) -> float:
         if self.examples.needs_folds and self.folds:
-            # Relatives in the fit flatter a small δ, so the closed form gives the least that is worth trying.
-            least, typical = self.problem.auto_delta(), self.problem.typical_delta()
-            if least == 0:
-                return 0.0
-            start = least * STEP ** max(np.floor(np.log(typical / least) / np.log(STEP)), 0)
-            return search(self._error_in_folds, start, least / 2, max(STEP**2 * typical, least), least)
-        return (
-            self.on_other_rows(self._representatives) if self._representatives else self
-        ).problem.auto_delta()
+            return self._delta_from_folds()
+        rows = self._representatives
+        return (self.on_other_rows(rows) if rows else self).problem.auto_delta()
 
-    def _error_in_folds(self, delta: float) -> float:
-        errors = list(map(partial(Fold.error, delta=delta), tracked(self.folds)))
-        return float(np.average(errors, weights=[fold.held_out.labels.counts.sum() for fold in self.folds]))
+    def _delta_from_folds(self) -> float:
+        # Relatives in the fit flatter a small δ, so the closed form gives the least that is worth trying.
+        least, typical = self.problem.auto_delta(), self.problem.typical_delta()
+        if least == 0:
+            return 0.0
+        judged = [(Judge(), fold) for fold in self.folds]
+        sizes = [fold.held_out.labels.counts.sum() for fold in self.folds]
+
+        def error(delta: float) -> float:
+            return np.average([judge(fold.trial(delta)) for judge, fold in tracked(judged)], weights=sizes)
+
+        start = least * STEP ** max(np.floor(np.log(typical / least) / np.log(STEP)), 0)
+        return search(error, start, least / 2, max(STEP**2 * typical, least), least)
 
 
 class Fold(NamedTuple):
@@ -98,6 +101,6 @@ class Fold(NamedTuple):
     def scored(self, weights: np.ndarray) -> HeldOut:
         return self.setup.scored(weights, self.held_out, sample_size(self.held_out.labels.n_classes))
 
-    def error(self, delta: float) -> float:
+    def trial(self, delta: float) -> Span:
         found = self.setup.problem.candidates(delta)
-        return prediction_error(replace(found.span, held_out=self.scored(found.directions)))
+        return replace(found.span, held_out=self.scored(found.directions))

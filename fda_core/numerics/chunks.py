@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import re
+import threading
 from collections.abc import Callable
 from operator import add
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -20,6 +22,14 @@ from .scatter import Scatter
 
 _BRANCHES = 4
 """How many scatters one task adds, and so holds."""
+_SHUFFLE = re.compile(r"(disk|task|simple)shuffle|shuffle.?p2p|p2p.?shuffle|hashjoin")
+"""Matches the names of the tasks that move a DataFrame's rows between partitions."""
+_UNPAIRED = (
+    "The rows of X and y cannot be paired, because {}. Take both from one Dask DataFrame, as in "
+    "fit(table[columns], table[label])."
+)
+_CONFIG_LOCK = threading.Lock()
+"""Dask's settings belong to the whole process, and overlapping changes would be undone in the wrong order."""
 
 
 class Chunks:
@@ -28,8 +38,8 @@ class Chunks:
     def __init__(self, X: Any, y: Any) -> None:
         import dask
 
-        blocks, label_blocks = _aligned(X, y)
-        tallies = dask.compute(*map(dask.delayed(_tally), label_blocks))
+        blocks, label_blocks, labels_alone = paired_chunks(X, y)
+        tallies = computed(*map(dask.delayed(_tally), labels_alone))
         filled = [i for i, (_, counts) in enumerate(tallies) if len(counts)]
         if not filled:
             raise Refusal("X has no rows.")
@@ -48,6 +58,7 @@ class Chunks:
         ]
         self._places = subsample(self.shape[0], POOL_ROWS)
         self._pool: tuple[np.ndarray, np.ndarray] | None = None
+        self._latest: tuple[np.ndarray, tuple[np.ndarray, np.ndarray]] | None = None
         self._mean: np.ndarray | None = None
         self.labels = Labels(_Codes(self), len(self.classes))  # type: ignore[arg-type]
         vars(self.labels)["counts"] = counts
@@ -60,7 +71,10 @@ class Chunks:
         if self._pool is not None and np.isin(rows, self._places).all():
             found, among = self._pool, self._places
         else:
-            found = self._gathered(among := np.unique(rows)).compute()
+            # A shuffle may order rows anew on each pass, so rows and their codes must come from the same one.
+            if self._latest is None or not np.isin(rows, self._latest[0]).all():
+                self._latest = np.unique(rows), computed(self._gathered(np.unique(rows)))[0]
+            among, found = self._latest
         places = np.searchsorted(among, rows)
         return found[0][places], found[1][places]
 
@@ -82,8 +96,7 @@ class Chunks:
         ]  # Sent once, not with each task.
         parts = [dask.delayed(work)(*pair, *shared) for pair in zip(self._blocks, self._labels, strict=True)]
         total = dask.bag.from_delayed(parts).fold(add, split_every=_BRANCHES).to_delayed()
-        with watched():
-            result, pool = dask.compute(total, None if self._pool else self._gathered(self._places))
+        result, pool = computed(total, None if self._pool else self._gathered(self._places))
         self._pool = self._pool or pool
         return result
 
@@ -107,6 +120,17 @@ class _Codes:
 
     def __getitem__(self, rows: np.ndarray) -> np.ndarray:
         return self.chunks.fetch(rows)[1]
+
+
+def computed(*work: Any) -> tuple[Any, ...]:
+    """`dask.compute`, telling our watcher how far a local scheduler is. A cluster has its own dashboard."""
+    import dask
+
+    def after_task(key: Any, result: Any, graph: Any, state: dict[str, Any], worker: Any) -> None:
+        counts = [len(state[name]) for name in ("finished", "ready", "waiting", "running")]
+        pulse(fraction=counts[0] / sum(counts))
+
+    return dask.compute(*work, callbacks=[(None, None, None, after_task, None)])
 
 
 def watched() -> Any:
@@ -140,13 +164,66 @@ def _apply(block: Matrix, task: _Task) -> np.ndarray:
     return task.work(block) if block.shape[0] else task.nothing
 
 
-def _aligned(X: Any, y: Any) -> tuple[list[Any], list[Any]]:
-    """The chunks of whole rows, and the labels of each."""
-    import dask.array
+class Pairs(NamedTuple):
+    """Delayed chunks of whole rows, and the labels of each."""
+
+    rows: list[Any]
+    labels: list[Any]
+    labels_alone: list[Any]
+    """The same labels, in any order within a chunk, but without reading X if that can be avoided."""
+
+
+def paired_chunks(X: Any, y: Any) -> Pairs:
+    """A DataFrame and a Series are paired by their index, and anything else by position."""
+    import dask.dataframe
 
     if X.ndim != 2 or y is None:
         raise Refusal("X must have one sample a row, and y a label for each.")
-    X = X if hasattr(X, "columns") else X.rechunk({1: -1})
+    if not hasattr(X, "columns"):
+        return _by_position(X.rechunk({1: -1}), y)
+    if isinstance(y, pd.Series | pd.DataFrame) and X.known_divisions and y.index.is_unique:
+        y = dask.dataframe.from_pandas(y, 1)
+    return _by_index(X, y) if is_dask(y) and hasattr(y, "divisions") else _by_position(X, y)
+
+
+def _by_index(X: Any, y: Any) -> Pairs:
+    import dask
+    import dask.dataframe
+
+    if X.known_divisions and y.known_divisions and X.divisions != y.divisions:
+        if (X.divisions[0], X.divisions[-1]) != (y.divisions[0], y.divisions[-1]):
+            raise Refusal(_UNPAIRED.format("their indexes differ"))
+        y = y.repartition(divisions=X.divisions)
+    if X.npartitions != y.npartitions:
+        raise Refusal(_UNPAIRED.format("they are partitioned differently"))
+    # One expression makes both. Computed apart, each would run its own shuffle, with its own order of rows.
+    meta = pd.Series([], dtype=object)
+    pairs = chunks_of(
+        dask.dataframe.map_partitions(
+            _paired, X, y, meta=meta, align_dataframes=False, enforce_metadata=False
+        )
+    )
+    rows, labels = ([dask.delayed(_side)(pair, side) for pair in pairs] for side in (0, 1))
+    return Pairs(rows, labels, chunks_of(y))
+
+
+def _paired(X: pd.DataFrame, y: pd.Series) -> pd.Series:
+    if not X.index.equals(y.index):
+        if not (X.index.is_unique and len(X) == len(y) and X.index.isin(y.index).all()):
+            raise Refusal(_UNPAIRED.format("their indexes differ"))
+        y = y.reindex(X.index)
+    return pd.Series([(X, y)])
+
+
+def _side(pair: pd.Series, side: int) -> Any:
+    return pair.iloc[0][side]
+
+
+def _by_position(X: Any, y: Any) -> Pairs:
+    import dask.array
+
+    if _is_shuffled(X) or _is_shuffled(y):
+        raise Refusal(_UNPAIRED.format("a merge, shuffle or sort has left the rows in no fixed order"))
     is_known = not hasattr(X, "columns") and not np.isnan(X.shape[0])
     if (
         not is_dask(y)
@@ -156,7 +233,7 @@ def _aligned(X: Any, y: Any) -> tuple[list[Any], list[Any]]:
         lengths = (
             X.chunks[0]
             if is_known
-            else tuple(int(n) for n in dask.compute(*map(dask.delayed(len), chunks_of(X))))
+            else tuple(int(n) for n in computed(*map(dask.delayed(len), chunks_of(X))))
         )
         y = (
             y.to_dask_array()
@@ -167,19 +244,39 @@ def _aligned(X: Any, y: Any) -> tuple[list[Any], list[Any]]:
         if len(y) != sum(lengths):
             raise Refusal(f"X has {sum(lengths):,} rows, but y has {len(y):,} labels.")
         y = y.rechunk({0: lengths})
-    return chunks_of(X), chunks_of(y)
+    labels = chunks_of(y)
+    return Pairs(chunks_of(X), labels, labels)
+
+
+def _is_shuffled(collection: Any) -> bool:
+    from dask.utils import key_split
+
+    return is_dask(collection) and any(_SHUFFLE.search(key_split(key)) for key in collection.__dask_graph__())
 
 
 def chunks_of(collection: Any) -> list[Any]:
     """One a partition. Left alone, Dask merges those of a few Parquet columns, which parts y from X."""
     import dask
 
-    with dask.config.set({"optimization.tune.active": False}):
+    with _CONFIG_LOCK, dask.config.set({"optimization.tune.active": False}):
         parts = collection.to_delayed()
-    if not isinstance(parts, list):
-        return parts.ravel().tolist()
-    # Older versions lack that switch, and must read every column instead.
-    return parts if len(parts) == collection.npartitions else collection.to_delayed(optimize_graph=False)
+    return parts if isinstance(parts, list) else parts.ravel().tolist()
+
+
+def share_right(predict: Callable[[Any], np.ndarray], X: Any, y: Any) -> float:
+    """The accuracy of these predictions of each chunk."""
+    import dask
+
+    pairs, task = paired_chunks(X, y), dask.delayed(_Task(predict, np.zeros(0)))
+    tallies = computed(
+        *(dask.delayed(_hits)(task, *pair) for pair in zip(pairs.rows, pairs.labels, strict=True))
+    )
+    hits, n = np.sum(tallies, axis=0)
+    return float(hits / n)
+
+
+def _hits(task: _Task, X: Any, y: Any) -> tuple[int, int]:
+    return int(np.sum(_apply(X, task) == _vector(y))), len(y)
 
 
 def _float_type(X: Any) -> np.dtype:

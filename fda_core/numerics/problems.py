@@ -18,7 +18,7 @@ from .ridge import EPS, Inverse, RidgeSystem
 from .rows import Rows, thin_product
 from .sampling import subsample
 from .scatter import Scatter
-from .tuning import STEP, prediction_error, scan, search
+from .tuning import STEP, Judge, scan, search
 
 TUNING_ROWS = 1200
 """δ is chosen on this many rows where the spectrum of all would cost far more than the fit."""
@@ -110,13 +110,15 @@ class DirectProblem(Problem):
         variances = self.system.matrix.diagonal()
         if not len(variances := variances[variances > 0]):
             return 0.0
-
-        def error(delta: float) -> float:
-            span = (trial or self.trial)(delta)
-            return np.inf if span is None else prediction_error(span)
-
+        judge, fit = Judge(), trial or self.trial
         narrowest = narrowest or np.sqrt(np.percentile(variances, 2))
-        return search(error, start, min(narrowest / 10, start / 100), np.sqrt(variances.sum()), narrowest)
+        return search(
+            lambda delta: judge(fit(delta)),
+            start,
+            min(narrowest / 10, start / 100),
+            np.sqrt(variances.sum()),
+            narrowest,
+        )
 
     def typical_delta(self) -> float:
         variances = self.system.matrix.diagonal()

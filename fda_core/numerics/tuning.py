@@ -21,7 +21,6 @@ _LEAST_DIRECTIONS = 40
 """A sum of this many squares is known to about a fifth. One of far fewer can be tiny by luck."""
 
 
-
 class Sums(NamedTuple):
     """Over rows, of the targets y and their out-of-sample residuals r. The last dimension is the axis."""
 
@@ -37,19 +36,24 @@ class Sums(NamedTuple):
     def error(self, n_classes: np.ndarray | int) -> np.ndarray:
         """The log of Wilks' Λ out of sample: the product over axes of the share of the target that is missed.
 
-        Calibration undoes a ridge's shrinkage, so predictions are first scaled to fit best. An axis that
-        misses only 1/c² holds even c classes in a row apart, so more precision than that counts for little.
+        Missing only 1/c² holds even c classes in a row apart, so less than that counts for little.
         """
         rr, ry, yy = self
-        missed = np.maximum(yy * rr - ry**2, 0) / np.maximum(yy * (yy - 2 * ry + rr), 1e-300)
-        enough = 1 / np.asarray(n_classes)[..., None] ** 2.0
-        return np.log((np.where(yy - ry > 1e-9 * yy, missed, 1) + enough) / (1 + enough)).sum(axis=-1)
+        fit, size = yy - ry, np.maximum(yy - 2 * ry + rr, 1e-12 * np.max(yy))
+        # Calibration undoes the shrinkage that all the axes share, and an axis of mere noise can be muted.
+        shared = fit.sum(axis=-1, keepdims=True) / size.sum(axis=-1, keepdims=True)
+        scale = np.clip(fit / size, 0, np.maximum(shared, 1))
+        missed = 1 - scale * (2 * fit - scale * size) / np.maximum(yy, 1e-300)
+        return np.log(np.maximum(missed, 0) + 1 / np.asarray(n_classes)[..., None] ** 2.0).sum(axis=-1)
 
 
-def prediction_error(span: Span) -> float:
-    """The error of a ridge fit on its held-out rows or, if it has none, on each row left out in turn."""
+def prediction_error(span: Span, turn: np.ndarray | None = None) -> float:
+    """The error of a ridge fit on its held-out rows or, if it has none, on each row left out in turn.
+
+    `turn` takes the targets to the axes along which they are judged.
+    """
     n, shares, targets = span.counts.sum(), span.counts / span.counts.sum(), span.class_targets()
-    turn = np.linalg.eigh(targets.T @ (shares[:, None] * span.centroids))[1]
+    turn = np.eye(targets.shape[1]) if turn is None else turn
     targets = targets @ turn
     if span.held_out is not None:
         y = targets[span.held_out.codes]
@@ -57,7 +61,25 @@ def prediction_error(span: Span) -> float:
         return float(Sums(np.mean(r * r, 0), np.mean(r * y, 0), np.mean(y * y, 0)).error(len(shares)))
     r, kept = targets - span.centroids @ turn, residual_share(span.degrees_of_freedom(), n)
     rr = shares @ r**2 + np.sum(turn * (span.within @ turn), axis=0)
-    return float(Sums(rr / kept**2, shares @ (r * targets) / kept, 1).about_fixed_intercept(n).error(len(shares)))
+    return float(
+        Sums(rr / kept**2, shares @ (r * targets) / kept, 1).about_fixed_intercept(n).error(len(shares))
+    )
+
+
+class Judge:
+    """Gives the `prediction_error` of one problem's trials, all along the axes of the first.
+
+    On axes of its own, each would be credited with what those owe to chance.
+    """
+
+    turn: np.ndarray | None = None
+
+    def __call__(self, span: Span | None) -> float:
+        if span is None:
+            return np.inf
+        if self.turn is None:
+            self.turn = np.linalg.eigh(span.class_targets().T @ (span.counts[:, None] * span.centroids))[1]
+        return prediction_error(span, self.turn)
 
 
 def best_delta(deltas: np.ndarray, errors: np.ndarray) -> np.ndarray:
@@ -87,7 +109,7 @@ def scan(
     if len(values) == 0:
         return np.zeros(fitted.shape[:-2])
     deltas, unfitted = _grid(values, n)
-    # The targets are turned to the axes of the least δ, and those serve for all.
+    # The targets are turned to the axes of the largest δ, which owe the least to chance.
     turn = leading_eigenpairs(np.sqrt(1 - unfitted[:, :1]) * fitted, np.max(n_classes) - 1)[1]
     if rows is None:
         sums = _with_mean_leverage(unfitted, fitted @ turn, n)

@@ -2,7 +2,6 @@ import gc
 import pickle
 import subprocess
 import sys
-import tracemalloc
 import weakref
 
 import numpy as np
@@ -18,7 +17,15 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from fda_core import FDA, KernelFDA, RandomFeatureFDA, SketchedFDA, TwoStageFDA, load_sample
 from fda_core.estimators import Factorization
 from fda_core.runtime import capacity
-from tests.cases import assert_same_model, blobs, build, every_linear_method, every_method, tall_and_wide
+from tests.cases import (
+    assert_same_model,
+    blobs,
+    build,
+    every_linear_method,
+    every_method,
+    peak_bytes,
+    tall_and_wide,
+)
 
 
 @parametrize_with_checks(
@@ -134,14 +141,6 @@ def test_a_fit_is_refused_when_memory_is_short(monkeypatch):
     monkeypatch.setattr(capacity, "available_memory", lambda: 10**8)
     with pytest.raises(ValueError, match=r"0\.1 GB is free.*RandomFeatureFDA"):
         KernelFDA().fit(*blobs(5000, 2))
-
-
-def peak_bytes(work):
-    tracemalloc.start()
-    work()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak
 
 
 @every_linear_method

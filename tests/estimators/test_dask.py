@@ -8,7 +8,6 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
-from click.testing import CliRunner
 from distributed import Client, LocalCluster
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -19,11 +18,9 @@ from fda_core import (
     RandomFeatureFDA,
     Refusal,
     SketchedFDA,
-    Study,
     TwoStageFDA,
     evaluate,
 )
-from fda_core.commands import cli
 from tests.cases import assert_same_model, blobs
 
 
@@ -132,42 +129,46 @@ def test_a_gap_is_named():
             model.fit(da.from_array(X, 50), y)
 
 
-@pytest.mark.parametrize("kind", ["parquet", "csv"])
-def test_the_commands_take_a_folder(cluster, tmp_path, kind):
-    X, y = sorted_by_class(3000)
-    y = np.where(y == "a", "NA", y)
-    table = pd.DataFrame(X, columns=list("uvwxyz")).assign(id=np.arange(3000) + 7, kind=y)
-    (tmp_path / "parts").mkdir()
-    for i in range(3):
-        part = table.iloc[1000 * i : 1000 * (i + 1), :: -1 if i else 1]  # The columns come in two orders.
-        getattr(part, f"to_{kind}")(tmp_path / "parts" / f"{i}.{kind}", index=False)
-    saved, out, expected = tmp_path / "m.fisher", tmp_path / "out.csv", FDA().fit(X, y)
-    where = ["--scheduler", cluster.scheduler_address] if kind == "parquet" else []
+@pytest.fixture(scope="module")
+def table():
+    X, y = blobs(900, 4, separation=3)
+    return pd.DataFrame(X, columns=list("wxyz")).assign(key=np.random.default_rng(0).permutation(900), kind=y)
 
-    def run(*arguments):
-        result = CliRunner().invoke(cli, [*map(str, arguments), *where], catch_exceptions=False)
-        assert result.exit_code == 0, result.output
-        return result.output
 
-    accuracy = run("fit", tmp_path / "parts", "--label", "kind", "--out", saved).split("accuracy: ")[1]
-    assert float(accuracy.split("%")[0]) == pytest.approx(100 * expected.score(X, y), abs=4)
-    assert_allclose(Study.load(saved).predict(table).iloc[:, -4:], expected.predict_proba(X), atol=1e-6)
-    assert f"Accuracy: {expected.score(X, y):.1%}" in run(
-        "predict", saved, tmp_path / "parts" / "*", "--out", out
+MOVES = {
+    "merge": lambda table: dd.from_pandas(table.drop(columns="kind"), 5).merge(
+        dd.from_pandas(table[["key", "kind"]], 4), on="key"
+    ),
+    "shuffle": lambda table: dd.from_pandas(table, 5).shuffle("key"),
+    "set_index": lambda table: dd.from_pandas(table.assign(key=table["key"] // 9), 5).set_index("key"),
+}
+
+
+@pytest.mark.parametrize("move", MOVES)
+def test_labels_stay_with_rows_that_have_moved(table, move):
+    moved, columns = MOVES[move](table), list("wxyz")
+    model, expected = FDA().fit(moved[columns], moved["kind"]), FDA().fit(table[columns], table["kind"])
+    assert_same_model(model, expected, table[columns])
+    assert model.score(moved[columns], moved["kind"]) == expected.score(table[columns], table["kind"])
+    for X, y in [
+        (moved[columns], table["kind"].to_numpy()),
+        (moved[columns], dd.from_pandas(table["kind"], 5)),
+        (moved[columns].to_dask_array(), moved["kind"].to_dask_array()),
+    ]:
+        with pytest.raises(Refusal, match=r"cannot be paired.*one Dask DataFrame"):
+            FDA().fit(X, y)
+
+
+def test_on_a_cluster_too(client, table):
+    moved, columns = MOVES["merge"](table), list("wxyz")
+    assert_same_model(
+        FDA().fit(moved[columns], moved["kind"]), FDA().fit(table[columns], table["kind"]), table[columns]
     )
-    written = pd.read_csv(out, keep_default_na=False)
-    assert_array_equal(written["sample"], table["id"])
-    assert_array_equal(written["predicted"], expected.predict(X))
+    with pytest.raises(Refusal, match="cannot be paired"):
+        FDA().fit(moved[columns], table["kind"].to_numpy())
 
 
-def test_groups_stay_whole_across_files_and_bad_files_are_named(tmp_path):
-    rng = np.random.default_rng(0)
-    subjects = pd.DataFrame(rng.normal(size=(100, 60))).add_prefix("x").assign(subject=range(100))
-    for i in range(4):
-        subjects.assign(label=np.arange(100) % 2).to_csv(tmp_path / f"{i}.csv", index=False)
-    output = CliRunner().invoke(cli, ["fit", str(tmp_path)]).output
-    assert "held out together" in output
-    assert float(output.split("accuracy: ")[1].split("%")[0]) < 70
-    subjects.assign(label=0, x3="oops").to_csv(tmp_path / "4.csv", index=False)
-    result = CliRunner().invoke(cli, ["fit", str(tmp_path)], catch_exceptions=False)
-    assert result.exit_code == 1 and "oops" in result.output
+def test_labels_in_another_order_are_paired_by_index(table):
+    X, mixed = table[list("wxyz")], table["kind"].sample(frac=1, random_state=0)
+    for y in mixed, dd.from_pandas(mixed, 7):
+        assert_same_model(FDA().fit(dd.from_pandas(X, 3), y), FDA().fit(X, table["kind"]), X)

@@ -7,7 +7,6 @@ from sklearn.metrics.pairwise import pairwise_kernels
 from threadpoolctl import threadpool_info
 
 from fda_core import FDA, SketchedFDA
-from fda_core.comparison.timing import timed
 from fda_core.data.generators import wide
 from fda_core.numerics import sketched, tuning
 from fda_core.numerics.exact import Centred
@@ -18,7 +17,7 @@ from fda_core.numerics.rows import Rows
 from fda_core.numerics.scatter import gram
 from fda_core.numerics.sketches import SKETCHES, hadamard_transform
 from fda_core.runtime.progress import reporting
-from tests.cases import blobs
+from tests.cases import blobs, peak_bytes
 
 
 @pytest.mark.parametrize("length", [1, 2, 16, 128, 1024])
@@ -99,7 +98,7 @@ def test_a_sketch_with_far_fewer_rows_than_features_matches_a_direct_solve(form)
 def test_working_memory_barely_grows_with_the_rows(model):
     def peak(n):
         X, y = blobs(n, 20)
-        return timed(lambda: model.fit(X, y), trace_memory=True, repeat_for=0)[2]
+        return peak_bytes(lambda: model.fit(X, y))
 
     assert peak(1_500_000) - peak(300_000) < 8 * 1_200_000
 

@@ -1,20 +1,17 @@
 """What fits have to share when they overlap: BLAS's limit, the memory budget, and the cache."""
 
-import gc
 import threading
-import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 from threadpoolctl import threadpool_info
 
-from fda_core import FDA, KernelFDA, Refusal, Study, load_sample
+from fda_core import FDA, KernelFDA, Refusal
 from fda_core.runtime import blas
 from fda_core.runtime.budget import BUDGET
 from fda_core.runtime.capacity import memory_limit, require_memory
-from fda_core.runtime.progress import reporting, status, tracked
-from fda_dashboard.cache import Cache, Visitor
+from fda_core.runtime.progress import reporting, status
 
 
 class Left(BaseException):
@@ -102,62 +99,3 @@ def test_work_waits_for_the_budget_sees_that_and_can_give_up(pool, monkeypatch):
     assert (patient.result(), BUDGET.reserved) == (3e8, 0)
     with pytest.raises(Refusal, match=r"0\.5 GB is all that this server has"):
         KernelFDA(1, gamma=1).fit(np.zeros((9000, 2)), np.arange(9000) % 2)
-
-
-def test_visitors_share_a_samples_fit_but_not_an_uploads_or_their_checks(pool, monkeypatch, timed_once):
-    cache, fits, real = Cache(lambda: 1e9), [], FDA._problem
-    monkeypatch.setattr(FDA, "_problem", lambda *arguments: fits.append(1) or real(*arguments))
-
-    def visit(load):
-        visitor = Visitor(cache)
-        study = Study(load(visitor), memory=visitor)
-        return study, study.held_out
-
-    visits = list(
-        pool.map(visit, [lambda visitor: visitor.sample("digits", lambda: load_sample("digits"))] * 8)
-    )
-    assert len(fits) == len({id(result) for _, result in visits}) == 1
-    visits[0][0].cross_validate(2)
-    assert not visits[1][0].checks
-
-    upload = load_sample("iris")
-    first, second = (visit(lambda visitor: upload) for _ in range(2))
-    assert first[1] is not second[1]
-    result = weakref.ref(first[1])
-    first[0].memory.leave()
-    del first
-    gc.collect()
-    assert result() is None
-
-
-@pytest.mark.parametrize("is_awaited", [True, False])
-def test_one_who_leaves_cancels_only_work_that_nobody_waits_for(pool, is_awaited):
-    cache, steps, begun, waiting = Cache(lambda: 1e9), [], threading.Event(), threading.Event()
-    data = cache.publish(load_sample("iris"))
-
-    def work():
-        begun.set()
-        assert not is_awaited or waiting.wait(20)
-        steps.extend(tracked(range(3)))
-        return "done"
-
-    def ask(watcher):
-        with reporting(watcher):
-            return Visitor(cache).get("slot", data, work)
-
-    leaver = pool.submit(ask, leave)
-    assert begun.wait(20)
-    if is_awaited:
-        assert pool.submit(ask, lambda fraction: waiting.set()).result() == "done"
-    assert isinstance(leaver.exception(), Left)
-    assert steps == [0, 1, 2] * is_awaited
-
-
-def test_the_cache_is_bounded_by_bytes():
-    cache, alive = Cache(lambda: 30e6), []
-    data, visitors = cache.publish(load_sample("iris")), [Visitor(cache) for _ in range(10)]
-    for i, visitor in enumerate(visitors):
-        alive.append(
-            weakref.ref(visitor.get("slot", (data, i), lambda: {"nested": [np.ones(1_000_000)]})["nested"][0])
-        )
-    assert sum(array() is not None for array in alive) == 3
