@@ -74,7 +74,7 @@ class ValidatedProblem(ScatterProblem):
     def auto_delta(self) -> float:
         def trial(delta: float) -> Span | None:
             inverse = self._others.rough_inverse(delta)
-            return inverse and _outline(self.counts, self._held_out(inverse), self._fewest[1])
+            return inverse and replace(self.candidates_from(inverse)[1], held_out=self._held_out(inverse))
 
         return self.searched_delta(self.typical_delta() / STEP**2, trial)
 
@@ -216,9 +216,12 @@ class IterativeFeatureProblem(Problem):
                 "Use a larger δ."
             )
             notes.append(Diagnostic(text, "convergence"))
+        return Candidates(G, self._span(G, held_out), residuals, tuple(notes))
+
+    def _span(self, G: np.ndarray, held_out: HeldOut) -> Span:
         lengths = G.T @ self._penalized(G)
         span = Span.of_scores(self._scores(G), self.labels, (lengths + lengths.T) / 2, _unknown)
-        return Candidates(G, replace(span, held_out=held_out), residuals, tuple(notes))
+        return replace(span, held_out=held_out)
 
     def auto_delta(self) -> float:
         """A trial is a solve. With many rows a feature δ hardly matters, and exact kernel FDA's will do."""
@@ -230,8 +233,7 @@ class IterativeFeatureProblem(Problem):
             return start
 
         def error(delta: float) -> float:
-            _, held_out = self._without_validation(delta, self._preconditioner(delta))
-            return prediction_error(_outline(self.counts, held_out))
+            return prediction_error(self._span(*self._without_validation(delta, self._preconditioner(delta))))
 
         return search(error, start, self.small_delta(), max(start, 10 * self.typical_delta()))
 
@@ -273,12 +275,6 @@ def working_bytes(width: int) -> float:
 
 def _solved(factor: np.ndarray, right: np.ndarray) -> np.ndarray:
     return linalg.cho_solve((factor.T, False), right.astype(np.float32), check_finite=False).astype(float)
-
-
-def _outline(counts: np.ndarray, held_out: HeldOut, targets: np.ndarray | None = None) -> Span:
-    """As much of a span as its prediction error needs."""
-    nothing = np.zeros((0, 0))
-    return Span(counts, nothing, nothing, nothing, _unknown, targets=targets, held_out=held_out)
 
 
 def _unknown() -> float:
