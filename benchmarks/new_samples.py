@@ -1,5 +1,6 @@
 """What preparing rows costs beside a fit, and what a model makes of incomplete or strange samples."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -21,7 +22,8 @@ def scaling(shrink: int = 1) -> Table:
         n, p = (n // shrink, p) if n > p else (n, p // shrink)
         X, y = np.random.default_rng(0).standard_normal((n, p), kind), np.arange(n) % 10
         steps = partial(Preprocessor("conditional", scaling="standard").fit_transform, X, copy=False)
-        ours, fit = measure_in_turns([steps, partial(FDA().fit, X, y)])
+        works: list[Callable[[], object]] = [steps, partial(FDA().fit, X, y)]
+        ours, fit = measure_in_turns(works)
         cost = duration(ours.seconds), megabytes(ours.peak_bytes), duration(fit.seconds)
         yield [f"{n:,} × {p:,}, {X.dtype}", megabytes(X.nbytes), *cost]
 
