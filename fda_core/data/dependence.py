@@ -21,7 +21,7 @@ from .dataset import Dataset
 from .statistics import means_by
 
 _FEWEST_ROWS, _CELLS, _FEWEST_COLUMNS, _MOST_COLUMNS = 12, 1_000_000, 12, 500
-_PROBES, _NEIGHBOURS, _JUMP, _COMMON_JUMP, _SHARE, _PURITY = 48, 40, 6.0, 2.5, 0.4, 0.95
+_PROBES, _NEIGHBOURS, _JUMP, _COMMON_JUMP, _SHARE, _PURITY = 48, 40, 6.0, 2.5, 0.6, 0.95
 _DIRECTIONS, _RECORDED_ROWS, _STRETCHES = 20, 5000, 8
 
 
@@ -57,7 +57,7 @@ def _measurements(X: np.ndarray) -> np.ndarray:
 
 
 def _near_copies(Z: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, Diagnostic] | None:
-    """Small clumps of rows of one class, each far from all other rows, if much of the data lies in them."""
+    """Small clumps of rows of one class, each far from all other rows, if most of the data lies in them."""
     n, largest = len(Z), np.bincount(codes)[codes] // 3  # A class is a clump too, but of no replicates.
 
     def links(rows: np.ndarray) -> sparse.csr_matrix:
@@ -69,7 +69,7 @@ def _near_copies(Z: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, Diagnost
 
     probes = subsample(n, _PROBES)  # They spare most data the full search.
     first, second = links(probes).nonzero()
-    if len(np.unique(first[codes[first] == codes[second]])) < _SHARE * len(probes):
+    if len(np.unique(first[codes[first] == codes[second]])) < 0.75 * _SHARE * len(probes):
         return None
     found = links(np.arange(n))
     first, second = (mutual := found.multiply(found.T)).nonzero()

@@ -75,6 +75,28 @@ def noise(n: int, p: int, rng: np.random.Generator) -> Generated:
     return rng.standard_normal((n, p)), _balanced(n, 2, rng)
 
 
+def spirals(n: int, p: int, rng: np.random.Generator) -> Generated:
+    codes = _balanced(n, 2, rng)
+    way = np.sqrt(rng.uniform(0.03, 1, n))
+    angle = np.pi * (2.5 * way + codes)
+    arms = 3 * way[:, None] * np.column_stack([np.cos(angle), np.sin(angle)])
+    return arms + rng.normal(0, 0.2, (n, 2)), codes
+
+
+def masked(n: int, p: int, rng: np.random.Generator) -> Generated:
+    """A small difference between three classes, under ten strong influences that have nothing to do with it."""
+    codes = _balanced(n, 3, rng)
+    influences = rng.standard_normal((n, 10)) @ rng.standard_normal((10, p))
+    return rng.normal(0, 3.5 / np.sqrt(p), (3, p))[codes] + influences + rng.standard_normal((n, p)), codes
+
+
+def replicates(n: int, p: int, rng: np.random.Generator) -> Generated:
+    """Subjects of pure noise, each measured three times."""
+    subjects = rng.permutation(np.arange(n) // 3)
+    X = rng.standard_normal((subjects.max() + 1, p))[subjects]
+    return X + rng.normal(0, 0.2, (n, p)), subjects % 2
+
+
 def _balanced(n: int, n_classes: int, rng: np.random.Generator) -> np.ndarray:
     return rng.permutation(np.arange(n) % n_classes)
 

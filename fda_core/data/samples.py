@@ -118,6 +118,11 @@ def _generated(generate: Callable, *, n_samples: int, n_features: int = 2, seed:
     return _dataset(X, np.array(list(string.ascii_uppercase))[codes], names)
 
 
+def _spirals() -> Dataset:
+    """Fixed, with a fixed split, so that a study's seed changes nothing but its random features."""
+    return replace(_generated(generators.spirals, n_samples=600, seed=0), is_test=np.arange(600) >= 400)
+
+
 SAMPLES: dict[str, Sample] = {
     "iris": Sample(
         "Iris",
@@ -194,6 +199,26 @@ SAMPLES: dict[str, Sample] = {
         partial(_generated, generators.moons),
         method="kernel",
         n_samples=600,
+    ),
+    "spirals": Sample(
+        "Spirals",
+        "Two arms that wind round each other: a hard test of a curved boundary.",
+        _spirals,
+        method="kernel",
+    ),
+    "masked": Sample(
+        "Masked signal",
+        "A small difference under strong, irrelevant variation: too little δ fails, and so does too much.",
+        partial(_generated, generators.masked),
+        n_samples=300,
+        n_features=200,
+    ),
+    "replicates": Sample(
+        "Replicated noise",
+        "Pure noise, with each subject measured three times: a careless split scores nearly 100%.",
+        partial(_generated, generators.replicates),
+        n_samples=300,
+        n_features=200,
     ),
     "tall": Sample(
         "Very tall",

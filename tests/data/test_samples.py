@@ -5,6 +5,7 @@ from scipy import sparse
 from fda_core.data import SAMPLES, DataError, load_sample
 
 PUBLISHED = {
+    "spirals": (600, 2, 2),
     "austen": (900, 6560, 6),
     "iris": (150, 4, 3),
     "wine": (178, 13, 3),
