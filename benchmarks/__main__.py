@@ -8,7 +8,23 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_info
 
-from . import browser, calibration, classroom, cluster, coverage, defaults, growth, peers, reading, selection
+from . import (
+    browser,
+    calibration,
+    classroom,
+    cluster,
+    coverage,
+    defaults,
+    growth,
+    images,
+    kernels,
+    new_samples,
+    peers,
+    reading,
+    selection,
+    tables,
+    validation,
+)
 
 
 def main() -> None:
@@ -23,20 +39,34 @@ def main() -> None:
     parser.add_argument(
         "--r8", type=Path, help="Reuters R8 as libsvm word counts; without it, simulated text"
     )
-    parser.add_argument("--beside", type=Path, help="another checkout, whose server the class also visits")
+    parser.add_argument("--tables", type=Path, help="a folder of CSV files whose label is `class`")
+    parser.add_argument(
+        "--others", type=Path, help="a folder with usps.npz and pendigits.npz, for the kernels"
+    )
+    parser.add_argument("--svm", action="store_true", help="also fit the SVM to Fashion-MNIST, for minutes")
     options = parser.parse_args()
     parts = {
+        "tables": lambda: tables.tables(options.tables),
+        "kernels": lambda: kernels.kernels(options.fashion, options.others, options.svm),
+        "kernel-growth": lambda: kernels.kernel_growth(options.fashion),
         "defaults": lambda: defaults.defaults(options.fashion),
         "fits": lambda: peers.fits(options.fashion, options.r8),
         "validation": lambda: peers.validation(options.fashion),
+        "groups": validation.groups,
         "growth": growth.growth,
         "reading": reading.reading,
+        "images": images.images,
+        "scaling": new_samples.scaling,
+        "predicting": new_samples.predicting,
+        "new-files": reading.new_samples,
+        "incomplete": new_samples.incomplete,
+        "typicality": new_samples.typicality,
         "selection": selection.selection,
         "calibration": calibration.calibration,
         "coverage": coverage.intervals,
         "chance": coverage.findings,
         "browser": browser.browser,
-        "class": lambda: classroom.classroom(options.beside),
+        "class": classroom.classroom,
         "dask": cluster.cluster,
     }
     if unknown := set(options.parts) - set(parts):
@@ -50,7 +80,9 @@ def main() -> None:
     for name in options.parts or parts:
         print(f"\n## {name.title()}\n")
         for i, cells in enumerate(parts[name]()):
-            print(f"| {' | '.join(cells)} |" + f"\n{'|---' * len(cells)}|" * (i == 0), flush=True)
+            print(f"| {' | '.join(cells)} |", flush=True)
+            if i == 0:
+                print(f"{'|---' * len(cells)}|")
 
 
 if __name__ == "__main__":

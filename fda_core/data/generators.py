@@ -84,7 +84,7 @@ def spirals(n: int, p: int, rng: np.random.Generator) -> Generated:
 
 
 def masked(n: int, p: int, rng: np.random.Generator) -> Generated:
-    """A small difference between three classes, under ten strong influences that have nothing to do with it."""
+    """A small difference between three classes, under ten strong influences that are unrelated to it."""
     codes = _balanced(n, 3, rng)
     influences = rng.standard_normal((n, 10)) @ rng.standard_normal((10, p))
     return rng.normal(0, 3.5 / np.sqrt(p), (3, p))[codes] + influences + rng.standard_normal((n, p)), codes

@@ -110,7 +110,8 @@ def leaking_pair(X: Matrix, codes: np.ndarray, columns: np.ndarray) -> np.ndarra
     is_whole = ~np.isnan(Z[:, is_full]).any(axis=1)
     Z, columns, codes = Z[np.ix_(is_whole, is_full)], columns[is_full], pd.factorize(codes[rows][is_whole])[0]
     sizes = np.bincount(codes)
-    if len(columns) < 2 or np.log(len(columns) ** 2) + _log_luck(sizes, np.arange(len(sizes))) > 3 * _LOG_FALSE_ALARMS:
+    luck = _log_luck(sizes, np.arange(len(sizes)))
+    if len(columns) < 2 or np.log(len(columns) ** 2) + luck > 3 * _LOG_FALSE_ALARMS:
         return columns[:0]
     with np.errstate(all="ignore"):
         centred = Z - Z.mean(axis=0)
