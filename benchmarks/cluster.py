@@ -46,7 +46,7 @@ def _row(folder: str, workers: int) -> list[str]:
         table = dd.read_parquet(folder)
         X, y = table.drop(columns="label"), table["label"]
         FDA().fit(X.partitions[:4], y.partitions[:4])  # The workers import their libraries.
-        model, fitting, _ = once(lambda: FDA().fit(X, y))
-        predicted, predicting, _ = once(lambda: dask.compute(model.predict(X))[0])
+        model, fitting = once(lambda: FDA().fit(X, y))
+        predicted, predicting = once(lambda: dask.compute(model.predict(X))[0])
         accuracy = np.mean(predicted == y.compute().to_numpy())
     return [str(workers), duration(fitting), duration(predicting), f"{accuracy:.1%}"]

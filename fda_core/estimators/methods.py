@@ -5,19 +5,22 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from ..numerics.costs import Size, direct_cost, exact_cost, sketch_cost
+from ..numerics.costs import Size, exact_cost, sketch_cost
 from ..numerics.feature_maps import FEATURE_MAPS
+from ..numerics.feature_problems import solve_cost
 from ..numerics.kernels import KERNELS
+from ..numerics.pilot import MOST_FEATURES
 from ..numerics.rows import Matrix
 from ..numerics.sampling import subsample
 from ..numerics.sizing import first_size, pays
 from .base import BaseFDA
-from .kernel import KernelFDA, RandomFeatureFDA
+from .kernel import FEW_ROWS, KernelFDA, RandomFeatureFDA
 from .linear import FDA, SketchedFDA, TwoStageFDA, auto_rank
 from .options import KERNEL_TITLES, OPTIONS, Option
 
@@ -83,8 +86,22 @@ def _exact(size: Size, dimension: int = 0) -> float:
     return exact_cost(size)
 
 
-def _features(passes: int) -> Callable[[Size, int], float]:
-    return lambda size, d: size.stored * d + passes * direct_cost(size.n, min(d, size.n) if passes > 1 else d)
+def _tuning_gamma(size: Size) -> float:
+    return 25 * min(size.n, 600) ** 3
+
+
+def _kernel(size: Size, dimension: int = 0) -> float:
+    return size.n * (size.stored + 500 * size.n) + 0.3 * size.n**3 + _tuning_gamma(size)
+
+
+def _features(has_landmarks: bool, size: Size, count: int) -> float:
+    width = min(count, size.n) if has_landmarks else count
+    work = (size.stored + 60 * size.n) * width + solve_cost(size.n, width, size.n_classes, has_landmarks)
+    return work / 2 + _tuning_gamma(size)  # Single precision halves it.
+
+
+def _usual_features(size: Size) -> int:
+    return 1000 if size.n <= FEW_ROWS else min(MOST_FEATURES, size.n // 2)
 
 
 def _two_stage(size: Size, rank: int) -> float:
@@ -93,8 +110,8 @@ def _two_stage(size: Size, rank: int) -> float:
 
 _SKETCH = Dimension("sketch_size", "Sketch size", first_size, lambda s: max(s.n, s.p), 20_000)
 _RANK = Dimension("rank", "Rank", lambda s: auto_rank(s.n, s.n_classes), lambda s: min(s.n - 1, s.p), 2000)
-_FEATURES = Dimension("n_features", "Random features", lambda s: 1000, lambda s: sys.maxsize, 5000)
-_LANDMARKS = Dimension("n_features", "Landmarks", lambda s: 1000, lambda s: s.n, 5000)
+_FEATURES = Dimension("n_features", "Random features", _usual_features, lambda s: sys.maxsize, 10_000)
+_LANDMARKS = Dimension("n_features", "Landmarks", _usual_features, lambda s: s.n, 10_000)
 
 
 def _sketch(title: str, about: str, kind: str) -> Method:
@@ -114,10 +131,19 @@ def _sketch(title: str, about: str, kind: str) -> Method:
     )
 
 
-def _feature_map(title: str, about: str, features: str, dimension: Dimension, passes: int) -> Method:
+def _feature_map(title: str, about: str, features: str, dimension: Dimension) -> Method:
     kernels, fixed = FEATURE_MAPS[features].kernels, {"features": features}
     return Method(
-        title, about, RandomFeatureFDA, _features(passes), CURVED, fixed, dimension, "kernel", kernels, True
+        title,
+        about,
+        RandomFeatureFDA,
+        partial(_features, dimension is _LANDMARKS),
+        CURVED,
+        fixed,
+        dimension,
+        "kernel",
+        kernels,
+        True,
     )
 
 
@@ -177,7 +203,7 @@ METHODS: dict[str, Method] = {
         "Kernel FDA",
         "Curved boundaries, solved exactly. Time grows with the cube of the number of rows.",
         KernelFDA,
-        lambda size, _: size.n * (size.stored + 500 * size.n) + 0.3 * size.n**3,
+        _kernel,
         CURVED,
         kernels=KERNELS,
     ),
@@ -186,21 +212,18 @@ METHODS: dict[str, Method] = {
         "Random waves stand in for the kernel, so time grows only in step with the rows.",
         "fourier",
         _FEATURES,
-        passes=1,
     ),
     "orthogonal": _feature_map(
         "Orthogonal random features",
         "Random waves at right angles to each other: a closer kernel for the same number.",
         "orthogonal",
         _FEATURES,
-        passes=1,
     ),
     "nystroem": _feature_map(
         "Nyström features",
-        "Similarities to a random set of landmark rows stand in for the kernel.",
+        "Similarities to landmarks, the centres of small clusters of rows, stand in for the kernel.",
         "nystroem",
         _LANDMARKS,
-        passes=2,
     ),
 }
 
@@ -212,7 +235,7 @@ def suited(size: Size) -> dict[str, str]:
     """For each family that has something to offer on data of this shape, the key of its best method."""
     found = {LARGE: "sketched"} if pays(size, "countsketch", first_size(size)) else {EXACT: "exact"}
     if size.n > size.p:  # With fewer rows than features, a plane can already part any classes.
-        found[CURVED] = "kernel" if size.n <= 3000 else "nystroem"
+        found[CURVED] = "kernel" if size.n <= FEW_ROWS else "nystroem"
     return found
 
 

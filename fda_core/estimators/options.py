@@ -84,10 +84,10 @@ OPTIONS = (
     Option(
         "classifier",
         "Classifier",
-        "How the scores are classified. Quadratic gives each class its own spread, and neighbours follow "
-        "any shape.",
-        "{} classifier",
-        {"linear": "Linear", "quadratic": "Quadratic", "neighbors": "Neighbours"},
+        "How the scores on the discriminant axes are classified. Quadratic gives each class its own spread "
+        "along those axes, so it is not QDA, which uses every feature. Neighbours follow any shape.",
+        "classifier: {}",
+        {"linear": "Linear", "quadratic": "Quadratic on the axes", "neighbors": "Neighbours"},
         moves_axes=False,
     ),
     Option(

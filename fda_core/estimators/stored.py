@@ -62,16 +62,6 @@ def _notes(state: dict[str, Any]) -> list[Diagnostic]:
     ]
 
 
-def kept_rows(model: BaseFDA) -> str | None:
-    """What a model gives away of its training data, beyond class means and axes."""
-    if count := model._kept_rows():
-        return (
-            f"This method predicts by comparing with training rows, so the file still holds "
-            f"{count:,} of them, without their names. Linear methods and Fourier features keep none."
-        )
-    if isinstance(model.rule_, NeighborsRule):
-        return (
-            "The neighbours classifier votes among the training rows, so the file still holds their scores "
-            "and classes, though not their features or names. The other classifiers keep none."
-        )
-    return None
+def kept_rows(model: BaseFDA) -> int:
+    """How many training rows a stored model gives away: as a kernel's landmarks, or as voters' scores."""
+    return max(model._kept_rows(), len(model.rule_.points) if isinstance(model.rule_, NeighborsRule) else 0)

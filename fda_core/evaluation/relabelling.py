@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 import numpy as np
 from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, Normalizer, RobustScaler, StandardScaler
 
 from ..data import Preprocessor
 from ..estimators import BaseFDA
-from ..estimators.factorization import Components
+from ..estimators.base import as_matrix
+from ..estimators.factorization import Components, Factorization
+from ..estimators.kernel import KernelBase
 from ..numerics.axes import WEAK, leading_eigenpairs, residual_share
 from ..numerics.calibration import LEAST_RESIDUAL_SHARE, OutOfSample
 from ..numerics.rows import take
@@ -26,6 +30,63 @@ _LABEL_FREE = (
     RobustScaler,
     StandardScaler,
 )
+
+
+def relabelled_predictions(
+    training: Training, test: np.ndarray, labellings: np.ndarray, n_classes: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """What refitting under each labelling of the training rows would predict for the held-out rows.
+
+    Parameters
+    ----------
+    training : Training
+    test : array of shape (m,)
+        The numbers of the held-out rows.
+    labellings : array of shape (k, n)
+        Class codes of the n training rows.
+    n_classes : int
+
+    Returns
+    -------
+    predicted : ndarray of shape (k, m)
+    refit : ndarray of shape (k,)
+        True where there is no shortcut, and `predicted` is to be ignored: the labels reach the fit in some
+        other way, an axis has no spread in the classes, or a prediction is too close to call.
+    """
+    predicted, refit = (
+        np.zeros((len(labellings), len(test)), labellings.dtype),
+        np.ones(len(labellings), bool),
+    )
+    if len(labellings) < 2 or not _is_label_free(training):
+        return predicted, refit
+    X_test = training.prepare(take(training.X, test))
+    for factorization, some in _factorizations(training, labellings):
+        if (components := factorization.principal_components(training.prepared, X_test)) is None:
+            break
+        predicted[some], refit[some] = predict_relabelled(
+            components.model, components, labellings[some], n_classes
+        )
+    return predicted, refit
+
+
+def _is_label_free(training: Training) -> bool:
+    """Whether the labels reach nothing before the last step, which is one of ours."""
+    steps = [] if training.preparation is None else [step for _, step in training.preparation.steps]
+    if not training.has_delta or any(type(s) not in _LABEL_FREE or getattr(s, "top_k", None) for s in steps):
+        return False
+    return final_step(training.estimator).priors is None or not training.lacks_classes
+
+
+def _factorizations(training: Training, labellings: np.ndarray) -> Iterator[tuple[Factorization, np.ndarray]]:
+    """Each with the labellings that it serves: all of them, or those that would choose one γ."""
+    final, gammas = final_step(training.estimator), None
+    if isinstance(final, KernelBase):
+        gammas = final._gammas(as_matrix(training.prepared), labellings, training.own_groups)
+    if gammas is None:
+        yield training.factorization, np.ones(len(labellings), bool)
+        return
+    for gamma in np.unique(gammas):
+        yield training.factorization_with(gamma=float(gamma)), gammas == gamma
 
 
 def label_free_components(training: Training, test: np.ndarray) -> Components | None:

@@ -16,7 +16,7 @@ from sklearn.utils import get_tags
 from ..diagnostics import Diagnostic
 from ..estimators import BaseFDA, Factorization
 from ..estimators.base import as_matrix
-from ..estimators.checks import checked_priors
+from ..estimators.checks import checked_groups, checked_priors
 from ..estimators.factorization import Folds, shared_factorizations
 from ..estimators.methods import ESTIMATORS
 from ..numerics.labels import encoded
@@ -77,13 +77,24 @@ class Training:
 
     @lazy
     def factorization(self) -> Factorization:
-        if self._shared:
-            return self._shared
-        X, groups = self.prepared, None if self.groups is None else np.asarray(self.groups)[self.train]
+        return self._shared or self.factorization_with()
+
+    def factorization_with(self, **settings: Any) -> Factorization:
+        """A new one, with these settings of the last step changed."""
+        X, estimator = self.prepared, self._last_step().set_params(**settings)
         selection = None
         if self.preparation is not None and any(_selects(step) for _, step in self.preparation.steps):
             selection = partial(_selected, self.estimator[:-1], self.X, self.y, self.train)
-        return Factorization.of(self._last_step(), X, self.y[self.train], groups, self.classes, selection)
+        return Factorization.of(estimator, X, self.y[self.train], self.own_groups, self.classes, selection)
+
+    @property
+    def own_groups(self) -> np.ndarray | None:
+        """Codes for the groups of the training rows."""
+        return (
+            None
+            if self.groups is None
+            else checked_groups(np.asarray(self.groups)[self.train], len(self.train))
+        )
 
     def prepare(self, X: Matrix) -> Matrix:
         if self.preparation is None:

@@ -10,7 +10,6 @@ from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from scipy import sparse
-from sklearn.utils.extmath import row_norms
 
 from ..errors import Refusal
 from ..runtime.parallel import BLOCK_CELLS, in_parallel, run_all, slices
@@ -181,14 +180,3 @@ def shifted(X: Matrix, origin: np.ndarray) -> Matrix:
         return X - sparse.csr_matrix(np.ones((X.shape[0], 1))) @ sparse.csr_matrix(origin)
     with np.errstate(invalid="ignore"):
         return X - origin
-
-
-def distances_from_mean(X: Matrix) -> np.ndarray:
-    """Squared, and up to a constant. X must be near the origin."""
-    return row_norms(X, squared=True) - 2 * (X @ np.asarray(X.mean(axis=0)).ravel())
-
-
-def spread_sample(key: np.ndarray, size: int) -> np.ndarray:
-    """Rows evenly spaced along `key`: a subsample that needs no seed and ignores the order of the rows."""
-    size = min(size, len(key))
-    return np.argsort(key, kind="stable")[(2 * np.arange(size) + 1) * len(key) // (2 * size)]

@@ -58,12 +58,6 @@ class Rule(ABC):
     def decide(self, logits: np.ndarray) -> np.ndarray:
         return (logits + self.cutoffs if np.any(self.cutoffs) else logits).argmax(axis=-1)
 
-    def log_posteriors(self, scores: np.ndarray) -> np.ndarray:
-        return self.logits(scores)
-
-    def softened(self, factor: float) -> Self:
-        return replace(self, temperature=self.temperature * factor)
-
 
 @dataclass(frozen=True, eq=False)
 class LinearRule(Rule):

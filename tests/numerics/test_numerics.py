@@ -120,7 +120,9 @@ def test_a_sketch_keeps_inner_products_on_average(name):
 def kernel_error(features, name, width, seed=0):
     X = blobs(60, 16)[0]
     kernel = Kernel.for_data(X, name, "auto")
-    mapped = FEATURE_MAPS[features](kernel, X, width, np.random.default_rng(seed), np.float64)(X)
+    mapped = (
+        FEATURE_MAPS[features].drawn(kernel, X, width, np.random.default_rng(seed), np.float64).whitened()(X)
+    )
     return np.sqrt(np.mean((mapped @ mapped.T - pairwise_kernels(X, metric=name, gamma=kernel.gamma)) ** 2))
 
 
