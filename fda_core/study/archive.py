@@ -125,7 +125,8 @@ def _array(content: bytes) -> np.ndarray:
     if dtype.kind not in "biufU" or math.prod(shape) * max(dtype.itemsize, 1) > len(content):
         raise ValueError("an array is not plain numbers or text of the size that it states")
     stream.seek(0)
-    array = np.load(stream, allow_pickle=False).astype(dtype.newbyteorder("="), copy=False)
+    usual = np.dtype(float) if dtype.kind == "f" and dtype.itemsize != 4 else dtype.newbyteorder("=")
+    array = np.load(stream, allow_pickle=False).astype(usual, copy=False)
     if dtype.kind == "U" and array.ravel().view(np.uint32).max(initial=0) > sys.maxunicode:
         raise ValueError("an array of text is not Unicode")
     return array

@@ -15,7 +15,8 @@ import numpy as np
 from scipy import sparse
 
 Sizes: TypeAlias = dict[str, int]
-_LARGEST = float(np.finfo(float).max)
+_LARGEST = 1e200
+"""No fit leaves more, and it can still be multiplied by a value of the data."""
 
 
 @dataclass(frozen=True)

@@ -34,6 +34,7 @@ from .search import Search
 from .wording import describe_check
 
 S = TypeVar("S", bound=Analysis)
+_NO_PROBABILITIES = "its model gives no probabilities"
 Check: TypeAlias = Evaluation | PermutationTest | FeaturePath | Search
 
 
@@ -149,6 +150,9 @@ def _check(tree: dict[str, Any]) -> None:
 
 def _study(study_class: type[S], tree: dict[str, Any]) -> S:
     values, whole = tree["data"], tree["predictor"]
+    for key in "X", "unknown_X":
+        if values[key] is not None and values[key].dtype.kind != "f":
+            values[key] = values[key].astype(float)
     data = Dataset(**values | {"image_shape": values["image_shape"] and tuple(values["image_shape"])})
     _require("memory" not in tree["arguments"], "it has an unknown setting")
     study = study_class(data, **tree["arguments"])
@@ -164,11 +168,11 @@ def _study(study_class: type[S], tree: dict[str, Any]) -> S:
 
 def _try_out(predictor: Predictor) -> None:
     """Parts that are each possible may not work together. That must show now, and not at some later use."""
-    rows = np.zeros((2, predictor.preprocessor.n_features_in_))
+    rows = np.ones((2, predictor.preprocessor.n_features_in_))
     rows[1, ::2] = np.nan
     with np.errstate(all="ignore"):
         table = predictor.classify(rows).table
-    _require(bool(np.isfinite(table["posterior"]).all()), "its model gives no probabilities")
+    _require(bool(np.isfinite(table["posterior"]).all()), _NO_PROBABILITIES)
 
 
 def _stages(
@@ -183,6 +187,8 @@ def _stages(
     model = _model(study, part["model"], split.preprocessor)
     for fitted in model, predictor.model:
         _require(np.array_equal(fitted.classes_, split.classes), "its model has other classes")
+    with np.errstate(all="ignore"):
+        _require(bool(np.isfinite(model.predict_proba(split.X_test[:100])).all()), _NO_PROBABILITIES)
     return {
         "split": split,
         "fit": Fit(model, math.nan if part["seconds"] is None else part["seconds"]),

@@ -18,6 +18,7 @@ FORMAT, VERSION = "fisher-lab study", 2
 Numbers = partial(Array, "iuf")
 Positive = partial(Numbers, low=float(np.finfo(float).smallest_subnormal))
 Unsigned = partial(Numbers, low=0)
+Values = partial(Numbers, low=-10 * limits.MAX_MAGNITUDE, high=10 * limits.MAX_MAGNITUDE)
 Shares = partial(Numbers, low=0, high=1 + 1e-6)
 Counts = partial(Array, "iu", low=0)
 Labels = partial(Array, "biufUO", low=-np.inf, high=np.inf, has_gaps=True)
@@ -65,7 +66,7 @@ DATA = {
 }
 
 GAUSSIAN = {
-    "mean": Numbers("modelled"),
+    "mean": Values("modelled"),
     "deviation": Unsigned("modelled"),
     "loadings": Numbers("modelled factors", low=-1.001, high=1.001),
 }
@@ -86,24 +87,24 @@ PREPROCESSOR = {
     "feature_names": Maybe([str]),
     "notes": [str],
     "selected": Where(Counts("selected", below="p"), _are_distinct),
-    "fill": Numbers("p"),
-    "reference": Maybe(Numbers("p")),
+    "fill": Values("p"),
+    "reference": Maybe(Values("p")),
     "log_unit": Maybe(Positive("p")),
-    "idf": Maybe(Unsigned("p")),
-    "centre": Maybe(Numbers("p")),
+    "idf": Maybe(Unsigned("p", high=100)),
+    "centre": Maybe(Values("p")),
     "scale": Maybe(Positive("p")),
-    "limit": Maybe(Unsigned("p")),
+    "limit": Maybe(Unsigned("p", high=np.finfo(float).max)),
     "gaussian": Maybe(GAUSSIAN),
 }
 
 RULE = {
     "temperature": Positive(),
     "cutoffs": Maybe(Where(float | np.ndarray, lambda values: np.isfinite(values).all())),
-    "means": Maybe(Numbers("c q")),
+    "means": Maybe(Values("c q")),
     "priors": Maybe(Shares("c")),
     "variance": Maybe(Positive()),
     "covariances": Maybe(Numbers("c q q")),
-    "points": Maybe(Numbers("voters q")),
+    "points": Maybe(Values("voters q")),
     "codes": Maybe(Counts("voters", below="c")),
     "n_neighbors": Maybe(Counts(low=1)),
     "weights": Maybe(Unsigned("c")),
@@ -118,11 +119,11 @@ MODEL = {
     "n_features_in": Size("d"),
     "classes": Labels("c"),
     "priors": Shares("c"),
-    "centroids": Numbers("c q"),
+    "centroids": Values("c q"),
     "eigenvalues": Shares("q"),
     "explained_variance_ratio": Shares("q"),
     "delta": Unsigned(),
-    "gamma": Maybe(Unsigned()),
+    "gamma": Maybe(Unsigned(high=1e300)),
     "n_features": Maybe(Counts()),
     "sketch_size": Maybe(Counts()),
     "rank": Maybe(Counts()),
@@ -130,9 +131,9 @@ MODEL = {
     "residuals": Maybe(Unsigned("steps")),
     "mean": Numbers("m"),
     "weights": Numbers("m q"),
-    "origin": Maybe(Numbers("d")),
-    "basis": Maybe(Numbers("d r")),
-    "landmarks": Maybe(Numbers("m r", may_be_sparse=True)),
+    "origin": Maybe(Values("d")),
+    "basis": Maybe(Values("d r")),
+    "landmarks": Maybe(Values("m r", may_be_sparse=True)),
     "frequencies": Maybe(Numbers("r waves")),
     "phases": Maybe(Numbers("waves")),
     "rule": RULE,
@@ -146,7 +147,7 @@ TAIL = {
 
 TYPICALITY = {
     "n_axes": Counts(),
-    "centres": Numbers("c width"),
+    "centres": Values("c width"),
     "covariances": Where(Numbers("c width width"), _are_positive_definite),
     "near": TAIL,
     "off_axes": Maybe(TAIL),
@@ -168,7 +169,7 @@ SPLIT = {
     "preprocessor": Maybe(PREPROCESSOR),
     "model": MODEL,
     "seconds": Maybe(Unsigned()),
-    "anchor": Numbers("c axes"),
+    "anchor": Values("c axes"),
 }
 
 EVALUATION = {

@@ -53,29 +53,23 @@ def after(words, text):
 
 
 @pytest.mark.parametrize(
-    ("make", "view", "flags"),
-    [
-        (mixed, {}, ""),
-        (uneven, {}, ""),
-        (replicates, {}, ""),
-        (
-            mixed,
-            {"method": "Kernel FDA", "classifier": "Quadratic", "seed": 3},
-            "--method kernel --classifier quadratic --seed 3",
-        ),
-    ],
+    ("make", "method"), [(mixed, "exact"), (uneven, "exact"), (replicates, "exact"), (mixed, "kernel")]
 )
-def test_page_summary_report_script_commands_and_file_agree(app, make, view, flags, tmp_path, monkeypatch):
+def test_page_summary_report_script_commands_and_file_agree(app, make, method, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     make().to_csv("table.csv", index=False)
-    page = app(**view).upload("table.csv", (tmp_path / "table.csv").read_text())
+    page = app().upload("table.csv", (tmp_path / "table.csv").read_text())
+    if method != "exact":
+        page.set("selectbox", "method", method)
     shown, on_page = page.metrics, page.remembered("study")
     validated = page.go("validate").metrics
 
     def run(line):
         return CliRunner().invoke(cli, line.split(), catch_exceptions=False)
 
-    printed = run(f"fit table.csv --cv 5 --out s.fisher --report r.html --feature-table f.csv {flags}").stdout
+    printed = run(
+        f"fit table.csv --cv 5 --out s.fisher --report r.html --feature-table f.csv --method {method}"
+    ).stdout
     exec(on_page.script(), script := {})
     study, reopened = script["study"], Study.load("s.fisher")
     checked, html = study.cross_validate(), (tmp_path / "r.html").read_text("utf-8")

@@ -20,7 +20,7 @@ from fda_core.data import limits
 from fda_core.study import archive, schema
 from fda_core.study.fields import Maybe, Where
 from tests.cases import every_method
-from tests.study.damage import damaged, rewritten, saved
+from tests.study.damage import damaged, places, rewritten, saved
 
 HERE = Path(__file__).parent
 FUZZ = int(os.environ.get("FISHER_LAB_FUZZ", 60))
@@ -52,7 +52,7 @@ def patients():
 
 @pytest.fixture(scope="module")
 def contents(patients):
-    checked = Study(patients, preprocessing={"top_k": 3, "log": True}, priors=[0.2, 0.3, 0.5])
+    checked = Study(patients, preprocessing={"top_k": 3, "log": True}, priors="equal")
     checked.cross_validate(3), checked.permutation_test(5, 3), checked.feature_path([1, 3])
     counts = load_sample("sparse", n_samples=40, n_features=60)
     return {
@@ -195,6 +195,25 @@ def test_files_of_every_format_open_whole(path):
         assert sorted(study.checks) == expected["checks"]
         assert study.data.reading["label"] == "kind" and study.data.group_column == "plant"
         assert "Held-out accuracy" in study.report()
+
+
+@pytest.mark.parametrize("name", ["exact", "sketched", "kernel", "nystroem"])
+def test_version_1_classes_that_are_numbers_take_their_order_and_predict_the_same(name):
+    path, new = HERE / "version-1" / f"{name}.fisher", pd.read_csv(HERE / "version-1" / "new.csv")
+    study = Study.load(path)
+    numbers = dict(zip(study.split.classes, ["10", "2", "3"], strict=True))  # In the order of text.
+
+    def rename(tree):
+        for parent, key in list(places(tree)):
+            if key in ("y", "classes", "truth", "predictions"):
+                parent[key] = np.array([numbers[label] for label in parent[key]])
+
+    renamed = Study.load(rewritten(path.read_bytes(), rename))
+    assert renamed.split.classes.tolist() == ["2", "3", "10"]
+    assert_allclose(probabilities(renamed, new), probabilities(study, new).iloc[:, [1, 2, 0]], atol=1e-9)
+    assert renamed.held_out.predictions.tolist() == [numbers[label] for label in study.held_out.predictions]
+    if name == "nystroem":
+        assert renamed.arguments["priors"] == {"10": 0.2, "2": 0.3, "3": 0.5}
 
 
 # Damage.
