@@ -54,7 +54,7 @@ def test_genes_are_found_by_their_descriptions(app):
     ]
     gct = "\n".join(["#1.2", "12\t20", "Name\tDescription\t" + "\t".join(f"s{i}" for i in range(20)), *genes])
     page = app(features="Each feature").upload("genes.gct", gct)
-    page.upload("genes.cls", "20 2 1\n# ALL AML\n" + "0 1 " * 10, "labels").tab("Features")
+    page.upload("genes.cls", "20 2 1\n# ALL AML\n" + "0 1 " * 10, "label_file").tab("Features")
     found = page.set("text_input", "find", "zyx").test.dataframe[0].value
     assert found[["feature", "description"]].to_numpy().tolist() == [["g7", "zyxin"]]
 
