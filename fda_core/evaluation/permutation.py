@@ -21,7 +21,7 @@ from .engine import CrossValidation
 from .folds import make_folds
 from .notes import once_each, summary
 from .rebalancing import holds_out_single_classes
-from .relabelling import label_free_components, predict_relabelled
+from .relabelling import relabelled_predictions
 from .scores import DOMINANT, positions
 from .shuffling import Shuffling
 from .training import Training, final_step
@@ -137,11 +137,7 @@ def relabelled_accuracies(
 
     def work(first: Training, test: np.ndarray) -> tuple[np.ndarray, np.ndarray, list[Diagnostic]]:
         truth, notes = labellings[:, test], []
-        predicted, refit = np.empty_like(truth), np.ones(len(labellings), bool)
-        if len(labellings) > 1 and (components := label_free_components(first, test)):
-            predicted, refit = predict_relabelled(
-                final_step(estimator), components, labellings[:, first.train], len(classes)
-            )
+        predicted, refit = relabelled_predictions(first, test, labellings[:, first.train], len(classes))
         for i in tracked(np.flatnonzero(refit).tolist()):
             training = (
                 Training(estimator, folds.X, classes[labellings[i]], first.train, folds.groups)

@@ -1,6 +1,7 @@
 """A panel of features: its size, its members by class, and all features at a glance."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -81,7 +82,8 @@ def box_plot(
             "hoverinfo": "text",
         }
         traces += [box | {key: [value] for key, value in summary.items()}, points]
-    x = axis(tickvals=np.arange(len(looks)), ticktext=[look.name for look in looks], showgrid=False)
+    names = [look.name for look in looks]
+    x = axis(tickvals=np.arange(len(looks)), ticktext=names, showgrid=False, ticklabeloverflow="allow")
     return figure(traces, x, axis(), 320, f"{name[:60]}, by class", showlegend=False)
 
 
@@ -90,15 +92,19 @@ def level_shares(name: str, shares: pd.DataFrame, looks: Sequence[Look]) -> go.F
     if shares.shape[1] > _MOST_LEVELS:
         common = shares.sum().nlargest(_MOST_LEVELS - 1).index
         shares = shares[common].assign(**{"all others": shares.drop(columns=common).sum(axis=1)})
-    places = np.arange(len(looks))
+    places, is_single = np.arange(len(looks)), shares.shape[1] == 1
+    colours: list[Any] = (
+        [[look.colour for look in looks]] if is_single else COLOURS[::-1]
+    )  # Not the classes'.
     traces = [
-        {"type": "bar", "x": places, "y": own.to_numpy(), "name": chart_text(level, 24)}
-        | {"marker": {"color": colour}, "hovertemplate": "%{y:.1%}"}
-        for (level, own), colour in zip(shares.items(), COLOURS[::-1], strict=False)
+        {"type": "bar", "orientation": "h", "x": own.to_numpy(), "y": places, "name": chart_text(level, 24)}
+        | {"marker": {"color": colour}, "hovertemplate": "%{x:.1%}"}
+        for (level, own), colour in zip(shares.items(), colours, strict=False)
     ]
-    x = axis(tickvals=places, ticktext=[look.name for look in looks], showgrid=False)
-    y = axis("Share of the class", tickformat=".1~%")
-    return figure(traces, x, y, 320, f"{name[:60]}, by class", barmode="stack", showlegend=len(traces) > 1)
+    x = axis("Share of the class", tickformat=".1~%")
+    y = axis(tickvals=places, ticktext=[look.name for look in looks], showgrid=False, autorange="reversed")
+    height = max(280, 160 + 20 * len(looks))
+    return figure(traces, x, y, height, f"{name[:60]}, by class", barmode="stack", showlegend=not is_single)
 
 
 def volcano(tests: FeatureTests, effect: str) -> go.Figure:

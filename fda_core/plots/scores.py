@@ -65,7 +65,7 @@ def roc(evaluation: Evaluation, looks: Sequence[Look], positive: Any = None) -> 
     scale: dict[str, Any] = {"range": [-0.03, 1.03], "tickformat": ".0%"}
     x, y = axis("False alarms (1 − specificity)", **scale), axis("Members found (sensitivity)", **scale)
     title = "The nearer the top left corner, the better a class is told from the rest"
-    return figure(traces, x, y, 440, title)
+    return figure(traces, x, y, 440, title, hoverdistance=100)
 
 
 def validation_curve(path: DeltaPath, chosen: float) -> go.Figure:

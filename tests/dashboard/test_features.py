@@ -66,7 +66,7 @@ def test_a_category_is_one_row_and_one_chart(app):
     page = app(features="Each feature").upload("mixed.csv", table.to_csv(index=False)).tab("Features")
     assert page.test.dataframe[0].value["feature"].tolist() == ["colour", "size"]
     shares = pd.crosstab(y, colours, normalize="index")
-    assert {bar.name: list(bar.y) for bar in page.charts[0].data} == shares.to_dict("list")
+    assert {bar.name: list(bar.x) for bar in page.charts[0].data} == shares.to_dict("list")
 
 
 def test_the_statistics_are_those_of_all_rows(app):

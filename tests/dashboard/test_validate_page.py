@@ -35,7 +35,7 @@ def test_slow_validation_waits_for_a_click(app):
 
 def test_small_data_shows_the_spread_and_the_probabilities(app):
     page, result = (
-        app("validate", classifier="Quadratic"),
+        app("validate", classifier="Quadratic on the axes"),
         Study(load_sample("iris"), classifier="quadratic").cross_validate(),
     )
     assert page.metrics["Baseline"] == "33.3%"
