@@ -20,7 +20,7 @@ from ..estimators import BaseFDA
 from ..estimators.stored import restore, store
 from ..evaluation.intervals import wilson_interval
 from ..evaluation.scores import UNEVEN
-from ..numerics.chunks import chunks_of, watched
+from ..numerics.chunks import chunks_of, computed
 from ..numerics.labels import encoded
 from ..runtime.progress import tracked
 from .migration import order_classes
@@ -96,8 +96,7 @@ class LargeStudy:
         shared, (X, y) = dask.delayed(model, traverse=False), self._chunks("test")
         tables = [dask.delayed(_confusion)(shared, *pair) for pair in zip(X, y, strict=True)]
         groups = self._each(self._sides.groups, self._keys, "test") if self._sides.group else []
-        with watched():
-            tables, groups = dask.compute(tables, groups)
+        tables, groups = computed(tables, groups)
         if not any(table.size for table in tables):
             raise Refusal("No rows were held out. Give a larger --test-size, or more groups.")
         return Tally.of(tables, len(np.unique(np.concatenate(groups))) if groups else None)
@@ -107,8 +106,7 @@ class LargeStudy:
         state, sample = store(self._fitted("all")), self.sample
         state["classes"] = state["classes"].astype(str)
         order_classes(state)
-        with watched():
-            count = sum(dask.compute(*map(dask.delayed(len), self._chunks("all")[1])))
+        count = sum(computed(*map(dask.delayed(len), self._chunks("all")[1])))
         predictor = Predictor.of(sample, self.preprocessor, restore(state), sample.groups, n_samples=count)
         return self.study.with_stages(predictor=predictor)
 

@@ -88,9 +88,15 @@ def _render(template: str, anonymous: Callable[[str], str] = str, **values: Any)
     return pages.get_template(template).render(values)
 
 
-def _table(table: pd.DataFrame, most_rows: int) -> str:
-    return table.to_html(
-        float_format="{:.6g}".format, na_rep="", border=0, max_rows=most_rows, max_cols=_MOST_COLUMNS
+def _table(table: pd.DataFrame, digits: int) -> str:
+    return table.rename_axis(index=None, columns=table.index.name).to_html(
+        float_format=lambda value: (
+            f"{value:.0f}" if 10**digits <= abs(value) < 1e9 else f"{value:.{digits}g}"
+        ),
+        na_rep="",
+        border=0,
+        max_rows=sections.MOST_ROWS,
+        max_cols=_MOST_COLUMNS,
     )
 
 

@@ -11,10 +11,12 @@ import plotly.graph_objects as go
 
 from ..data import Unknowns
 from ..plots.panel import size_curve
-from . import doubts, panel, tables, wording
+from . import doubts, tables, wording
 from .analysis import Analysis
 from .predictor import Predictor
 
+MOST_ROWS = 101
+"""A hundred features and a constant."""
 _LEADING = 15
 _ABOUT = {
     "Eigenvalues": "λ is the share of an axis's spread that lies between the classes.",
@@ -34,8 +36,7 @@ class Section:
     text: str = ""
     table: pd.DataFrame | None = None
     chart: go.Figure | None = None
-    most_rows: int = 101
-    """Beyond these, a table shows only its ends."""
+    digits: int = 3
 
 
 def chapters(study: Analysis, ids: bool) -> dict[str, list[Section]]:
@@ -52,7 +53,11 @@ def _search(study: Analysis) -> Iterator[Section]:
     if study.search:
         text = "Each was cross-validated on the training rows alone. A lower Brier score is better."
         table = study.search.table
-        yield Section("What was tried", text, table.assign(chosen=np.where(table["chosen"], "✓", "")))
+        marks = {
+            "accuracy": table["accuracy"].map("{:.1%}".format),
+            "chosen": np.where(table["chosen"], "✓", ""),
+        }
+        yield Section("What was tried", text, table.assign(**marks))
 
 
 def _predictions(study: Analysis) -> Iterator[Section]:
@@ -119,7 +124,7 @@ def _features(study: Analysis) -> Iterator[Section]:
     if path := study.checks.get("feature_path"):
         yield Section("How many features", chart=size_curve(path, study.panel_size))
     if study.panel_size:
-        yield Section("The panel", wording.PANEL, study.panel(), most_rows=panel.SIZES[-1])
+        yield Section("The panel", wording.PANEL, study.panel(), digits=6)
         yield Section("Steps of the selection", wording.STEPS, study.entry_steps)
     tests = study.feature_tests
     yield Section(
@@ -130,6 +135,10 @@ def _features(study: Analysis) -> Iterator[Section]:
 def _classical(study: Analysis) -> Iterator[Section]:
     statistics = study.statistics
     yield Section(text=f"These describe all {statistics.n:,} labelled rows, as the model that predicts does.")
+    if statistics.p >= MOST_ROWS:
+        yield Section(
+            text="The tables with a row for each feature are too long: see study.statistics.tables()."
+        )
     reason = statistics.why_no_p_values()
     for title, table in statistics.tables().items():
         text = _ABOUT.get(title, "")
@@ -137,4 +146,5 @@ def _classical(study: Analysis) -> Iterator[Section]:
             text += f" Classical p-values are withheld because {reason}. Use a permutation test."
         elif title == "Box's M":
             text = statistics.box_m.reading
-        yield Section(title, text, table)
+        if statistics.p < MOST_ROWS or table.index.name != "feature":
+            yield Section(title, text, table, digits=6)

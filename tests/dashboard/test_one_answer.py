@@ -105,7 +105,7 @@ def test_page_summary_report_script_commands_and_file_agree(app, make, method, t
     assert_allclose(study.cross_validate(split).probabilities, study.held_out.probabilities, atol=1e-8)
     listed = table_under("Held-out samples to look at", study.report(ids=True))
     by_name = exported.set_index(exported["sample"].astype(int))["posterior"]
-    assert_allclose(listed["posterior"], by_name[listed["sample"]], rtol=1e-5)
+    assert_allclose(listed["posterior"], by_name[listed["sample"]], atol=5e-4)
     result, expected = run("predict s.fisher table.csv"), study.classify("table.csv")
     numbers = expected.table.select_dtypes("float")
     assert_allclose(pd.read_csv(io.StringIO(result.stdout))[numbers.columns], numbers, atol=1e-8)
