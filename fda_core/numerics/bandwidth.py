@@ -51,7 +51,8 @@ def best_doublings(error: Callable[[int], float], start: int, stride: int, lean:
 
 
 def doubled(kernel: Kernel, doublings: float) -> Kernel:
-    return replace(kernel, gamma=kernel.gamma * 2.0**doublings)
+    # A NumPy scalar would raise the precision of the rows that it multiplies.
+    return replace(kernel, gamma=float(kernel.gamma * 2.0**doublings))
 
 
 def tuned_gammas(kernel: Kernel, X: Matrix, labellings: np.ndarray, groups: np.ndarray | None) -> np.ndarray:

@@ -166,3 +166,10 @@ def test_a_projected_model_reports_progress_and_is_saved_whole(solver, method):
     np.testing.assert_allclose(
         Study.load(file).predict(new).select_dtypes(float), study.predict(new).select_dtypes(float), atol=1e-3
     )
+
+
+def test_many_features_stay_in_single_precision(monkeypatch):
+    monkeypatch.setattr(estimators, "is_iterative", lambda *_: True)
+    X, y = shells(3100)
+    model = RandomFeatureFDA(0.01, 20, "nystroem").fit(X, y)
+    assert model._features(X).dtype == np.float32
