@@ -2,11 +2,7 @@
 
 from .dataset import Dataset
 from .health import health_report
-from .limits import MAX_UNPACKED_MB as MAX_UNPACKED_MB
-from .limits import MB as MB
 from .limits import DataError, Question
-from .preprocessing import IMPUTATIONS as IMPUTATIONS
-from .preprocessing import SCALINGS as SCALINGS
 from .preprocessing import Preprocessor
 from .reading import (
     Table,
@@ -19,11 +15,7 @@ from .reading import (
     to_dataset,
 )
 from .samples import SAMPLES, Sample, load_sample
-from .statistics import means_by as means_by
-from .wording import counted as counted
-from .wording import listed as listed
 
-# The promised names. The others above are for the dashboard.
 __all__ = [
     "SAMPLES",
     "DataError",

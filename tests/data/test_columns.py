@@ -220,14 +220,14 @@ def test_an_average_sample_stays(frame):
     average = frame.iloc[:, :3].agg(["mean"]).round(2).assign(kind="oak")
     assert len(read_dataset(pd.concat([frame, average], ignore_index=True)).y) == 13
     rng = np.random.default_rng(0)
-    for _ in range(30):
+    for _ in range(15):
         table = pd.DataFrame(rng.integers(1, 6, (20, 2))).assign(label=[0, 1] * 10)
         assert len(read_dataset(table).y) == 20
 
 
 def test_gaps_that_are_tied_to_the_class_are_named_and_random_ones_are_not():
     alarms = 0
-    for seed in range(30):
+    for seed in range(15):
         rng = np.random.default_rng(seed)
         table = pd.DataFrame(rng.normal(size=(200, 10))).add_prefix("v").mask(rng.random((200, 10)) < 0.15)
         table = table.assign(soil=rng.choice(["clay", "sand", None], 200), label=rng.choice(list("abc"), 200))

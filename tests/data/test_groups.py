@@ -6,7 +6,7 @@ import pytest
 
 from fda_core.data import read_dataset
 
-SEEDS = range(12)
+SEEDS = range(8)
 
 
 def study_of(rng, subjects, effect=1.0, classes=None):

@@ -23,6 +23,11 @@ def test_a_single_sample_in_any_layout(text, read):
     assert read_unknowns(io.StringIO(text), read(TRAINING)).X.tolist() == [[5, 6]]
 
 
+def test_a_remark_on_a_single_sample_is_not_its_name(read):
+    new = read_unknowns(io.StringIO("z,x,note\n6,5,bark is wet\n"), read(TRAINING))
+    assert new.names.tolist() == ["1"]
+
+
 def test_missing_columns_are_named(read):
     with pytest.raises(DataError, match="lacks 1 column of the data set: 'z'"):
         read_unknowns(io.StringIO("x,w\n1,2\n"), read(TRAINING))

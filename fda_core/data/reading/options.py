@@ -24,7 +24,8 @@ class Options:
     header: bool | int | None = None
     orientation: str | None = None
     expected_columns: Collection[str] = ()
-    expected_samples: Collection[str] = ()
+    label_ids: Collection[str] = ()
+    """Those in a file of labels, which show where the samples lie."""
     n_labels: int | None = None
     image_size: int | Sequence[int] | None = None
     colour: bool | None = None
@@ -59,7 +60,7 @@ class Options:
         if self.orientation:
             return self.orientation
         # A lone name such as "class" is enough for a column, but a sample may share one with a feature.
-        columns, samples = self.expected_columns, self.expected_samples
+        columns, samples = self.expected_columns, self.label_ids
         lead = n_found(columns, across) - n_found(columns, down)
         if lead:
             return "rows" if lead > 0 else "columns"

@@ -74,7 +74,7 @@ def read_table(
         colour=colour,
         expected_columns=expected_columns,
         expected_image=expected_image,
-        expected_samples=() if labels is None else listed_ids(labels),
+        label_ids=() if labels is None else listed_ids(labels),
         n_labels=None if labels is None else len(labels),
     )
     if isinstance(source, pd.DataFrame):

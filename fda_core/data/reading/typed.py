@@ -17,10 +17,10 @@ from scipy import sparse
 from ..limits import MAX_PADDING, DataError, check_shape, is_mostly_padding
 from ..wording import counted, listed, named
 from .layout.cells import CENSORED, NUMBER, TEXT, WORD, interpret, spell
-from .layout.extent import to_table, typed_columns
 from .layout.grid import Grid
 from .options import Options
 from .table import TRANSPOSED, Declared, Table, unique_names
+from .tabulating import to_table, typed_columns
 
 _EXACT = 2**53  # Larger whole numbers, which can only be ids, do not survive as floats.
 

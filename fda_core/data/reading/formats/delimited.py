@@ -16,11 +16,11 @@ from ....runtime.progress import share
 from ...limits import DataError
 from ...wording import named
 from ..layout.cells import BLANK, NUMBER, TEXT, WORD, matches, number_pattern, pick
-from ..layout.extent import to_table, trim
 from ..layout.grid import Grid, read_cells
 from ..layout.splitting import count_lines, rows_of, split
 from ..options import Options
 from ..table import Table
+from ..tabulating import to_table, trim
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 200, 500_000

@@ -16,10 +16,10 @@ from ...limits import DataError
 from ...wording import listed
 from ..files import members
 from ..layout.cells import NUMBER, TEXT, spell
-from ..layout.extent import to_table, trim
 from ..layout.grid import Grid, read_cells
 from ..options import Options
 from ..table import Table
+from ..tabulating import to_table, trim
 from ..workbooks import Merge, check_all_sheets, check_extent, xlsx_extents
 from .genalex import from_grid, has_layout
 

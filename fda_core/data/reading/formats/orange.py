@@ -9,10 +9,10 @@ from itertools import islice
 import numpy as np
 
 from ...limits import DataError
-from ..layout.extent import typed_columns
 from ..layout.splitting import rows_of, split_grid
 from ..options import Options
 from ..table import Declared, Table, unique_names
+from ..tabulating import typed_columns
 
 _TYPES = {"C": "c continuous numeric n", "D": "d discrete categorical", "S": "s string text", "T": "t time"}
 _TYPE_OF = {word: letter for letter, words in _TYPES.items() for word in words.split()}

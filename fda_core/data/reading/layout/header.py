@@ -32,12 +32,12 @@ def samples_in_columns(grid: Grid, options: Options) -> bool:
     if options.orientation or min(grid.at.shape) < 2:
         return options.orientation == "columns"
     top, names = grid.rows(slice(100_000)), grid.row(_row_of_names(grid))
-    has_hints = len(options.expected_columns) or len(options.expected_samples)
+    has_hints = len(options.expected_columns) or len(options.label_ids)
     if has_hints and (orientation := options.orientation_by_names(names, top.column(0))):
         return orientation == "columns"
     if options.n_labels:
         spare_rows, spare_columns = (size - options.n_labels for size in grid.at.shape)
-        if (0 <= spare_rows <= 2) != (0 <= spare_columns <= 2) and not len(options.expected_samples):
+        if (0 <= spare_rows <= 2) != (0 <= spare_columns <= 2) and not len(options.label_ids):
             return 0 <= spare_columns <= 2
 
     # Features have distinct names, and one row near an edge holds classes while no column does.

@@ -200,7 +200,8 @@ def _is_id(table: Table, j: int) -> bool:
         return True
     if table.kinds[j] == "text":
         is_name = are_distinct(table, j) and spoilt_number(table, j) is None
-        return is_name and (may_name_an_id(name) or words_per_cell(table, j) < 4)
+        # Among a few rows even remarks differ, so there a name must be one word.
+        return is_name and (may_name_an_id(name) or words_per_cell(table, j) < (4 if n > 3 else 1.5))
     values = table.values(j)
     if np.isnan(values).any() or not are_distinct(table, j):
         return False
