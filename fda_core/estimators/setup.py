@@ -55,7 +55,7 @@ class Setup:
         """Empty if the closed form will do."""
         if not (self.selection or self.examples.needs_folds):
             return []
-        return [self._fold(*rows) for rows in tracked(self.examples.labels.folds(INNER_FOLDS))]
+        return [self._fold(*rows) for rows in tracked(self.examples.folds(INNER_FOLDS))]
 
     def _fold(self, *rows: np.ndarray) -> Fold:
         train, test = (self.examples[side] for side in rows)

@@ -11,7 +11,7 @@ from ..runtime.lazy import lazy
 from .copies import FEW, are_equal
 from .labels import Labels
 from .rows import Matrix, dense, of_sample, take
-from .sampling import chosen_among, subsample
+from .sampling import POOL_ROWS, chosen_among, subsample
 
 Projection = Callable[[Matrix], np.ndarray]
 
@@ -82,6 +82,14 @@ class Examples:
     def needs_folds(self) -> bool:
         """Whether many rows have relatives that are no mere copies, which a closed form cannot leave out."""
         return len(self._followers) - self._n_equal > FEW * (len(self.labels.codes) - self._n_equal)
+
+    def folds(self, count: int) -> list[tuple[np.ndarray, np.ndarray]]:
+        """Training and held-out rows, from no more than it takes to fit the features and fill the groups."""
+        n = len(self.labels.codes)
+        n_groups = n - len(self._followers) if self.needs_folds else 0
+        enough = min(max(POOL_ROWS, ROWS_PER_FEATURE * max(self.width, n_groups)), n)
+        rows = np.union1d(subsample(n, int(enough)), self.labels.first_rows())
+        return [(rows[train], rows[test]) for train, test in self.labels[rows].folds(count)]
 
     def representatives(self, has_scatter: bool) -> Examples | None:
         """One row of each group, if δ must be chosen on those: a relative in the fit would call for none."""
