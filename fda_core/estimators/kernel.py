@@ -27,7 +27,7 @@ from ..numerics.labels import Labels
 from ..numerics.landmarks import ROWS_PER_LANDMARK
 from ..numerics.pilot import FEWEST_FEATURES, MOST_FEATURES, Pilot
 from ..numerics.problems import FeatureScatterProblem, GramProblem, Problem
-from ..numerics.rows import NOT_ON_DASK, Matrix, require_finite, take
+from ..numerics.rows import NOT_ON_DASK, Matrix, require_finite
 from ..numerics.sampling import subsample
 from ..numerics.scatter import Scatter
 from ..numerics.subspaces import REDUCTIONS
@@ -264,7 +264,8 @@ class RandomFeatureFDA(KernelBase):
 
     def _uses_labels(self, n: int) -> bool:
         chooses_size = self.n_features == "auto" and not self._is_exact(n)
-        return self._tunes_gamma(n) or chooses_size or (n > FEW_ROWS and self.features == "nystroem")
+        places = self.features == "nystroem" and n > FEW_ROWS and not self._is_exact(n)
+        return self._tunes_gamma(n) or chooses_size or places
 
     def _check_distributable(self) -> None:
         for name, plain in ("classifier", "linear"), ("reduction", None):
@@ -280,7 +281,9 @@ class RandomFeatureFDA(KernelBase):
         return np.asarray if self._features is None else self._features.whitened()
 
     def _is_exact(self, n: int) -> bool:
-        return self.n_features == "auto" and n <= FEW_ROWS and self.reduction is None
+        if self.n_features == "auto":
+            return n <= FEW_ROWS and self.reduction is None
+        return self.features == "nystroem" and int(self.n_features) >= n and self.reduction is None
 
     def _tunes_as_exact(self, n: int) -> bool:
         """A pilot fit holds rows out, and so needs more of them."""
@@ -288,18 +291,17 @@ class RandomFeatureFDA(KernelBase):
 
     def _problem(self, X: Matrix, labels: Labels) -> Problem:
         n = X.shape[0]
-        if isinstance(X, Chunks) and n <= FEW_ROWS:  # They would all be fetched anyway.
+        if isinstance(X, Chunks) and (n <= FEW_ROWS or self._is_exact(n)):  # All would be fetched anyway.
             X, labels = X[np.arange(n)], Labels(labels.codes[np.arange(n)], labels.n_classes)
         if self._is_exact(n):
-            text = f"With only {n:,} rows no approximation is needed, so this is exact kernel FDA."
+            text = f"This is exact kernel FDA, since approximating it on {n:,} rows would save no time."
             self.notes_.append(Diagnostic(text, "exact"))
             self.n_features_ = n
-            return self._exact_problem(X, labels, "a number for n_features")
-        with share(0, 0.15):
+            return self._exact_problem(X, labels, "fewer n_features")
+        with share(0, 0.1):
             kernel, width = self._chosen(X, labels)
         self.gamma_, self.n_features_ = kernel.gamma, min(width, n) if self.features == "nystroem" else width
-        with share(0.15, 1):
-            return self._feature_problem(kernel, X, labels)
+        return self._feature_problem(kernel, X, labels)
 
     def _chosen(self, X: Matrix, labels: Labels) -> tuple[Kernel, int]:
         """The kernel and the number of features."""
@@ -350,10 +352,13 @@ class RandomFeatureFDA(KernelBase):
 
         # The labels place landmarks only if validation rows are left to judge the fit by.
         uses_labels = self.features == "nystroem" and len(validation) > 0 and n - len(validation) > width
-        placing = subsample(n, ROWS_PER_LANDMARK * width if self.features == "nystroem" else 1)
+        placing = subsample(
+            n, ROWS_PER_LANDMARK * width + len(validation) if self.features == "nystroem" else 1
+        )
         placing = np.setdiff1d(placing, validation) if uses_labels else placing
         codes = labels.codes[placing] if uses_labels else None
-        features = FEATURE_MAPS[self.features].drawn(kernel, take(X, placing), width, rng, dtype, codes)
+        with share(0.1, 0.15):
+            features = FEATURE_MAPS[self.features].drawn(kernel, X, width, rng, dtype, placing, codes)
         self._features = features if is_iterated else features.whitened()
         if is_iterated:
             return IterativeFeatureProblem(features, X, labels, validation)

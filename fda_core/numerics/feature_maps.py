@@ -55,9 +55,9 @@ class Fourier(FeatureMap):
 
     @classmethod
     def drawn(
-        cls, kernel: Kernel, X: Matrix, width: int, rng: np.random.Generator, dtype: type, codes: Any = None
+        cls, kernel: Kernel, X: Matrix, width: int, rng: np.random.Generator, dtype: type, *placing: Any
     ) -> Self:
-        """The waves depend on neither the rows X nor their class `codes`."""
+        """The waves do not depend on the rows, so they ignore what places landmarks."""
         count = (width + 1) // 2
         frequencies = cls._frequencies(kernel, len(kernel.on_prepared_rows().origin), count, rng)
         # The phase cancels within a pair. It keeps the last cosine of an odd width unbiased.
@@ -111,11 +111,13 @@ class Nystroem(FeatureMap):
         width: int,
         rng: np.random.Generator,
         dtype: type,
+        rows: np.ndarray | None = None,
         codes: np.ndarray | None = None,
     ) -> Self:
-        """With landmarks among the rows X: inside each class, if their `codes` are given."""
+        """With landmarks among these `rows` of X, or all: inside each class, if their `codes` are given."""
+        rows = np.arange(X.shape[0]) if rows is None else rows
         return cls(
-            KernelColumns.of_prepared(kernel, placed(kernel.prepared_rows(X, dtype), width, rng, codes))
+            KernelColumns.of_prepared(kernel, placed(kernel.prepared_rows(X, rows, dtype), width, rng, codes))
         )
 
     def __call__(self, block: Matrix) -> np.ndarray:

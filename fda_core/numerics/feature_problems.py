@@ -28,7 +28,7 @@ from .ridge import Inverse, RidgeSystem, factor_in_place
 from .rows import Matrix, Rows, product, require_finite
 from .sampling import subsample
 from .scatter import Scatter, add_square
-from .tuning import STEP, prediction_error, search
+from .tuning import STEP, Judge, search
 
 VALIDATION_ROWS = 2000
 SKETCH_ROWS = 1.5
@@ -100,21 +100,21 @@ class IterativeFeatureProblem(Problem):
         # Nearly centred features lose no digits to their mean.
         self._shift = features(X[subsample(self.n, 200)]).mean(axis=0)
         self._blocks: dict[int, np.ndarray] = {}
-        with share(0, 0.3):
+        with share(0.15, 0.4):
             sketch, sums = self._first_pass()
         self._offset = require_finite(sums.sum(axis=0)) / self.n
         self.mean = self._shift + self._offset
         self._right = (sums - np.outer(self.counts, self._offset)).T @ class_targets(self.counts)
         self._right /= np.sqrt(self.n)
         self._sketched = np.zeros((features.width, features.width), np.float32)
-        with share(0.3, 0.6):
+        with share(0.4, 0.55):
             add_square(self._sketched, sketch)
         del sketch
         self._penalty = features.penalty()
 
     def _first_pass(self) -> tuple[np.ndarray, np.ndarray]:
         """Keep the blocks that there is room for. Returns the centred sketch, and the sums of each class."""
-        width, size = self.features.width, int(SKETCH_ROWS * self.features.width)
+        width, size = self.features.width, min(int(SKETCH_ROWS * self.features.width), self.n)
         n_kept = spare_memory(4 * self.n * width, beside=working_bytes(width)) / (4 * width)
         signs = np.random.default_rng(0).choice(np.array([-1, 1], np.float32), self.n)
         sketch, sums = np.zeros((size, width), np.float32), np.zeros((len(self.counts), width))
@@ -232,10 +232,13 @@ class IterativeFeatureProblem(Problem):
         if self.n > _SEARCHED_ROWS * self.features.width:
             return start
 
-        def error(delta: float) -> float:
-            return prediction_error(self._span(*self._without_validation(delta, self._preconditioner(delta))))
+        judge = Judge()
 
-        return search(error, start, self.small_delta(), max(start, 10 * self.typical_delta()))
+        def error(delta: float) -> float:
+            return judge(self._span(*self._without_validation(delta, self._preconditioner(delta))))
+
+        with share(0.55, 0.6):
+            return search(error, start, self.small_delta(), max(start, 10 * self.typical_delta()))
 
     def typical_delta(self) -> float:
         return float(self.features.width**-0.5)  # A row's features have a length of at most 1.
@@ -247,7 +250,7 @@ class IterativeFeatureProblem(Problem):
 def is_iterative(n: int, width: int, n_classes: int, has_penalty: bool) -> bool:
     """Whether that is clearly cheaper. A direct solve is exact and serves every δ, so small fits keep it."""
     direct = _direct_cost(n, width, has_penalty)
-    return n > SKETCH_ROWS * width and direct > max(_QUICK, 1.3 * _iterative_cost(n, width, n_classes))
+    return n > width and direct > max(_QUICK, 1.3 * _iterative_cost(n, width, n_classes))
 
 
 def solve_cost(n: int, width: int, n_classes: int, has_penalty: bool) -> float:

@@ -67,11 +67,11 @@ class Kernel:
         X = shifted(X, self.origin).astype(dtype, copy=False)
         return X if self.basis is None else X @ self.basis.astype(dtype, copy=False)
 
-    def prepared_rows(self, X: Matrix, dtype: type) -> Matrix:
-        """`prepare`, a block at a time."""
-        if sparse.issparse(X):
-            return self.prepare(X, dtype)
-        return np.vstack(list(Rows(X).each(lambda block, _: self.prepare(block, dtype))))
+    def prepared_rows(self, X: Matrix, rows: np.ndarray, dtype: type) -> Matrix:
+        """`prepare` for these rows of X. Dense ones are gathered a block at a time."""
+        if not isinstance(X, np.ndarray):
+            return self.prepare(X[rows], dtype)
+        return np.vstack(list(Rows.among(X, rows).each(lambda block, _: self.prepare(block, dtype))))
 
     def on_prepared_rows(self) -> Kernel:
         width = len(self.origin) if self.basis is None else self.basis.shape[1]

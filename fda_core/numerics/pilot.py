@@ -43,7 +43,7 @@ class Pilot:
         """`widest` is the most features that will be tried."""
         rows = subsample(X.shape[0], ROWS_PER_LANDMARK * widest * 4 // 3)
         self.features, self.kernel = FEATURE_MAPS[name], kernel
-        self.X = kernel.prepared_rows(X[rows], np.float32 if kernel.is_bounded else np.float64)
+        self.X = kernel.prepared_rows(X, rows, np.float32 if kernel.is_bounded else np.float64)
         groups = None if labels.groups is None else labels.groups[rows]
         self.labels = Labels.of(labels.codes[rows], groups=groups)
         self.folds = self.labels.folds(4) if self.labels.n_classes > 1 else []
@@ -80,7 +80,7 @@ class Pilot:
         )
         X, codes, shares = self.X[train], self.labels.codes, self.labels.counts / len(self.labels.codes)
         kernel, rng = doubled(self.kernel, doublings).on_prepared_rows(), np.random.default_rng(0)
-        features = self.features.drawn(kernel, X, width, rng, X.dtype.type, codes[train]).whitened()
+        features = self.features.drawn(kernel, X, width, rng, X.dtype.type, None, codes[train]).whitened()
         F = np.vstack(list(features.rows(X).each(lambda block, _: block)))
         F -= (mean := F.mean(axis=0))
         targets = (np.eye(len(shares)) - shares) / np.sqrt(shares)

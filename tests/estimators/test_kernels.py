@@ -172,4 +172,4 @@ def test_many_features_stay_in_single_precision(monkeypatch):
     monkeypatch.setattr(estimators, "is_iterative", lambda *_: True)
     X, y = shells(3100)
     model = RandomFeatureFDA(0.01, 20, "nystroem").fit(X, y)
-    assert model._features(X).dtype == np.float32
+    assert model._features(X).dtype == np.float32 and model._features.width == 20
