@@ -91,4 +91,5 @@ def best_settings(split: Partition, kept: Mapping[str, Any]) -> tuple[dict[str, 
 def _losses(result: Evaluation, weights: pd.Series) -> np.ndarray:
     """Each row's part of the Brier score, with each class counting as much as its prior says."""
     truth = np.eye(len(result.classes))[positions(result.classes, result.truth)]
-    return np.sum((result.probabilities - truth) ** 2, axis=1) * weights[result.truth].to_numpy()
+    squares = np.sum((result.probabilities - truth) ** 2, axis=1) / (2 if len(result.classes) == 2 else 1)
+    return squares * weights[result.truth].to_numpy()
