@@ -5,7 +5,6 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
 from statistics import median
 
 import psutil
@@ -23,27 +22,25 @@ _FASHION, _KERNEL = "data=Fashion-MNIST", "data=Letter+recognition&method=Kernel
 _CLASS, _LEAVING_SECONDS = 25, 60
 
 
-def classroom(other: Path | None) -> Table:
-    """`other` is a checkout to measure beside this one."""
-    columns = [_one_link(folder) for folder in (Path(__file__).parents[1], other) if folder]
-    yield ["Measure", "This checkout", "The other"][: 1 + len(columns)]
-    yield from ([name, *(column[name] for column in columns)] for name in columns[0])
+def classroom() -> Table:
+    yield ["Measure", "Result"]
+    yield from map(list, _one_link().items())
     for title, seeds in ("one seed", [0] * 8), ("eight seeds", range(8)):
         peak, slowest, iris = _kernels([f"{_KERNEL}&seed={seed}" for seed in seeds])
         result = f"{megabytes(peak)}; {duration(slowest)}; {duration(iris)}"
         name = f"Eight Kernel FDA fits on Letter, {title}: peak size; last done; Iris's slowest page"
-        yield [name, result, ""][: 1 + len(columns)]
+        yield [name, result]
 
 
-def _one_link(folder: Path) -> dict[str, str]:
-    with server(folder=folder) as (address, pid):
+def _one_link() -> dict[str, str]:
+    with server() as (address, pid):
         process = psutil.Process(pid)
         with ExitStack() as tabs:
             _visit(tabs, address, f"{_FASHION}&seed=1")
             before = _cpu(process)
             _visit(tabs, address, f"{_FASHION}&seed=2")
             new_fit = _cpu(process) - before
-    with server(folder=folder) as (address, pid):
+    with server() as (address, pid):
         process = psutil.Process(pid)
         with ExitStack() as tab:
             _visit(tab, address, "")  # The server warms up only after it has begun to listen.

@@ -6,7 +6,7 @@ corrections adds an entry to the history. So the choices live here, and the addr
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from importlib import resources
 from typing import Any
@@ -38,9 +38,18 @@ class Choices:
     """What each choice is about, such as a data set."""
     shown: dict[str, list[str]] = field(default_factory=dict)
     """The query now in the address bar."""
+    only: set[str] | None = None
+    """If the open page has an address of its own, the keys in it."""
+    local: set[str] = field(default_factory=set)
+    """The keys of such pages, which stay out of the others' addresses."""
 
     def query(self) -> dict[str, list[str]]:
-        return {key: words for key, words in self.words.items() if words and words != self.defaults.get(key)}
+        keys = self.words.keys() - self.local if self.only is None else self.only
+        return {
+            key: words
+            for key, words in self.words.items()
+            if key in keys and words and words != self.defaults.get(key)
+        }
 
     def about_data(self) -> Choices:
         """A copy of the choices that go when the data set changes."""
@@ -72,6 +81,12 @@ def _parts(subject: Hashable) -> tuple[Hashable, ...]:
 
 def choices() -> Choices:
     return st.session_state.choices
+
+
+def show_only(keys: Iterable[str]) -> None:
+    """For a page whose links should carry these choices alone."""
+    choices().only = own = set(keys)
+    choices().local |= own
 
 
 def read_address() -> None:

@@ -24,7 +24,7 @@ def compressed_plotly() -> bytes:
 
 
 class SiteMiddleware:
-    """Serves plotly.js and /explore, and sends each page with a cookie that names the browser."""
+    """Serves plotly.js, redirects typed URLs, and sends each page with a cookie that names the browser."""
 
     def __init__(self, app: ASGIApp) -> None:
         self.app = app
@@ -37,9 +37,15 @@ class SiteMiddleware:
                 app = Response(compressed_plotly(), headers=_PLOTLY_HEADERS, media_type="text/javascript")
             elif scope["path"].endswith("/explore"):  # Streamlit gives its first page no name.
                 app = RedirectResponse(f"./?{request.url.query}".removesuffix("?"))
+            elif scope["path"].endswith("/") and _is_about_a_lesson(request):
+                app = RedirectResponse(f"./learn?{request.url.query}")
             elif "text/html" in request.headers.get("accept", ""):
                 send = _with_page_headers(request, send)
         await app(scope, receive, send)
+
+
+def _is_about_a_lesson(request: Request) -> bool:
+    return "lesson" in request.query_params and all(key.startswith("lesson") for key in request.query_params)
 
 
 def _with_page_headers(request: Request, send: Send) -> Send:

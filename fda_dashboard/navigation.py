@@ -49,6 +49,8 @@ def main() -> None:
     )
     st.logo(str(_HERE / "logo.svg"), icon_image=str(_HERE / "mark.svg"))
     st.html(_HERE / "style.css")
+    if current.title != "Learn":
+        choices().only = None
     address = st.container(key="address").empty()
     write_address(address)  # At once, since the page may take long.
     try:

@@ -119,7 +119,7 @@ def _choose(option: Option, default: Any, settings: Mapping[str, Any], study: St
             ),
         )
         middle = shared(f"typical {name}", key, lambda: typical(study.split.X, settings))
-        steps = ["auto", *log_steps(middle / 100, middle * 100)]
+        steps = ["auto", *log_steps(middle / 1000, middle * 1000)]
     return slider(option.title, name, including(settings[name], steps), default, about, help=help)
 
 

@@ -50,8 +50,14 @@ def headline(title: str, result: Evaluation, help: str) -> None:
 
 def scorecard(study: Study, seconds: float) -> None:
     held_out, fit = study.held_out, study.fit
-    help = f"On {len(held_out.rows):,} rows. Validate gives a steadier estimate."
-    headline("Held-out accuracy", held_out, f"{help}\n\n{tip('held out', '95% interval')}")
+    help = f"On {len(held_out.rows):,} rows. Validate is steadier.\n\n{tip('held out', '95% interval')}"
+    path = study.checks.get("feature_path")
+    if path and path.nested and study.panel_size == path.suggested_size:
+        # The size was picked from a curve that saw the held-out rows too.
+        headline("Accuracy to expect", path.nested, tip("nested", "cross-validation"))
+        st.caption(f"On this one split, held-out accuracy is {held_out.accuracy:.1%}.")
+    else:
+        headline("Held-out accuracy", held_out, help)
     remarks = st.container()
     with st.container(horizontal=True):
         metric("Training", f"{study.training_accuracy:.1%}", width=_SMALL, help=tip("training"))

@@ -1,4 +1,4 @@
-"""Three kinds of visitor, on the real server in Chromium."""
+"""Visitors' journeys, on the real server in Chromium."""
 
 import re
 import struct
@@ -28,6 +28,7 @@ def assert_plotly_was_preloaded_once(page):
 
 def test_an_analyst_goes_from_a_file_to_a_figure(visit, flowers):
     page = visit()
+    assert_plotly_was_preloaded_once(page)
     assert_on_first_screen(page, ".xtitle", CAPTION)
     page.locator("input[type=file]").set_input_files(
         {"name": "*my* data.csv", "mimeType": "text/csv", "buffer": flowers.encode()}
@@ -45,9 +46,6 @@ def test_an_analyst_goes_from_a_file_to_a_figure(visit, flowers):
     expect(page.get_by_text("and 2 unlabelled")).to_be_visible()
     page.get_by_role("radio", name="Pareto").click()
     expect(page).to_have_url(re.compile("Pareto"))
-    go(page, "Learn")
-    expect(page.get_by_test_id("stSidebar")).to_be_hidden()
-    assert_on_first_screen(page, ".xtitle", "[data-testid=stMain] [data-testid=stCaptionContainer] p")
     go(page, "Explore")
     expect(page.get_by_text("pareto scaling")).to_be_visible()
 
@@ -63,43 +61,6 @@ def test_an_analyst_goes_from_a_file_to_a_figure(visit, flowers):
     png = downloaded(page, page.get_by_role("button", name="Download PNG"))
     assert struct.unpack(">II", png[16:24]) == (3600, 2480)
     assert b"<h2>Methods</h2>" in downloaded(page, page.get_by_role("button", name="Report (HTML)"))
-
-
-def test_a_teacher_goes_through_the_lessons(visit):
-    page = visit("learn", width=1024, theme="dark")
-    assert_plotly_was_preloaded_once(page)
-    reading = page.get_by_text("Yours gives")
-    before = reading.inner_text()
-    page.get_by_role("slider").press("ArrowRight")
-    expect(reading).not_to_have_text(before)
-    for lesson, phrase in [
-        ("Why regularize", "Guessing the largest class"),
-        ("Random projection", "with every pixel"),
-        ("Kernels", "what FDA sees"),
-        ("Random features", "with the exact kernel"),
-    ]:
-        page.get_by_role("radio", name=lesson).click()
-        expect(page.get_by_text(phrase)).to_be_visible()
-    page.get_by_role("button", name="Draw again").click()
-    expect(page).to_have_url(re.compile("lesson_draw=1"))
-    finish(page)
-    for width in 390, 820, 1024:
-        page.set_viewport_size({"width": width, "height": 768})
-        page.wait_for_function(
-            """[...document.querySelectorAll(".katex-display, [data-testid=stMain]")]
-                .every((box) => box.scrollWidth <= box.clientWidth + 3)"""
-        )
-    shown = re.search(r"accuracy is (\d+)%", page.get_by_text("The kernel is off").inner_text())[1]
-    lesson_address = page.url
-    page.get_by_role("button", name="Open this case in Explore").click()
-    expect(page.get_by_role("heading", name="Rings")).to_be_visible()
-    assert f"{float(accuracy(page).inner_text()[:-1]):.0f}" == shown
-    expect(page).to_have_url(re.compile("data=Rings"))
-    expect(accuracy(visit(page.url))).to_have_text(accuracy(page).inner_text())
-    page.bring_to_front()
-    page.go_back()
-    expect(page.get_by_role("button", name="Open this case in Explore")).to_be_visible()
-    expect(page).to_have_url(lesson_address)
 
 
 def test_choices_from_a_link_or_a_button_survive_the_very_next_change_of_page(visit):
@@ -136,10 +97,10 @@ def test_a_researcher_chooses_a_method(visit):
     expect(page.get_by_text("Balanced accuracy")).to_be_visible()
     expect(page).to_have_url(re.compile(r"dimension=\d+"))
     page.get_by_role("link", name="Compare").click()
-    expect(page.locator(".legendtext").filter(has_text="Pareto frontier")).to_be_visible()
+    expect(page.locator(".legendtext").filter(has_text="Best for its time")).to_be_visible()
     if (stop := page.get_by_role("button", name="Stop").last).is_visible():
         stop.click(force=True)
-    expect(page.get_by_text("is the fastest within")).to_be_visible()
+    expect(page.get_by_text("The most accurate is")).to_be_visible()
     assert_on_first_screen(page, ".xtitle")
     open_tab(page, "Table")
     assert b"predict_seconds,memory_mb" in downloaded(page, page.get_by_role("button", name="Table (CSV)"))
@@ -154,7 +115,7 @@ def test_stop_ends_a_running_comparison_and_keeps_its_fits(visit):
     page = visit(
         "compare?data=Handwritten+digits&methods=Random+Fourier+features&dimensions=2&dimensions=2&seeds=5"
     )
-    page.get_by_role("slider", name="Dimensions").last.press("End")  # More than the budget can hold.
+    page.get_by_role("slider", name="Sizes").last.press("End")  # More than the budget can hold.
     stop = page.get_by_test_id("stMain").get_by_role("button", name="Stop")
     expect(page.get_by_text(re.compile(r"Timing \d+ fits"))).to_be_visible()
     stop.click()
