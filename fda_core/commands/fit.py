@@ -18,7 +18,7 @@ from .outputs import FORCE, Output, check_outputs, save
 from .running import echo, progress, tell
 
 _STUDY = Output("a saved study", r"PK\x03\x04.{,26}study\.json", ".fisher")
-_REPORT = Output("a report", r"<!doctype html>.*(content=\"Fisher Lab report\"|function drawFigure)", ".html")
+_REPORT = Output("a report", r"<!doctype html>.*function drawFigure.*<h1>Discriminant analysis", ".html")
 _FEATURES = Output("a table of features", r"feature,(.*,)?F,p,q\b", ".csv")
 _REMEDIES = {
     "leak": "--exclude-feature leaves a column out.",

@@ -10,7 +10,6 @@ from time import perf_counter
 from typing import Any
 
 import click
-from sklearn.exceptions import ConvergenceWarning
 
 from ..diagnostics import Diagnostic
 from ..errors import Refusal
@@ -30,13 +29,15 @@ class Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # The notes say it.
+            with warnings.catch_warnings():  # They too may quote a name.
                 warnings.showwarning = lambda message, *_, **__: tell([message])
                 return super().invoke(ctx)
         except click.UsageError as error:
             raise click.UsageError(_one_line(error.format_message())) from None  # Without the usage text.
         except Refusal as refusal:
             raise click.ClickException(_one_line(refusal)) from None
+        except BrokenPipeError:  # As after `| head`, which Click ends quietly.
+            raise
         except OSError as error:
             raise click.ClickException(_one_line(f"{error.filename}: {error.strerror or error}.")) from None
 
