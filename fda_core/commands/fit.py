@@ -111,6 +111,9 @@ def fit(data: str, method: str, out: Path | None, **values: Any) -> None:
 def _check_flags(method: str, values: dict[str, Any]) -> None:
     if values["dimension"] and (method == "best" or not METHODS[method].dimension):
         raise Refusal(f"--method {method} has no dimension. Leave it out, or choose another --method.")
+    if method == "best" and (chosen := sorted(SETTINGS.given(values).keys() - {"priors"})):
+        flags = " and ".join(f"--{name.replace('_', '-')}" for name in chosen)
+        raise Refusal(f"--method best chooses its own settings. Leave out {flags}, or name a method.")
     if values["panel"] and (values["top_k"] or values["selection"] == "anova"):
         raise Refusal(
             "--panel chooses the features stepwise, and how many. Leave out --top-k and --selection."

@@ -129,6 +129,7 @@ def test_a_folder_of_parts_gives_the_model_of_one_file(run):
         ("fit iris --delta much", "neither a number"),
         ("fit iris --gamma 2", "takes no setting 'gamma'"),
         ("fit iris --dimension 5", "no dimension"),
+        ("fit iris --method best --delta 1", "Leave out --delta"),
         ("fit iris --priors often", "yes=0.8"),
         ("fit iris --priors rose=1", "rose"),
         ("fit iris --sensitivity setosa=0.9", "two classes"),
