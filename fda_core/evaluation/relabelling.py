@@ -9,7 +9,6 @@ from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, Normalizer, RobustScaler, StandardScaler
 
 from ..data import Preprocessor
-from ..estimators import BaseFDA
 from ..estimators.base import as_matrix
 from ..estimators.factorization import Components, Factorization
 from ..estimators.kernel import KernelBase
@@ -63,9 +62,7 @@ def relabelled_predictions(
     for factorization, some in _factorizations(training, labellings):
         if (components := factorization.principal_components(training.prepared, X_test)) is None:
             break
-        predicted[some], refit[some] = predict_relabelled(
-            components.model, components, labellings[some], n_classes
-        )
+        predicted[some], refit[some] = _predict_all(components, labellings[some], n_classes)
     return predicted, refit
 
 
@@ -89,38 +86,22 @@ def _factorizations(training: Training, labellings: np.ndarray) -> Iterator[tupl
         yield training.factorization_with(gamma=float(gamma)), gammas == gamma
 
 
-def label_free_components(training: Training, test: np.ndarray) -> Components | None:
-    """None if the labels reach the fit in some other way, so that it has to be repeated in full."""
-    steps = [] if training.preparation is None else [step for _, step in training.preparation.steps]
-    if not training.has_delta or any(type(s) not in _LABEL_FREE or getattr(s, "top_k", None) for s in steps):
-        return None
-    if training.lacks_classes and final_step(training.estimator).priors is not None:
-        return None
-    return training.factorization.principal_components(
-        training.prepared, training.prepare(take(training.X, test))
-    )
-
-
-def predict_relabelled(
-    estimator: BaseFDA, components: Components, labellings: np.ndarray, n_classes: int
+def _predict_all(
+    components: Components, labellings: np.ndarray, n_classes: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The held-out class codes under each labelling of the training rows, and which need a plain refit.
-
-    Those are the ones with an axis that has no spread in the classes, or a prediction too close to call.
-    """
     U = components.train / np.sqrt(len(components.train) * components.variances)
     parts = slices(len(labellings), 16 * n_classes * (len(components.train) + len(components.test)))
-    results = list(
-        in_parallel(lambda part: _predict(estimator, components, U, labellings[part], n_classes), parts)
+    codes, refit = zip(
+        *in_parallel(lambda part: _predict(components, U, labellings[part], n_classes), parts), strict=True
     )
-    return np.vstack([codes for codes, _ in results]), np.concatenate([refit for _, refit in results])
+    return np.vstack(codes), np.concatenate(refit)
 
 
 def _predict(
-    estimator: BaseFDA, components: Components, U: np.ndarray, labellings: np.ndarray, n_classes: int
+    components: Components, U: np.ndarray, labellings: np.ndarray, n_classes: int
 ) -> tuple[np.ndarray, np.ndarray]:
     # Arrays run over labellings, then rows or components, then classes or axes.
-    values, n = components.variances, len(U)
+    estimator, values, n = components.model, components.variances, len(U)
     member = labellings[:, :, None] == np.arange(n_classes)
     counts = member.sum(axis=1)
     present, root = np.count_nonzero(counts, axis=1), np.sqrt(np.maximum(counts, 1))
@@ -142,8 +123,8 @@ def _predict(
     scores = np.tensordot(weights, components.test, (1, 1)).mT
     centroids = rotation * eigenvalues[:, None] * (np.sqrt(n) / root)[:, :, None]
 
-    calibrates = components.model._calibrates(deltas, n)
-    priors = components.model._priors(counts, bool(np.any(calibrates)))
+    calibrates = estimator._calibrates(deltas, n)
+    priors = estimator._priors(counts, bool(np.any(calibrates)))
     rule, is_unsure = LinearRule(centroids, priors), (eigenvalues[:, 0] > 1 - 1e-9) | (present < 2)
     if np.any(calibrates):
         kept = residual_share(components.degrees_of_freedom(deltas), components.n_distinct)

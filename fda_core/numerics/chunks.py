@@ -133,17 +133,6 @@ def computed(*work: Any) -> tuple[Any, ...]:
     return dask.compute(*work, callbacks=[(None, None, None, after_task, None)])
 
 
-def watched() -> Any:
-    """Tells our watcher how far Dask's local schedulers are. A cluster has its own dashboard for that."""
-    from dask.callbacks import Callback
-
-    def after_task(key: Any, result: Any, graph: Any, state: dict[str, Any], worker: Any) -> None:
-        counts = [len(state[name]) for name in ("finished", "ready", "waiting", "running")]
-        pulse(fraction=counts[0] / sum(counts))
-
-    return Callback(posttask=after_task)
-
-
 def mapped_lazily(X: Any, work: Callable[[np.ndarray], np.ndarray], example: np.ndarray) -> Any:
     """A Dask array of work(chunk). `example` is the result for one row."""
     import dask

@@ -8,7 +8,7 @@ import pytest
 from fda_core import FDA, KernelFDA, RandomFeatureFDA, SketchedFDA
 from fda_core.data.generators import tall, wide
 from fda_core.numerics.kernels import Kernel
-from tests.cases import assert_same_model
+from tests.cases import assert_same_model, published_split
 
 
 def spread_thin(n, p, rng):
@@ -50,6 +50,20 @@ def test_a_sketch_finds_the_delta_of_features_in_small_units():
     assert (
         SketchedFDA(sketch_size=800, random_state=0).fit(X[:4000], y[:4000]).score(X[4000:], y[4000:]) > 0.88
     )
+
+
+@pytest.mark.parametrize("n_noise", [0, 10])
+def test_delta_does_not_blur_many_classes_in_a_row(n_noise):
+    rng, y = np.random.default_rng(0), np.arange(1168) % 12
+    X = np.column_stack([rng.normal(y, 0.1), rng.normal(y % 3, 0.5), rng.normal(size=(len(y), n_noise))])
+    X /= X.std(axis=0)
+    assert FDA().fit(X[:168], y[:168]).score(X[168:], y[168:]) > 0.99
+
+
+def test_one_wild_cell_does_not_wreck_delta():
+    X, y, X_test, y_test = published_split("srbct")
+    X[3, 5] = 1e4
+    assert FDA().fit(X, y).score(X_test, y_test) >= 0.95
 
 
 @pytest.mark.parametrize("shape", [(6000, 60), (30_000, 420)], ids=["double", "single precision"])

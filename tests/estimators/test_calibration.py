@@ -9,13 +9,14 @@ from scipy import sparse
 from scipy.special import softmax
 from sklearn.base import clone
 from sklearn.feature_selection import RFE
-from sklearn.metrics import balanced_accuracy_score, log_loss
+from sklearn.metrics import balanced_accuracy_score, log_loss, roc_auc_score
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier
 
 from fda_core import FDA, KernelFDA, Refusal, delta_path, evaluate, load_sample, permutation_test
 from fda_core.data.generators import documents
 from fda_core.estimators.methods import METHODS
+from fda_core.numerics.calibration import temperature
 from fda_core.numerics.ridge import RidgeSystem
 from tests.cases import (
     assert_same_model,
@@ -104,13 +105,30 @@ def test_real_data():
     assert_allclose(scores, [0.688, 0.87, 0.95], atol=0.01)
 
 
-def test_replicates_do_not_make_it_sure_of_noise():
-    rng, losses = np.random.default_rng(0), []
-    for _ in range(4):
-        groups = np.repeat(np.arange(30), 3)
-        X = rng.normal(size=(30, 200))[groups] + 0.3 * rng.normal(size=(90, 200))
-        losses.append(evaluate(FDA(), X, groups % 2, groups=groups, repeats=1).log_loss)
-    assert np.mean(losses) < 0.8
+def test_scores_that_few_rows_cannot_vouch_for_still_rank_and_decide():
+    """Leave-one-out finds nothing in about a third of these, and priors of 43 and 45 must not take over."""
+    gains = []
+    for seed in range(20):
+        y = np.repeat([0, 1, 0, 1], [43, 45, 300, 300])
+        X = np.random.default_rng(seed).normal(size=(len(y), 28)) + 0.12 * y[:, None]
+        model = FDA().fit(X[:88], y[:88])
+        plain, chances = (
+            FDA(model.delta_, calibrate=False).fit(X[:88], y[:88]),
+            model.predict_proba(X[88:])[:, 1],
+        )
+        assert roc_auc_score(y[88:], chances.round(4)) == pytest.approx(
+            roc_auc_score(y[88:], plain.decision_function(X[88:])), abs=0.005
+        )
+        gains.append(model.score(X[88:], y[88:]) - plain.score(X[88:], y[88:]))
+    assert min(gains) > -0.02
+
+
+def test_the_temperature_has_the_least_log_loss():
+    rng = np.random.default_rng(0)
+    logits = rng.normal(size=(20_000, 3))
+    codes = np.argmax(logits + rng.gumbel(size=logits.shape), axis=1)  # Drawn from softmax(logits).
+    for factor in 1, 7, 1e5:
+        assert temperature(factor * logits, codes) == pytest.approx(factor, rel=0.03)
 
 
 @pytest.mark.parametrize("shape", [(60, 300), (60, 100)])

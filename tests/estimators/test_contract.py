@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
+from sklearn import config_context
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -104,11 +105,14 @@ def test_one_class_is_named(iris, key):
         build(key).fit(iris[0][:50], iris[1][:50])
 
 
-def test_priors_shift_the_log_odds_and_nothing_else(iris):
-    X, y = iris[0][50:], iris[1][50:]
-    shifted = FDA(priors=[0.2, 0.8]).fit(X, y).decision_function(X)
-    even = FDA().fit(X, y)
-    assert_allclose(shifted - even.decision_function(X), np.log(4) / even.rule_.temperature)
+def test_a_global_setting_gives_data_frames(iris):
+    X = pd.DataFrame(iris[0], range(5, 155), list("abcd"))
+    with config_context(transform_output="pandas"):
+        model = FDA().fit(X, iris[1], groups=np.arange(150) // 5)
+        scores, predicted = model.transform(X), model.predict(X)
+    assert scores.index.equals(X.index) and scores.columns.tolist() == ["fda0", "fda1"]
+    assert_allclose(scores, model.transform(X))
+    assert np.array_equal(predicted, model.predict(X))
 
 
 @every_method

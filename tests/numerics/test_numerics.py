@@ -1,6 +1,8 @@
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy import linalg, sparse
 from sklearn.metrics.pairwise import pairwise_kernels
@@ -14,6 +16,7 @@ from fda_core.numerics.feature_maps import FEATURE_MAPS
 from fda_core.numerics.kernels import Kernel
 from fda_core.numerics.labels import Labels, between_factor
 from fda_core.numerics.rows import Rows
+from fda_core.numerics.sampling import subsample
 from fda_core.numerics.scatter import gram
 from fda_core.numerics.sketches import SKETCHES, hadamard_transform
 from fda_core.runtime.progress import reporting
@@ -142,25 +145,50 @@ def test_orthogonal_features_have_less_error():
     assert errors["orthogonal"] < errors["fourier"]
 
 
-def test_closed_form_leave_one_out_picks_the_delta_that_refitting_does():
-    X, y = blobs(25, 15, separation=0.5)
+@pytest.mark.parametrize("seed", range(3))
+def test_closed_form_leave_one_out_picks_the_delta_that_refitting_does(seed):
+    X, y = blobs(25, 15, 2, seed, separation=0.5)
     n, Y = len(y), Labels.of(y).targets()
     U, singular, _ = np.linalg.svd(X - X.mean(axis=0), full_matrices=False)
     values = singular**2 / n
 
-    def error(ridge):
-        total = 0
+    def agreement(delta):
+        """The cosine between the targets and each row's score by the fit to all the others."""
+        scores = []
         for i in range(n):
             A, B = np.delete(X, i, 0), np.delete(Y, i, 0)
             centred = A - A.mean(axis=0)
-            G = np.linalg.solve(centred.T @ centred + n * ridge * np.eye(15), centred.T @ B)
-            total += np.sum((Y[i] - B.mean(axis=0) - (X[i] - A.mean(axis=0)) @ G) ** 2)
-        return total
+            G = np.linalg.solve(centred.T @ centred + n * delta**2 * np.eye(15), centred.T @ B)
+            scores.append((X[i] - A.mean(axis=0)) @ G)
+        return np.vdot(scores, Y) / np.linalg.norm(scores)
 
-    ridges = tuning._grid(values, len(y))[0] ** 2
-    errors = np.array([error(ridge) for ridge in ridges])
-    expected = ridges[errors.argmin()]
-    assert tuning.scan(values, U.T @ Y, n, 3, (U, Y)) ** 2 == pytest.approx(expected)
+    assert tuning.scan(values, U.T @ Y, n, 2, (U, Y)) == max(tuning._grid(values, n)[0], key=agreement)
+
+
+def test_a_search_finds_the_least_error_in_a_few_trials():
+    tried = []
+
+    def error(delta):
+        tried.append(delta)
+        return np.log(delta / 0.02) ** 2
+
+    assert tuning.search(error, 1, 1e-5, 100) == pytest.approx(0.02, rel=0.16)
+    assert len(tried) == 5
+
+
+@given(n=st.integers(1, 5000), size=st.integers(1, 300))
+def test_subsamples_are_nested_and_even(n, size):
+    rows = subsample(n, size)
+    assert len(set(rows)) == min(n, size) and set(rows) <= set(subsample(n, 2 * size))
+    assert np.diff([0, *rows, n]).max() <= 3 * n / len(rows)
+
+
+@given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 9)), min_size=2, max_size=40))
+def test_inner_folds_keep_groups_whole_and_train_on_every_class(rows):
+    y, groups = np.array(rows).T
+    for train, test in Labels.of(y, groups=groups).folds(3):
+        assert set(y[train]) == set(y) and not set(groups[train]) & set(groups[test])
+        assert sorted([*train, *test]) == list(range(len(y)))
 
 
 def test_a_large_square_is_summed_in_panels():
