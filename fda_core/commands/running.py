@@ -25,7 +25,8 @@ class Commands(click.Group):
         if isinstance(sys.stdout, io.TextIOWrapper):  # Its encoding may lack letters of a name, or of ours.
             sys.stdout.reconfigure(errors="backslashreplace")
         # A pattern of files is ours to expand, so that it stays one argument.
-        return super().main(*arguments, **options | {"windows_expand_args": False})
+        options["windows_expand_args"] = False
+        return super().main(*arguments, **options)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

@@ -37,7 +37,7 @@ def order_classes(model: dict[str, Any]) -> bool:
     _name_priors(model["arguments"], model["classes"])
     model.update({key: model[key][order] for key in ("classes", "priors", "centroids")})
     by_class = ("means", "priors", "covariances", "weights", "cutoffs")
-    rule.update({key: rule[key][order] for key in by_class if np.ndim(rule.get(key))})
+    rule.update({key: rule[key][order] for key in by_class if np.ndim(rule.get(key, 0))})
     if "codes" in rule:
         rule["codes"] = places[rule["codes"]]
         rule["cutoffs"] = -1e-12 * order  # A tied vote still goes to the class that came first.
@@ -45,5 +45,5 @@ def order_classes(model: dict[str, Any]) -> bool:
 
 
 def _name_priors(arguments: dict[str, Any], classes: np.ndarray) -> None:
-    if np.ndim(arguments.get("priors")) == 1:
+    if np.ndim(arguments.get("priors", 0)) == 1:
         arguments["priors"] = dict(zip(map(str, classes), map(float, arguments["priors"]), strict=True))

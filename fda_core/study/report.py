@@ -105,7 +105,7 @@ def _chart(chart: go.Figure) -> str:
     return chart.to_html(CONFIG, full_html=False, include_plotlyjs=False, div_id="sizes")
 
 
-def _embedded(chart: go.Figure, ids: bool) -> dict[str, str]:
+def _embedded(chart: go.Figure, ids: bool) -> dict[str, Any]:
     figure = chart.to_dict() | {"config": CONFIG | {"responsive": True}}
     figure["layout"]["template"] = pio.templates["simple_white"].to_plotly_json()
     if not ids:

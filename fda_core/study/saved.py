@@ -211,7 +211,8 @@ def _result(name: str, values: dict[str, Any]) -> Check:
         case "cross_validation":
             result = _evaluation(values)
         case "permutation_test":
-            result = PermutationTest(**values | {"notes": as_diagnostics(values["notes"])})
+            values["notes"] = as_diagnostics(values["notes"])
+            result = PermutationTest(**values)
         case "search":
             result = Search(**values)
         case "feature_path":

@@ -22,15 +22,17 @@ def test_an_output_replaces_only_its_own_kind_and_says_so_before_any_work(run, w
     run(f"{FIT} --out wine.fisher")
     for kind, line in OUTPUTS.items():
         Path(kind).touch()  # An empty file holds nothing to lose.
-        run(f"{line} {kind}"), run(f"{line} {kind}")
+        run(f"{line} {kind}")
     wine_file.to_csv("train.csv")
     Path("page.html").write_text("<!doctype html><p>Mine")
     before = {path: path.read_bytes() for path in Path().iterdir()}
     with monkeypatch.context() as patch:
-        patch.setattr(Study, "__init__", None)
+        patch.setattr(Study, "__init__", None), patch.setattr(Study, "load", None)
         for kind, line in OUTPUTS.items():
             for other in {*OUTPUTS, "train.csv", "page.html"} - {kind}:
                 assert "add --force" in run(f"{line} {other}", fails=True).stderr
+            with pytest.raises(TypeError):  # It got as far as the work.
+                run(f"{line} {kind}")
             assert "in use" in run(f"{line} wine.csv --force", fails=True).stderr
     assert before == {path: path.read_bytes() for path in Path().iterdir()}
     run(f"{PREDICT} --out train.csv --force")

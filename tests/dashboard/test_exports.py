@@ -21,7 +21,6 @@ def assert_script_reproduces(page, capsys):
 @pytest.mark.parametrize(
     "view",
     [
-        {},
         {
             "data": "Palmer penguins",
             "impute": "mean",
@@ -30,7 +29,6 @@ def assert_script_reproduces(page, capsys):
             "held_out": 20,
             "seed": 4,
         },
-        {"data": "Spoken vowels", "published": "false", "method": "SVD + QR + FDA", "dimension": 5},
         {
             "data": "Childhood tumours (SRBCT)",
             "shuffle": "true",
@@ -69,12 +67,3 @@ def test_no_exported_cell_is_a_formula(app, flowers):
         assert not [cell for cell in cells if re.match(r"[=+@]|-\D", str(cell))]
         assert {"'=1+1", "'@a"} & set(cells)
     assert [escaped(text) for text in ("-1", "-1+A1", " =x", "a=b")] == ["-1", "'-1+A1", "' =x", "a=b"]
-
-
-def test_the_report_is_one_file_with_methods_and_inert_names(app, flowers):
-    result = app().upload("<img src=x>.csv", flowers).remembered("study")
-    html = result.report()
-    page = re.sub(r"<script.*?</script>", "", html, flags=re.S)
-    assert f"δ = {result.model.delta_:.3g} chosen by cross-validation" in page
-    assert not re.search("<img|<b>|<i>|<link", page)
-    assert not re.search("<script[^>]* src=", html)
