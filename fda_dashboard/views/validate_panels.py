@@ -18,7 +18,7 @@ from fda_core.plots.confusion import confusion
 from fda_core.study.curves import delta_steps
 from fda_core.study.drawing import class_looks
 
-from ..controls import choice, request, segments, slider, switch
+from ..controls import choice, open_tab, segments, slider, switch
 from ..glossary import tip
 from ..requests import request_delta, request_threshold
 from ..sidebar.decision import threshold_class
@@ -65,7 +65,8 @@ class Scheme:
 
     def seconds(self, study: Study) -> float:
         one = study.method.seconds(study.split.size, study.dimension) + _OVERHEAD_SECONDS
-        return self.fits(study) * one
+        has_inner_folds = study.split.data.groups is not None or study.panel_size
+        return self.fits(study) * one * (4 if has_inner_folds else 1)
 
 
 def choose_scheme(study: Study) -> Scheme:
@@ -228,11 +229,7 @@ def _along_the_curve(study: Study, result: Evaluation, positive: Any) -> None:
         )
     left, right = st.columns([3, 2], gap="medium")
     with left:
-        show(
-            figures.roc(result, looks, positive),
-            "roc",
-            lambda found: request(find_share=max(int(100 * found[0]), 1)),
-        )
+        show(figures.roc(result, looks, positive), "roc", lambda found: _move_to(max(int(100 * found[0]), 1)))
     with right:
         show(confusion(result.confusion, looks, 360))
     if percent == _IN_USE:
@@ -245,12 +242,17 @@ def _along_the_curve(study: Study, result: Evaluation, positive: Any) -> None:
         )
 
 
+def _move_to(percent: int | str) -> None:
+    """A request would be dropped once the sidebar is drawn, which is before this slider."""
+    open_tab("find_share", str(percent))
+
+
 def _adopt_threshold(study: Study, sensitivity: float, positive: Any) -> None:
     with working("Finding the threshold"):
         request_threshold(
             positive, study.with_sensitivity(sensitivity, positive).settings["threshold"][positive]
         )
-    request(find_share=None)
+    _move_to(_IN_USE)
     st.rerun()
 
 

@@ -68,6 +68,7 @@ def test_a_point_on_the_roc_curve_moves_the_confusion_matrix_and_can_be_adopted(
     assert page.metrics["Negative predictive value"] == f"{1 - is_ill[~is_named].mean():.1%}"
     adopted = page.click("Use this threshold").remembered("study")
     assert adopted.settings == study.with_sensitivity(0.99, "malignant").settings
+    assert page.test.select_slider(key="find_share").value == "as in use"
 
 
 def test_a_leak_is_named_and_the_controls_are_not_the_positive_class(app):
