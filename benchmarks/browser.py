@@ -16,7 +16,7 @@ from fda_core.data import SAMPLES, load_sample
 
 from .first_chart import devtools, first_chart
 from .measuring import Table, megabytes
-from .serving import DRAWN, choose, chromium, chromium_path, pick, server, settle
+from .serving import DRAWN, choose, chromium, chromium_path, server, settle
 
 _MANUAL = {"method": "Exact FDA", "regularization": "Manual"}
 # Resolves with the time from the next key press until the frame with the new points has been painted.
@@ -58,6 +58,7 @@ def browser() -> Table:
         ]
 
         page, sizes = _open(window, address), []
+        page.get_by_text("All methods and settings").click()
         methods = itertools.cycle(
             ["Sketch: CountSketch", "QR + FDA", "Exact FDA", "Random Fourier features", "PCA + FDA"]
         )
@@ -92,7 +93,7 @@ def _redraws_of_a_large_file(page: Page) -> list[float]:
     with NamedTemporaryFile(suffix=".npz") as file:
         np.savez(file.name, X=X, y=np.tile(sample.y, 7))
         page.locator("input[type=file]").set_input_files(file.name)
-        page.get_by_text("70,000 × 784").wait_for(timeout=120_000)
+        page.get_by_text("70,000 samples in").wait_for(timeout=120_000)
     settle(page)
     page.get_by_role("radio", name="Manual").click()
     return _redraws(page)
@@ -137,7 +138,7 @@ def _abandon(window: Browser, address: str) -> float:
     """The slider cuts the rows to a handful, so the old fit is all that could be slow."""
     page = _open(window, address, data="Rings", rows="20000", held_out="20", method="Exact FDA")
     page.get_by_text("Size", exact=True).click()
-    pick(page, "Method", "Kernel FDA")
+    page.get_by_role("radio", name="Curved").click()
     page.get_by_text("Fitting Kernel FDA").wait_for(timeout=60_000)
     page.wait_for_timeout(4000)
     seconds = _move(page, "Rows", "Home")

@@ -3,7 +3,7 @@
 function closeDrawerIfChanged(address) {
   const hasChanged = (window.fisherLabAddress ?? address) !== address;
   window.fisherLabAddress = address;
-  const drawer = document.querySelector("[data-testid=stSidebar][aria-expanded=true]");
+  const drawer = document.querySelector("[data-testid=stSidebar][data-collapsed=false]");
   const isMidway = document.activeElement?.closest("[data-testid=stNumberInput], [data-testid=stMultiSelect]");
   if (hasChanged && innerWidth < 768 && !isMidway) drawer?.querySelector("[data-testid=stSidebarCollapseButton] button")?.click();
 }

@@ -96,8 +96,8 @@ def test_on_a_phone_a_swipe_scrolls_the_page_and_a_choice_closes_the_drawer(visi
     touch.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
     page.wait_for_function("document.querySelector('[data-testid=stMain]').scrollTop > 100")
 
-    page.get_by_role("button", name="Pages and settings").click()
-    expect(page.get_by_test_id("stSidebar")).to_have_attribute("aria-expanded", "true")
+    page.get_by_test_id("stExpandSidebarButton").click()
+    expect(page.get_by_test_id("stSidebar")).to_have_attribute("data-collapsed", "false")
     page.get_by_role("radio", name="Manual").click()
-    expect(page.get_by_test_id("stSidebar")).to_have_attribute("aria-expanded", "false")
+    expect(page.get_by_test_id("stSidebar")).to_have_attribute("data-collapsed", "true")
     page.evaluate("localStorage.clear()")  # Or it would stay closed for later tests.
