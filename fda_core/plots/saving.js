@@ -16,6 +16,8 @@ function listed(values) {
   return Array.from(new ARRAYS[values.dtype](bytes.buffer));
 }
 
+const isOfSamples = (trace) => trace.mode === "markers" && Boolean(trace.customdata ?? trace.hovertemplate);
+
 /** A 3-D scene as its camera sees it, inside the edges of its cube. The axes must have ranges. */
 function flattened({ data, layout: { scene, ...layout } }) {
   const cross = (a, b) => [0, 1, 2].map((i) => a[(i + 1) % 3] * b[(i + 2) % 3] - a[(i + 2) % 3] * b[(i + 1) % 3]);
@@ -31,7 +33,7 @@ function flattened({ data, layout: { scene, ...layout } }) {
   const points = data.map(({ z, ...trace }) => {
     const columns = [trace.x, trace.y, z].map(listed);
     const places = columns[0].map((x, row) => (x === null ? null : axes.map((axis, i) => inCube(columns[i][row], axis))));
-    return { ...trace, ...seen(places), marker: { ...trace.marker, size: (trace.customdata ? 2.2 : 1) * trace.marker.size } };
+    return { ...trace, ...seen(places), marker: { ...trace.marker, size: (isOfSamples(trace) ? 2.2 : 1) * trace.marker.size } };
   });
   const far = toward.map((part) => (part > 0 ? -0.5 : 0.5));
   const moved = (corner, i, to = -corner[i]) => corner.with(i, to);
@@ -109,13 +111,13 @@ function hasWebGL() {
 function drawable(figure) {
   if (!figure.data.some(({ type }) => type === "scattergl" || type === "scatter3d") || hasWebGL()) return [figure, ""];
   const { data, layout } = withoutWebGL(figure);
-  const count = (traces) => traces.reduce((sum, trace) => sum + listed(trace.customdata).length, 0);
+  const count = (traces) => traces.filter(isOfSamples).reduce((sum, trace) => sum + listed(trace.x).length, 0);
   const step = Math.ceil(count(data) / MOST_WITHOUT_WEBGL);
   const thinned = data.map((trace) => {
-    if (!trace.customdata) return trace;
+    if (!isOfSamples(trace)) return trace;
     const own = Math.min(step, Math.ceil(listed(trace.x).length / 10)); // A small class keeps some points.
     const some = (name) => [name, listed(trace[name]).filter((_, i) => i % own === 0)];
-    return { ...trace, ...Object.fromEntries(["x", "y", "customdata", "text"].map(some)) };
+    return { ...trace, ...Object.fromEntries(["x", "y", "customdata", "text"].filter((name) => trace[name]).map(some)) };
   });
   const [some, all] = [thinned, data].map((traces) => count(traces).toLocaleString("en"));
   const losses = [step > 1 && `a sample of ${some} of the ${all} points is drawn`, figure.layout.scene && "the view cannot be turned"];

@@ -67,7 +67,11 @@ def test_a_cell_leads_to_its_samples_and_the_view_survives_a_move_and_an_export(
     assert ("<image" in svg, "held out" in svg) == (False, True)
     assert svg.count("plotly-customdata") == sum(study.data.y != "2")
     assert svg.count('class="annotation-text"') == page.locator(".annotation-text").count()
-    page.set_content(downloaded(page, page.get_by_role("button", name="Figure (HTML)")).decode())
+    figure = page.get_by_role("button", name="Figure (HTML)")
+    assert b"Sample %{text}" not in downloaded(page, figure)
+    page.get_by_text("Include sample ids").click()
+    settle(page)
+    page.set_content(downloaded(page, figure).decode())
     assert page.locator(".js-plotly-plot").evaluate(STATE) == before
     page.locator(".legend .legendtoggle").nth(2).click()
     page.wait_for_function("document.querySelector('#figure').layout.annotations.length === 10")

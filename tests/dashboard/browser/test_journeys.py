@@ -66,7 +66,7 @@ def test_an_analyst_goes_from_a_file_to_a_figure(visit, flowers):
 def test_choices_from_a_link_or_a_button_survive_the_very_next_change_of_page(visit):
     page = visit("?data=Wine&seed=3&method=Kernel+FDA")
     go(page, "Validate")
-    expect(page.get_by_text("Kernel FDA, with every row")).to_be_visible()
+    expect(page.get_by_text("Kernel FDA, tested on")).to_be_visible()
     assert_on_first_screen(page, ".xtitle")
     open_tab(page, "Curve over δ")
     adopt = page.get_by_role("button", name="Use δ")
@@ -77,7 +77,7 @@ def test_choices_from_a_link_or_a_button_survive_the_very_next_change_of_page(vi
     expect(page).to_have_url(re.compile("seed=3"))
     for shown in (page, visit(page.url)):
         expect(shown.get_by_role("heading", name="Wine")).to_be_visible()
-        expect(shown.get_by_test_id("stMetricValue").nth(4)).to_have_text(delta)
+        expect(shown.get_by_test_id("stMetricValue").last).to_have_text(delta)
 
 
 def test_a_researcher_chooses_a_method(visit):
