@@ -4,17 +4,14 @@ from .base import BaseFDA
 from .factorization import Factorization
 from .kernel import KernelFDA, RandomFeatureFDA
 from .linear import FDA, SketchedFDA, TwoStageFDA
-from .methods import CURVED, EXACT, LADDER, LARGE, METHODS, Size, suited
+from .methods import LADDER, METHODS, Size, suited
 from .options import KERNEL_TITLES, Option, log_steps
 from .stored import kept_rows
 
 __all__ = [
-    "CURVED",
-    "EXACT",
     "FDA",
     "KERNEL_TITLES",
     "LADDER",
-    "LARGE",
     "METHODS",
     "BaseFDA",
     "Factorization",

@@ -25,7 +25,6 @@ from .linear import FDA, SketchedFDA, TwoStageFDA, auto_rank
 from .options import KERNEL_TITLES, OPTIONS, Option
 
 _MULTIPLICATIONS_PER_SECOND = 3e10
-EXACT, LARGE, CURVED = "Exact", "For many rows or features", "For curved boundaries"
 LADDER = [m * 10**k for k in range(5) for m in (1, 2, 5)][1:-1]
 
 
@@ -52,7 +51,6 @@ class Method:
     estimator: type[BaseFDA]
     cost: Callable[[Size, int], float]
     """Roughly how many multiplications a fit takes, given the dimension."""
-    family: str
     fixed: dict[str, str] = field(default_factory=dict)
     dimension: Dimension | None = None
     approximates: str | None = None
@@ -123,7 +121,6 @@ def _sketch(title: str, about: str, kind: str) -> Method:
         about,
         SketchedFDA,
         cost,
-        LARGE,
         {"sketch": kind},
         _SKETCH,
         "exact",
@@ -138,7 +135,6 @@ def _feature_map(title: str, about: str, features: str, dimension: Dimension) ->
         about,
         RandomFeatureFDA,
         partial(_features, dimension is _LANDMARKS),
-        CURVED,
         fixed,
         dimension,
         "kernel",
@@ -148,10 +144,10 @@ def _feature_map(title: str, about: str, features: str, dimension: Dimension) ->
 
 
 METHODS: dict[str, Method] = {
-    "exact": Method("Exact FDA", "The exact linear answer, with no randomness.", FDA, _exact, EXACT),
+    "exact": Method("Exact FDA", "Straight boundaries, solved exactly.", FDA, _exact),
     "sketched": _sketch(
         "CountSketch",
-        "Adds the rows (or the features, if there are more) into random buckets. The fastest sketch.",
+        "Solves a small random summary of the table (a sketch) in place of the whole. The fastest sketch.",
         "countsketch",
     ),
     "sparse-sign": _sketch(
@@ -174,7 +170,6 @@ METHODS: dict[str, Method] = {
         "FDA within the leading principal directions (randomized SVD) and those of the class means.",
         TwoStageFDA,
         _two_stage,
-        LARGE,
         {"reduction": "svd-qr"},
         _RANK,
         "exact",
@@ -185,7 +180,6 @@ METHODS: dict[str, Method] = {
         "FDA within the leading principal components, as in Fisherfaces.",
         TwoStageFDA,
         lambda size, rank: 2 * _exact(size) + _two_stage(size, rank) / 4,
-        LARGE,
         {"reduction": "pca"},
         _RANK,
         "exact",
@@ -195,7 +189,6 @@ METHODS: dict[str, Method] = {
         "FDA within the span of the class means: very fast, but blind to most correlations.",
         TwoStageFDA,
         lambda size, _: size.stored * (60 + size.n_classes),
-        LARGE,
         {"reduction": "qr"},
         approximates="exact",
     ),
@@ -204,7 +197,6 @@ METHODS: dict[str, Method] = {
         "Curved boundaries, solved exactly. Time grows with the cube of the number of rows.",
         KernelFDA,
         _kernel,
-        CURVED,
         kernels=KERNELS,
     ),
     "random-features": _feature_map(
@@ -232,10 +224,10 @@ ESTIMATORS = {method.estimator for method in METHODS.values()}
 
 
 def suited(size: Size) -> dict[str, str]:
-    """For each family that has something to offer on data of this shape, the key of its best method."""
-    found = {LARGE: "sketched"} if pays(size, "countsketch", first_size(size)) else {EXACT: "exact"}
+    """The key of the best method for data of this shape: for "straight" boundaries, and for "curved" ones."""
+    found = {"straight": "sketched" if pays(size, "countsketch", first_size(size)) else "exact"}
     if size.n > size.p:  # With fewer rows than features, a plane can already part any classes.
-        found[CURVED] = "kernel" if size.n <= FEW_ROWS else "nystroem"
+        found["curved"] = "kernel" if size.n <= FEW_ROWS else "nystroem"
     return found
 
 

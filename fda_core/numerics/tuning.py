@@ -17,6 +17,8 @@ _STEPS_PER_DECADE = 8
 _STRIDE = 4
 STEP = 10 ** (_STRIDE / _STEPS_PER_DECADE)
 """The factor between the values of δ that a search tries."""
+TIE = 1e-3
+"""Errors that differ by less than this share are as good as each other."""
 _LEAST_DIRECTIONS = 40
 """A sum of this many squares is known to about a fifth. One of far fewer can be tiny by luck."""
 
@@ -83,8 +85,8 @@ class Judge:
 
 
 def best_delta(deltas: np.ndarray, errors: np.ndarray) -> np.ndarray:
-    """The δ with the least error. `deltas` fall, so a tie within rounding goes to the largest."""
-    return deltas[np.argmax(errors <= errors.min(axis=-1, keepdims=True) + 1e-9, axis=-1)]
+    """The δ with the least error. `deltas` fall, so a tie goes to the largest, whose fit is the steadiest."""
+    return deltas[np.argmax(errors <= errors.min(axis=-1, keepdims=True) + TIE, axis=-1)]
 
 
 def scan(

@@ -152,17 +152,19 @@ def test_closed_form_leave_one_out_picks_the_delta_that_refitting_does(seed):
     U, singular, _ = np.linalg.svd(X - X.mean(axis=0), full_matrices=False)
     values = singular**2 / n
 
-    def agreement(delta):
-        """The cosine between the targets and each row's score by the fit to all the others."""
+    def error(delta):
+        """From each row's score by the fit to all the others."""
         scores = []
         for i in range(n):
             A, B = np.delete(X, i, 0), np.delete(Y, i, 0)
             centred = A - A.mean(axis=0)
             G = np.linalg.solve(centred.T @ centred + n * delta**2 * np.eye(15), centred.T @ B)
             scores.append((X[i] - A.mean(axis=0)) @ G)
-        return np.vdot(scores, Y) / np.linalg.norm(scores)
+        return np.log(1 - np.vdot(scores, Y) ** 2 / np.vdot(scores, scores) + 1 / 4)
 
-    assert tuning.scan(values, U.T @ Y, n, 2, (U, Y)) == max(tuning._grid(values, n)[0], key=agreement)
+    deltas = tuning._grid(values, n)[0]
+    errors = np.array([error(delta) for delta in deltas])
+    assert tuning.scan(values, U.T @ Y, n, 2, (U, Y)) == deltas[errors <= errors.min() + tuning.TIE].max()
 
 
 def test_a_search_finds_the_least_error_in_a_few_trials():
