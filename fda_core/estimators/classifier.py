@@ -43,29 +43,26 @@ class Classifier:
         return self._fitted(fold.setup, axes)[0].logits(held_out.scores), held_out.codes
 
     def _fitted(self, setup: Setup, axes: Axes) -> tuple[Rule, Callable[[], Logits] | None]:
+        """The rule without its temperature, and the closed form's logits for finding that, if it has one."""
         counts = setup.problem.counts
-        linear, left_out = LinearRule(axes.centroids, counts / counts.sum()), None
-        if self.is_calibrated:
-            new_rows, left_out = _out_of_sample(setup, axes, self.delta)
-            linear = LinearRule.calibrated(new_rows, linear.priors)
+        linear = LinearRule(axes.centroids, counts / counts.sum())
+        if self.kind == "neighbors":
+            points, codes = setup.scored(axes)
+            neighbors = NeighborsRule(points, codes, min(self.n_neighbors, len(points)), np.ones(len(counts)))
+            if self.is_calibrated:
+                _, left_out = _out_of_sample(setup, replace(axes, scores=points), self.delta)
+                neighbors = neighbors.smoothed(left_out(None))
+            return neighbors, None
+        if not self.is_calibrated:
+            return linear if self.kind == "linear" else QuadraticRule.of(linear, *setup.scored(axes)), None
 
+        new_rows, left_out = _out_of_sample(setup, axes, self.delta)
+        linear = LinearRule.calibrated(new_rows, linear.priors)
         if self.kind == "linear":
-            if left_out is None:
-                return linear, None
-            return linear, lambda: _logits(linear, left_out(sample_size(len(counts)), None))
-        if self.kind == "quadratic":
-            rows = (
-                left_out(None, None)
-                if left_out
-                else setup.scored(axes.weights, setup.examples, None, axes.scores)
-            )
-            quadratic = QuadraticRule.of(linear, rows.scores, rows.codes)
-            return quadratic, (
-                lambda: quadratic.left_out_logits(rows.scores, rows.codes)
-            ) if left_out else None
-        points, codes, _ = setup.scored(axes.weights, setup.examples, None, axes.scores)
-        neighbors = NeighborsRule(points, codes, min(self.n_neighbors, len(points)), np.ones(len(counts)))
-        return neighbors.smoothed(left_out(None, points)) if left_out else neighbors, None
+            return linear, lambda: _logits(linear, left_out(sample_size(len(counts))))
+        scores, codes, _ = left_out(None)
+        quadratic = QuadraticRule.of(linear, scores, codes)
+        return quadratic, lambda: quadratic.left_out_logits(scores, codes)
 
 
 def _logits(rule: Rule, rows: HeldOut) -> Logits:
@@ -74,10 +71,10 @@ def _logits(rule: Rule, rows: HeldOut) -> Logits:
 
 def _out_of_sample(
     setup: Setup, axes: Axes, delta: float
-) -> tuple[OutOfSample, Callable[[int | None, np.ndarray | None], HeldOut]]:
-    """Where new rows score, and a function that gives so many such scores, as `Examples.scored` does."""
+) -> tuple[OutOfSample, Callable[[int | None], HeldOut]]:
+    """Where new rows score, and a function that gives so many such scores, or all for None."""
     if (held_out := axes.held_out) is not None:
-        return OutOfSample.measured(axes, held_out), lambda size, known: held_out
+        return OutOfSample.measured(axes, held_out), lambda size: held_out
 
     problem, n, source = setup.problem, setup.n_distinct, axes
     kept = residual_share(axes.degrees_of_freedom(), n)
@@ -90,9 +87,8 @@ def _out_of_sample(
     new_rows = OutOfSample.leave_one_out(*moments, kept, n, problem.optimism(source))
     back = None if source is axes else np.linalg.lstsq(source.centroids, axes.centroids)[0]
 
-    def left_out(size: int | None, known: np.ndarray | None) -> HeldOut:
-        known = known if known is not None and source is axes else source.scores
-        scores, codes, _ = setup.scored(source.weights, setup.examples, size, known)
+    def left_out(size: int | None) -> HeldOut:
+        scores, codes = setup.scored(source, size)
         scores = new_rows.means[codes] + (scores - source.centroids[codes]) / kept
         return HeldOut(
             scores if back is None else scores @ back, codes, None if size else np.arange(len(codes))

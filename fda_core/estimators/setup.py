@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..diagnostics import Diagnostic
-from ..numerics.axes import HeldOut, Span
+from ..numerics.axes import Axes, HeldOut, Span
 from ..numerics.calibration import sample_size
-from ..numerics.examples import Examples
+from ..numerics.examples import Examples, Projection
 from ..numerics.problems import Problem, ScatterProblem
 from ..numerics.rows import Matrix
 from ..numerics.tuning import STEP, Judge, search
@@ -40,10 +40,12 @@ class Setup:
     """If the labels chose the features."""
     notes: tuple[Diagnostic, ...] = ()
 
-    def scored(
-        self, weights: np.ndarray, rows: Examples, size: int | None = None, known: np.ndarray | None = None
-    ) -> HeldOut:
-        return HeldOut(*rows.scored(lambda X: self.project(X, self.problem.mean, weights), size, known))
+    def scored(self, axes: Axes, size: int | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """The scores and class codes of the training rows, or of so many of them."""
+        return self.examples.scored(self.projection(axes.weights), size, axes.scores)
+
+    def projection(self, weights: np.ndarray) -> Projection:
+        return lambda X: self.project(X, self.problem.mean, weights)
 
     @property
     def n_distinct(self) -> float:
@@ -88,7 +90,8 @@ class Setup:
         sizes = [fold.held_out.labels.counts.sum() for fold in self.folds]
 
         def error(delta: float) -> float:
-            return np.average([judge(fold.trial(delta)) for judge, fold in tracked(judged)], weights=sizes)
+            errors = [judge(fold.trial(delta)) for judge, fold in tracked(judged)]
+            return float(np.average(errors, weights=sizes))
 
         start = least * STEP ** max(np.floor(np.log(typical / least) / np.log(STEP)), 0)
         return search(error, start, least / 2, max(STEP**2 * typical, least), least)
@@ -99,7 +102,8 @@ class Fold(NamedTuple):
     held_out: Examples
 
     def scored(self, weights: np.ndarray) -> HeldOut:
-        return self.setup.scored(weights, self.held_out, sample_size(self.held_out.labels.n_classes))
+        size = sample_size(self.held_out.labels.n_classes)
+        return HeldOut(*self.held_out.scored(self.setup.projection(weights), size))
 
     def trial(self, delta: float) -> Span:
         found = self.setup.problem.candidates(delta)

@@ -19,7 +19,7 @@ from ..estimators.base import as_matrix
 from ..estimators.checks import checked_groups, checked_priors
 from ..estimators.factorization import Folds, shared_factorizations
 from ..estimators.methods import ESTIMATORS
-from ..numerics.labels import encoded
+from ..numerics.labels import distinct, encoded
 from ..numerics.rows import Matrix, take
 from ..runtime.lazy import lazy
 from ..runtime.progress import tracked
@@ -60,7 +60,7 @@ class Training:
     ) -> None:
         self.estimator, self.X, self.y, self.train, self.groups = estimator, X, y, train, groups
         self._given, self._shared = prepared, shared
-        self.classes = encoded(y[train])[0]
+        self.classes = encoded(distinct(y[train]))[0]
         self.has_delta = type(final_step(estimator)) in ESTIMATORS and len(self.classes) > 1
         """Whether the last step is one of ours, which one factorization serves at every δ."""
         is_staged = isinstance(estimator, Pipeline) and len(estimator) > 1
@@ -136,7 +136,7 @@ class Training:
 
     @lazy
     def _all_classes(self) -> np.ndarray:
-        return encoded(self.y)[0]
+        return encoded(distinct(self.y))[0]
 
     @property
     def lacks_classes(self) -> bool:

@@ -63,9 +63,8 @@ def prediction_error(span: Span, turn: np.ndarray | None = None) -> float:
         return float(Sums(np.mean(r * r, 0), np.mean(r * y, 0), np.mean(y * y, 0)).error(len(shares)))
     r, kept = targets - span.centroids @ turn, residual_share(span.degrees_of_freedom(), n)
     rr = shares @ r**2 + np.sum(turn * (span.within @ turn), axis=0)
-    return float(
-        Sums(rr / kept**2, shares @ (r * targets) / kept, 1).about_fixed_intercept(n).error(len(shares))
-    )
+    sums = Sums(rr / kept**2, shares @ (r * targets) / kept, 1)
+    return float(sums.about_fixed_intercept(n).error(len(shares)))
 
 
 class Judge:
