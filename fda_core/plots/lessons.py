@@ -1,156 +1,269 @@
-"""The figures of the lessons."""
+"""The figures of the lessons: large enough for a projector, each under a title that says what to see."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import plotly.graph_objects as go
+from scipy import stats
 
-from .embedding import Picture, embedding
+from . import markers
+from .picture import Picture
 from .style import COLOURS, GREY, LEGEND_ABOVE, Trace, axis, faded, figure, line, log_axis
 
-HEIGHT = 490
+BLUE, ORANGE, GREEN, PINK, SKY, RED = COLOURS[:6]
+YOURS = COLOURS[11]
+"""Of the present setting, which no class may be mistaken for."""
+_HEIGHT = 420
+
+OfPoints = Callable[[np.ndarray], np.ndarray]
 
 
-def input_plane(picture: Picture) -> go.Figure:
-    """The data in its own two features, to scale."""
-    chart = embedding(picture, ellipses=False, height=HEIGHT)
-    chart.data = chart.data[:-1]  # The centroids of rings say nothing.
-    return chart.update_yaxes(scaleanchor="x", constrain="domain").update_xaxes(constrain="domain")
+class Chance(NamedTuple):
+    """The accuracies between which 19 guessers in 20 fall."""
+
+    low: float
+    high: float
+
+    @classmethod
+    def of(cls, n_tested: int, n_classes: int) -> "Chance":
+        return cls(*(count / n_tested for count in stats.binom.interval(0.95, n_tested, 1 / n_classes)))
 
 
-def with_directions(picture: Picture, angles: dict[str, float]) -> go.Figure:
-    chart, reach = input_plane(picture), np.array([-20, 20])
-    styles = [(COLOURS[5], "solid", 4), (COLOURS[2], "dash", 2), (GREY, "dot", 2)]
-    for (name, angle), (colour, dash, width) in zip(angles.items(), styles, strict=True):
-        x, y = reach * np.cos(np.radians(angle)), reach * np.sin(np.radians(angle))
-        chart.add_trace(line(x, y, colour, name, dash, width, hoverinfo="skip"))
-    return chart
+def _figure(title: str, traces: Sequence[Trace], x: dict, y: dict, **layout: Any) -> go.Figure:
+    x, y = (a | {"title": a["title"] | {"font": {"size": 16}}, "tickfont": {"size": 14}} for a in (x, y))
+    legend = LEGEND_ABOVE | {"font": {"size": 14}, "traceorder": "normal", "tracegroupgap": 0}
+    return figure(traces, x, y, _HEIGHT, title, legend=legend, showlegend=True, **layout)
 
 
-def boundaries(
-    picture: Picture,
-    evidence: Callable[[np.ndarray], np.ndarray],
-    name: str,
-    colour: str,
-    dash: str = "solid",
-) -> list[Trace]:
-    """Where each class's evidence equals the best of the others'."""
-    x, y = (np.linspace(low, high, 90) for low, high in picture.limits)
-    values = evidence(np.column_stack([grid.ravel() for grid in np.meshgrid(x, y)]))
-    traces = []
-    for own in range(values.shape[1] - 1):
-        margin = (values[:, own] - np.delete(values, own, axis=1).max(axis=1)).reshape(len(y), len(x))
-        traces.append(
-            {
-                "type": "contour",
-                "x": x,
-                "y": y,
-                "z": margin,
-                "name": name,
-                "showlegend": own == 0,
-                "hoverinfo": "skip",
-            }
-            | {"contours": {"start": 0, "end": 0, "size": 1, "coloring": "none"}, "showscale": False}
-            | {"line": {"color": colour, "width": 3, "dash": dash}}
-        )
-    return traces
+def _dots(x: Any, y: Any, colour: str, size: float, name: str = "", **more: Any) -> Trace:
+    marker = {"size": size, "color": colour, "line": {"width": 0}}
+    return line(x, y, colour, name, mode="markers", marker=marker, **more)
 
 
-def distances(before: np.ndarray, after: np.ndarray) -> go.Figure:
-    ends = [0.5 * before.min(), 1.5 * before.max()]
-    pairs = {
-        "type": "scatter",
-        "x": before,
-        "y": after,
-        "mode": "markers",
-        "showlegend": False,
-        "hoverinfo": "skip",
+def _here(x: float, y: float, name: str = "Your setting") -> Trace:
+    return _dots([x], [y], YOURS, 16, name)
+
+
+def _label(x: float, y: float, text: str, size: int) -> dict:
+    return {"x": x, "y": y, "text": text, "showarrow": False, "font": {"size": size}}
+
+
+def _band(ends: Sequence[float], chance: Chance) -> Trace:
+    x, y = [*ends, *ends[::-1]], np.repeat(chance, 2)
+    return line(x, y, GREY, "Guessing", width=0, fill="toself", fillcolor=faded(GREY, 0.3), hoverinfo="skip")
+
+
+def _accuracy(title: str = "Held-out accuracy", **more: Any) -> dict:
+    ticks = {"tickformat": ".0%", "hoverformat": ".1%", "dtick": 0.2}
+    return axis(title, **ticks | {"range": [0, 1.05]} | more)
+
+
+def _counts(title: str, counts: Sequence[int]) -> dict:
+    return log_axis(title, tickvals=list(counts), tickformat=",d")
+
+
+def _to_scale(titles: Sequence[str], limits: np.ndarray) -> tuple[dict, dict]:
+    x, y = (axis(t, range=list(ends), constrain="domain") for t, ends in zip(titles, limits, strict=True))
+    return x, y | {"scaleanchor": "x"}
+
+
+# Samples on a plane.
+
+
+def _samples(picture: Picture, has_averages: bool) -> list[Trace]:
+    """With Explore's markers, and their key in the one legend."""
+    key = [entry | {"legend": "legend"} for entry in markers.key(picture, has_ellipses=False)]
+    traces = [*markers.legend_entries(picture), *key, *markers.markers(picture, picture.points)]
+    if has_averages:
+        return [*traces, markers.centroids(picture, picture.centroids, 16)]
+    return [trace for trace in traces if trace["marker"]["symbol"] != "hexagon"]
+
+
+def discriminant_plane(title: str, picture: Picture) -> go.Figure:
+    x, y = (axis(t, range=list(ends)) for t, ends in zip(picture.titles, picture.limits, strict=True))
+    return _figure(title, _samples(picture, has_averages=True), x, y)
+
+
+def input_plane(title: str, picture: Picture, beneath: Sequence[Trace]) -> go.Figure:
+    """The data in its own two features, over `regions` or a `boundary`."""
+    return _figure(title, [*beneath, *_samples(picture, False)], *_to_scale(picture.titles, picture.limits))
+
+
+def _on_grid(picture: Picture, function: OfPoints, steps: int) -> Trace:
+    x, y = (np.linspace(low, high, steps) for low, high in picture.limits)
+    z = function(np.column_stack([grid.ravel() for grid in np.meshgrid(x, y)])).reshape(steps, steps)
+    return {"x": x, "y": y, "z": z, "showscale": False, "hoverinfo": "skip"}
+
+
+def regions(picture: Picture, predict: OfPoints) -> Trace:
+    """Each place in the colour of the class whose code `predict` gives it."""
+    last = len(picture.looks) - 1
+    scale = [[code / last, faded(look.colour, 0.25)] for code, look in enumerate(picture.looks)]
+    return _on_grid(picture, predict, 180) | {"type": "heatmap", "colorscale": scale, "zmin": 0, "zmax": last}
+
+
+def boundary(picture: Picture, margin: OfPoints, name: str, colour: str, dash: str = "solid") -> Trace:
+    """Where `margin`, the lead of one class over the other, is zero."""
+    return _on_grid(picture, margin, 70) | {
+        "type": "contour",
+        "name": name,
+        "showlegend": True,
+        "contours": {"start": 0, "end": 0, "size": 1, "coloring": "none"},
+        "line": {"color": colour, "width": 3, "dash": dash},
     }
-    traces = [
-        pairs | {"marker": {"color": faded(COLOURS[0], 0.45), "size": 5}},
-        line(ends, ends, GREY, dash="dash"),
+
+
+def unit(angle: float) -> np.ndarray:
+    """The direction at so many degrees from the first feature's axis."""
+    return np.array([np.cos(np.radians(angle)), np.sin(np.radians(angle))])
+
+
+def shadows(title: str, X: np.ndarray, y: np.ndarray, angles: Mapping[str, float]) -> go.Figure:
+    """Two classes of points, with their shadows on a line at the first of the angles."""
+    reach, angle = 1.03 * np.linalg.norm(X, axis=1).max(), next(iter(angles.values()))
+    rays, points = [], []
+    for name, colour, side in zip(np.unique(y), (BLUE, ORANGE), (-1, 1), strict=True):
+        own = X[y == name]
+        # Each class keeps to one edge of the line, or its shadows would hide the other's.
+        feet = np.outer(own @ unit(angle), unit(angle)) + 0.02 * reach * side * unit(angle + 90)
+        paths = np.stack([own, feet, np.full_like(own, np.nan)], axis=1).reshape(-1, 2)
+        rays.append(line(*paths.T, faded(colour, 0.22), width=1, hoverinfo="skip"))
+        points += [_dots(*own.T, faded(colour, 0.6), 6, f"Class {name}"), _dots(*feet.T, colour, 5)]
+    styles = [(GREY, "solid"), (GREEN, "dash"), (PINK, "dot")]
+    lines = [
+        line(*np.outer(unit(value), [-2 * reach, 2 * reach]), colour, name, dash, 2.5, hoverinfo="skip")
+        for (name, value), (colour, dash) in zip(angles.items(), styles, strict=False)
     ]
-    return figure(
-        traces, axis("Distance between two faces", range=ends), axis("After the sketch", range=ends), HEIGHT
-    )
+    key = line([None], [None], faded(GREY, 0.6), "Point to shadow", width=1)
+    limits = np.outer([reach, reach], [-1, 1])
+    return _figure(title, [*rays, *lines, *points, key], *_to_scale(["Feature 1", "Feature 2"], limits))
 
 
-def against_delta(
-    deltas: Sequence[float], training: Sequence[float], held_out: Sequence[float], chance: float, here: int
+def shadow_counts(title: str, along: np.ndarray, y: np.ndarray, reach: float) -> go.Figure:
+    """On an axis that stays put, so that long and short shadows can be compared."""
+    bins = {"start": -reach, "end": reach, "size": reach / 24}
+    traces = [
+        {"type": "histogram", "x": along[y == name], "xbins": bins, "name": f"Class {name}"}
+        | {"marker": {"color": faded(colour, 0.65)}}
+        for name, colour in zip(np.unique(y), (BLUE, ORANGE), strict=True)
+    ]
+    x = axis("Position on your line", range=[-reach, reach])
+    return _figure(title, traces, x, axis("Number of shadows"), barmode="overlay")
+
+
+# Results against a setting.
+
+
+def too_little_to_too_much(
+    title: str,
+    setting: str,
+    zones: Mapping[str, Sequence[float]],
+    accuracies: np.ndarray,
+    chance: Chance,
+    here: int,
 ) -> go.Figure:
-    """The steps are evenly spaced, since a logarithmic axis has no place for 0."""
-    places = np.arange(len(deltas))
+    """`accuracies` has a training and a held-out column, and a row for each step of the named `zones`.
+
+    The steps are evenly spaced, since a logarithmic axis has no place for 0.
+    """
+    steps = [step for zone in zones.values() for step in zone]
+    places, edges = np.arange(len(steps)), np.cumsum([0, *map(len, zones.values())]) - 0.5
     traces = [
-        line(places, training, COLOURS[1], "Training", "dot", 3),
-        line(places, held_out, COLOURS[0], "Held out", width=3),
-        line(places[[0, -1]], [chance] * 2, GREY, "Guessing", "dash"),
-        _here(here, held_out[here]),
+        _band([edges[0], edges[-1]], chance),
+        *(line([edge] * 2, [0, 1.15], faded(GREY, 0.6), width=1, hoverinfo="skip") for edge in edges[1:-1]),
+        line(places, accuracies[:, 0], GREY, "Training", "dot", 3),
+        line(places, accuracies[:, 1], GREEN, "Held out", width=3),
+        _here(here, accuracies[here, 1]),
     ]
-    x = axis("δ", tickvals=places, ticktext=[f"{delta:g}" for delta in deltas])
-    return figure(traces, x, axis("Accuracy", tickformat=".0%", range=[0, 1.04]), HEIGHT)
+    names = [_label((edges[i] + edges[i + 1]) / 2, 1.09, name, 14) for i, name in enumerate(zones) if name]
+    ticks = {"tickvals": places, "ticktext": [f"{step:g}" for step in steps], "showgrid": False}
+    x = axis(setting, range=[edges[0], edges[-1]], **ticks)
+    return _figure(title, traces, x, _accuracy("Accuracy", range=[0, 1.15]), annotations=names)
 
 
-def against_size(sizes: list[int], accuracies: Sequence[float], exact: float, size: int) -> go.Figure:
+def distances(title: str, before: np.ndarray, after: np.ndarray) -> go.Figure:
+    ends = [0.6 * before.min(), 1.25 * before.max()]
     traces = [
+        _dots(before, after, faded(BLUE, 0.45), 5, "A pair of faces", hoverinfo="skip"),
+        line(ends, ends, GREY, "No change", "dash"),
+    ]
+    x, y = axis("Distance, with every pixel", range=ends), axis("Distance in the sketch", range=ends)
+    return _figure(title, traces, x, y)
+
+
+def against_size(
+    title: str, sizes: list[int], accuracies: Sequence[float], exact: float, size: int
+) -> go.Figure:
+    traces = [
+        line(sizes, accuracies, GREEN, "Sketch", width=3),
         line([sizes[0], sizes[-1]], [exact] * 2, GREY, "Every pixel", "dash"),
-        line(sizes, accuracies, COLOURS[0], width=3),
         _here(size, accuracies[sizes.index(size)]),
     ]
-    return figure(traces, _counts("Sketch size s"), axis("Held-out accuracy", tickformat=".0%"), HEIGHT)
+    return _figure(title, traces, _counts("Sketch size s (numbers a face)", sizes[::3]), _accuracy())
 
 
-def accuracy_of_draws(widths: list[int], accuracies: np.ndarray, width: int, current: float) -> go.Figure:
-    traces = [*_draws(widths, accuracies), _here(width, current, "This draw")]
-    return figure(traces, _counts("Random features D"), axis("Held-out accuracy", tickformat=".0%"), HEIGHT)
-
-
-def error_of_draws(widths: list[int], errors: np.ndarray, width: int) -> go.Figure:
-    law = line(widths, np.power(widths, -0.5), GREY, "1/√D", "dash")
-    traces = [*_draws(widths, errors), law, _here(width, errors[:, widths.index(width)].mean())]
-    y = log_axis("Error of the kernel (RMS)", dtick="D2", tickformat="~g")
-    return figure(traces, _counts("Random features D"), y, HEIGHT)
-
-
-def race(widths: Sequence[int], exact: Sequence[float], sketched: Sequence[float]) -> go.Figure:
-    return _race(widths, exact, sketched, log_axis("Fit time (ms)", dtick="D2", tickformat="~g"))
-
-
-def race_accuracy(widths: Sequence[int], exact: Sequence[float], sketched: Sequence[float]) -> go.Figure:
-    return _race(widths, exact, sketched, axis("Held-out accuracy", tickformat=".0%", range=[0, 1.04]))
-
-
-def _race(widths: Sequence[int], exact: Sequence[float], sketched: Sequence[float], y: dict) -> go.Figure:
-    """The axis has room for the widths that are still to come."""
+def accuracy_of_draws(
+    title: str, widths: list[int], accuracies: np.ndarray, exact: float, width: int, draw: int
+) -> go.Figure:
+    """`accuracies` has a row for each draw and a column for each width."""
     traces = [
-        line(widths[: len(values)], values, colour, name, width=3, mode="lines+markers")
-        for name, values, colour in [("Exact", exact, COLOURS[0]), ("Sketch", sketched, COLOURS[5])]
+        *_draws(widths, accuracies),
+        line([widths[0], widths[-1]], [exact] * 2, GREY, "Exact kernel", "dash"),
+        _here(width, accuracies[draw, widths.index(width)], "This draw"),
     ]
-    return figure(
-        traces, _counts("Features") | {"range": np.log10([widths[0] / 1.3, widths[-1] * 1.3])}, y, HEIGHT
-    )
+    y = _accuracy(range=[0.48, 1.02], dtick=0.1)
+    return _figure(title, traces, _counts("Random features D", widths), y)
+
+
+def error_of_draws(title: str, widths: list[int], errors: np.ndarray, width: int, draw: int) -> go.Figure:
+    traces = [
+        *_draws(widths, errors),
+        line(widths, np.power(widths, -0.5), GREY, "1/√D", "dash"),
+        _here(width, errors[draw, widths.index(width)], "This draw"),
+    ]
+    y = axis("Typical error in a similarity", rangemode="tozero")
+    return _figure(title, traces, _counts("Random features D", widths), y)
 
 
 def _draws(widths: list[int], values: np.ndarray) -> list[Trace]:
-    dots: Trace = {"mode": "markers", "marker": {"color": faded(COLOURS[4], 0.6)}}
+    outline = [*widths, *widths[::-1]], [*values.min(axis=0), *values.max(axis=0)[::-1]]
     return [
-        line(np.tile(widths, len(values)), values.ravel(), COLOURS[0], f"{len(values)} draws", **dots),
-        line(widths, values.mean(axis=0), COLOURS[0], "Mean", width=3),
+        line(*outline, GREEN, width=0, fill="toself", fillcolor=faded(GREEN, 0.15), hoverinfo="skip"),
+        _dots(np.tile(widths, len(values)), values.ravel(), faded(GREEN, 0.7), 8, f"{len(values)} draws"),
     ]
 
 
-def _here(x: float, y: float, name: str = "") -> Trace:
-    return line([x], [y], COLOURS[5], name, mode="markers", marker={"size": 18, "color": COLOURS[5]})
+def fit_times(title: str, widths: list[int], seconds: np.ndarray, width: int) -> go.Figure:
+    """`seconds` has an exact and a sketched column. On plain axes, a cost for each feature is a slope."""
+    return _race(title, widths, 1000 * seconds, width, axis("Time to fit (milliseconds)", rangemode="tozero"))
 
 
-def _counts(title: str) -> dict:
-    return log_axis(title, dtick=1, tickformat=",d")
+def fit_accuracies(title: str, widths: list[int], accuracies: np.ndarray, width: int) -> go.Figure:
+    return _race(title, widths, accuracies, width, _accuracy())
 
 
-def for_a_projector(chart: go.Figure) -> go.Figure:
-    sizes = {"title_font_size": 18, "tickfont_size": 15, "automargin": True}
-    chart.update_traces(marker_size=11, selector=lambda trace: trace.showlegend and trace.type == "scatter")
-    return (
-        chart.update_xaxes(**sizes)
-        .update_yaxes(**sizes)
-        .update_layout(legend=LEGEND_ABOVE | {"font": {"size": 16}}, margin={"autoexpand": True, "r": 10})
-    )
+def _race(title: str, widths: list[int], values: np.ndarray, width: int, y: dict) -> go.Figure:
+    traces = [
+        line(widths, values[:, 0], BLUE, "Exact", width=3, mode="lines+markers"),
+        line(widths, values[:, 1], GREEN, "Sketch", "dot", 3, mode="lines+markers"),
+        _dots([width] * 2, values[widths.index(width)], YOURS, 12, "Your setting"),
+    ]
+    return _figure(title, traces, axis("Features p", range=[0, 1.05 * widths[-1]], tickformat=",d"), y)
+
+
+def fooled_and_honest(
+    title: str, names: Sequence[str], accuracies: np.ndarray, chance: Chance, draw: int
+) -> go.Figure:
+    """`accuracies` has a column for each of the two names, and a row for each table of noise."""
+    sides = np.linspace(-0.18, 0.18, len(accuracies))[:, None] + [0, 1]
+    bars = {"type": "bar", "x": [0, 1], "y": accuracies[draw], "width": 0.55, "showlegend": False}
+    bars |= {"marker": {"color": [faded(RED, 0.55), faded(GREEN, 0.55)]}, "hoverinfo": "skip"}
+    traces = [
+        bars,
+        _band([-0.5, 1.5], chance),
+        _dots(sides.ravel(), accuracies.ravel(), SKY, 8, f"{len(accuracies)} tables of noise"),
+    ]
+    x = axis(range=[-0.5, 1.5], tickvals=[0, 1], ticktext=list(names), showgrid=False, tickangle=0)
+    values = [_label(place, 0.12, f"<b>{value:.1%}</b>", 20) for place, value in enumerate(accuracies[draw])]
+    return _figure(title, traces, x, _accuracy(), annotations=values)

@@ -1,12 +1,13 @@
-"""The lessons. Each draws its controls and runs the study that its button opens in Explore."""
+"""The lessons, one a module. Their titles and the keys of their controls are the public form of a URL."""
 
-from . import direction, kernels, projection, random_features, regularization, speed
+from . import direction, fooling, kernels, projection, random_features, regularization, speed
 
 LESSONS = {
-    "1 Fisher's idea": direction.lesson,
-    "2 Why regularize": regularization.lesson,
-    "3 Random projection": projection.lesson,
-    "4 Kernels": kernels.lesson,
-    "5 Random features": random_features.lesson,
-    "6 Speed": speed.lesson,
+    "1 Fisher's idea": direction.LESSON,
+    "2 Why regularize": regularization.LESSON,
+    "3 Random projection": projection.LESSON,
+    "4 Kernels": kernels.LESSON,
+    "5 Random features": random_features.LESSON,
+    "6 Speed": speed.LESSON,
+    "7 Fooling yourself": fooling.LESSON,
 }

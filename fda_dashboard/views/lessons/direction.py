@@ -1,53 +1,69 @@
 """Fisher's idea: the direction whose shadows part the classes."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from fda_core import Study
 from fda_core.plots import lessons as figures
-from fda_core.plots.embedding import embedding
 
-from ...controls import slider
-from .common import Lesson, case, input_plane
+from ...controls import slider, switch
+from .common import OPEN, Lesson, Scene, accuracy, case
 
-ANGLES = range(0, 181, 3)
-
-
-def cigars() -> Study:
-    return case("cigars", n_samples=300, delta=0.0)
+ANGLES = range(181)
 
 
-def shadows(X: np.ndarray, angle: float) -> np.ndarray:
-    return X @ [np.cos(np.radians(angle)), np.sin(np.radians(angle))]
+def cigars(seed: int = 0) -> Study:
+    return case("cigars", seed, n_samples=300, delta=0.0)
 
 
-def criterion(study: Study, angle: float) -> float:
+def separation(study: Study, angle: float) -> float:
     """J, on the training rows."""
-    along, y = shadows(study.split.X, angle), study.split.y
+    along, y = study.split.X @ figures.unit(angle), study.split.y
     within = sum(np.mean(y == name) * along[y == name].var() for name in study.split.classes)
     return float(along.var() / within - 1)
 
 
-def best_angles(study: Study) -> dict[str, float]:
-    best = {"Fisher": study.model.scalings_[:, 0], "PCA": np.linalg.eigh(np.cov(study.split.X.T))[1][:, -1]}
-    return {name: np.degrees(np.arctan2(y, x)) % 180 for name, (x, y) in best.items()}
+def answers(study: Study) -> tuple[int, int]:
+    """The angles of FDA and of PCA, to the slider's nearest step."""
+    directions = study.fit.model.scalings_[:, 0], np.linalg.eigh(np.cov(study.split.X.T))[1][:, -1]
+    fisher, pca = (round(np.degrees(np.arctan2(y, x))) % 180 for x, y in directions)
+    return fisher, pca
 
 
-def lesson() -> Lesson:
-    angle, study = slider("Direction (degrees)", "angle", ANGLES, 60), cigars()
-    angles, plane = {"Yours": angle, **best_angles(study)}, input_plane(study)
-    J = {name: criterion(study, value) for name, value in angles.items()}
-    line = replace(
-        plane, points=shadows(plane.points, angle)[:, None], titles=["Position along your direction"]
-    )
-    return Lesson(
-        "Cast the points' shadows on a line. A good line puts the class means far apart and keeps each "
-        "class tight. Fisher's direction makes that ratio largest. PCA never sees the labels, and takes "
-        "the longest shadow instead.",
-        r"J(a) = \frac{a^\top S_b\, a}{a^\top S_w\, a}",
-        f"Yours gives **J = {J['Yours']:.2f}**. Fisher's, at {angles['Fisher']:.0f}°, gives "
-        f"{J['Fisher']:.2f}; PCA's, at {angles['PCA']:.0f}°, gives {J['PCA']:.2f}.",
-        [figures.with_directions(plane, angles), embedding(line, height=figures.HEIGHT)],
-        study,
-    )
+def scene() -> Scene:
+    angle = slider("Angle of your line (degrees)", "angle", ANGLES, 0)
+    is_revealed, study = switch("Show the answer", "lesson_answer"), cigars()
+    (fisher, pca), X, y = answers(study), study.split.X, study.split.y
+    angles, reading = {"Your line": angle}, f"Your line separates by **J = {separation(study, angle):.2f}**. "
+    if is_revealed:
+        angles |= {"FDA": fisher, "PCA": pca}
+        reading += (
+            f"FDA's, at **{fisher}°**, reaches {separation(study, fisher):.2f}, and puts "
+            f"{accuracy(study):.1%} of new points in the right class. Principal component analysis (PCA) "
+            f"ignores the classes and takes the longest shadow, at {pca}°: only {separation(study, pca):.2f}."
+        )
+    else:
+        reading += "Higher is better. Make your best guess, and then show the answer."
+    along, reach = X @ figures.unit(angle), np.linalg.norm(X, axis=1).max()
+    charts = [
+        figures.shadows("Each point casts a shadow on your line", X, y, angles),
+        figures.shadow_counts("The less the two heaps of shadows overlap, the better", along, y, reach),
+    ]
+    return Scene(charts, reading, {OPEN: study})
+
+
+LESSON = Lesson(
+    "**Which line tells two classes apart?** Each point is a sample with two measurements, or features. Its "
+    "shadow on a line is a single number. Fisher discriminant analysis (FDA) finds the line on which the "
+    "classes' shadows lie far apart, each in a tight heap. Can you?",
+    scene,
+    ("angle", "lesson_answer"),
+    r"J(a) = \frac{a^\top S_b\, a}{a^\top S_w\, a}",
+    "$a$ is the line's direction. The top is the spread of the shadows *between* the class averages, and the "
+    "bottom their spread *within* the classes. $S_b$ and $S_w$, the scatter matrices, hold those spreads for "
+    "every direction at once.",
+    ("FDA", "PCA", "sample", "feature", "class", "scatter"),
+    "Turn your line so that it runs from the middle of one cloud to the middle of the other. The averages "
+    "are now as far apart as they can be. Why is it still not the best line?",
+    "It runs partly along the clouds, so each heap of shadows is wide and they overlap. The best line gives "
+    "up some distance between the averages for much tighter heaps.",
+)

@@ -1,52 +1,96 @@
-"""Kernels: a flat boundary among similarities is a curved one among the points."""
+"""Kernels: curved boundaries, from too smooth to memorizing."""
+
+from functools import cache
+
+import numpy as np
 
 from fda_core import Study
 from fda_core.estimators import KERNEL_TITLES
 from fda_core.plots import lessons as figures
-from fda_core.plots.embedding import embedding
-from fda_core.plots.style import GREY
 
 from ...controls import segments, slider
-from .common import Lesson, case, input_plane, leading_axes
+from ...glossary import tip
+from .common import (
+    OPEN,
+    Lesson,
+    Scene,
+    case,
+    chance,
+    input_plane,
+    leading_axes,
+    training_and_held_out,
+    zone_of,
+)
 
-GAMMAS = [0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 20.0]
-_KERNELS = {
-    "linear": (
-        "The linear kernel is the plain inner product, so this is ordinary FDA. Its boundaries are "
-        "straight, and on rings it does no better than guessing.",
-        r"k(x, y) = x^\top y",
-    ),
-    "poly": (
-        "The polynomial kernel brings in every product of up to three coordinates. The squared radius is "
-        "a sum of two of them, so the rings come apart. γ weighs the higher powers against the lower.",
-        r"k(x, y) = (\gamma\, x^\top y + 1)^3",
-    ),
-    "rbf": (
-        "The RBF kernel fades with distance, so the boundary can curve round each ring. A larger γ makes "
-        "similarity more local, and the boundary more supple.",
-        r"k(x, y) = e^{-\gamma \lVert x - y \rVert^2}",
-    ),
+ZONES = {
+    "Too smooth": [0.001, 0.002],
+    "About right": [0.03, 0.3, 3.0],
+    "Memorizing": [50.0, 100.0, 200.0],
+}
+GAMMAS = [gamma for zone in ZONES.values() for gamma in zone]
+_TITLES = {
+    "Too smooth": "Too smooth: the boundaries cannot follow the rings",
+    "About right": "About right: each ring gets a band of its own colour",
+    "Memorizing": "Memorizing: islands form round the training points",
+    "linear": "Straight boundaries cannot part rings",
+    "poly": "Squares and products of the features can draw circles",
+}
+_MORALS = {
+    "Too smooth": "All points seem much alike, so even the training rows are missed.",
+    "About right": "Each point is like its neighbours, and unlike the other rings.",
+    "Memorizing": "A point is like little but itself, so a new one that misses an island is lost.",
+    "linear": "The linear kernel is ordinary FDA.",
+    "poly": "The polynomial kernel multiplies up to three features, and a circle needs only their squares.",
 }
 
 
-def rings(kernel: str, **settings: float) -> Study:
-    return case("rings", 0, n_samples=600, method="kernel", delta=0.05, kernel=kernel, **settings)
+def rings(kernel: str, gamma: float = 0.3, seed: int = 0) -> Study:
+    """Uncalibrated, so that the regions are those of the axes alone."""
+    settings = {"kernel": kernel, "delta": 0.05, "calibrate": False}
+    study = case("rings", seed, n_samples=200, method="kernel", **settings)
+    return study if kernel == "linear" else study.replace(gamma=gamma)
 
 
-def lesson() -> Lesson:
-    kernel = segments("Kernel", "lesson_kernel", list(_KERNELS), "rbf", format_func=KERNEL_TITLES.get)
-    settings = {} if kernel == "linear" else {"gamma": slider("γ", "lesson_gamma", GAMMAS, 0.3)}
-    study, (text, formula) = rings(kernel, **settings), _KERNELS[kernel]
-    plane = input_plane(study)
-    boundary = figures.boundaries(plane, study.model.decision_function, "Boundary", GREY)
-    return Lesson(
-        f"A kernel describes each point by its similarity to every training point. {text}",
-        formula,
-        f"Held-out accuracy: **{study.held_out.accuracy:.0%}**. Guessing: {study.baseline:.0%}. The second "
-        "picture is what FDA sees, on its two axes.",
-        [
-            figures.input_plane(plane).add_traces(boundary),
-            embedding(leading_axes(study), ellipses=False, height=figures.HEIGHT),
-        ],
-        study,
+@cache
+def accuracies(seed: int = 0) -> np.ndarray:
+    first = rings("rbf", seed=seed)
+    return training_and_held_out(first.replace(gamma=gamma) for gamma in GAMMAS)
+
+
+def scene() -> Scene:
+    kernels, help = ["linear", "poly", "rbf"], tip("kernel", "RBF")
+    kernel = segments("Kernel", "lesson_kernel", kernels, "rbf", format_func=KERNEL_TITLES.get, help=help)
+    if kernel == "rbf":
+        gamma = slider("How fast likeness fades, γ", "lesson_gamma", GAMMAS, 0.3, help=tip("γ"))
+        study, outcome = rings(kernel, gamma), zone_of(ZONES, gamma)
+        title, here = "Only the held-out rows reveal memorizing", GAMMAS.index(gamma)
+        second = figures.too_little_to_too_much(title, "γ", ZONES, accuracies(), chance(study), here)
+    else:
+        study, outcome = rings(kernel), kernel
+        title = "stay mixed" if kernel == "linear" else "come apart"
+        second = figures.discriminant_plane(f"On FDA's own axes the rings {title}", leading_axes(study))
+    plane, model = input_plane(study), study.model
+    regions = figures.regions(plane, lambda points: model.rule_.predict(model.transform(points)))
+    reading = (
+        f"The background is the class that a new point would get. FDA is right on "
+        f"**{study.training_accuracy:.1%}** of the training rows and **{study.held_out.accuracy:.1%}** of "
+        f"the held-out rows, which it never saw. {_MORALS[outcome]}"
     )
+    return Scene([figures.input_plane(_TITLES[outcome], plane, [regions]), second], reading, {OPEN: study})
+
+
+LESSON = Lesson(
+    "**What if no straight line will do?** A kernel measures how alike two points are. Given each point's "
+    "likeness to all the training points, Fisher discriminant analysis (FDA) can draw curves. In the radial "
+    "basis function (RBF) kernel, likeness fades with distance, and γ (gamma) says how fast.",
+    scene,
+    ("lesson_kernel", "lesson_gamma"),
+    r"k(x, y) = e^{-\gamma \lVert x - y \rVert^2}",
+    "The RBF kernel $k$ of two points $x$ and $y$ is 1 where they meet, and has fallen to about a third at "
+    "a distance of $1/\\sqrt{\\gamma}$. The linear kernel is $x^\\top y$, the sum of the products of their "
+    "features, and the polynomial one is $(\\gamma\\, x^\\top y + 1)^3$.",
+    ("kernel", "RBF", "γ", "training", "held out", "overfitted", "chance"),
+    "Compare γ = 3 with γ = 200. If you saw only the training accuracy, could you tell which is better?",
+    "No: it is 100%, or nearly, for both. At 200 the model has memorized its points, which only rows that it "
+    "has never seen can show. That is why γ is chosen on such rows.",
+)

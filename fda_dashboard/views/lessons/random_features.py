@@ -3,75 +3,94 @@
 from functools import cache
 
 import numpy as np
-import streamlit as st
+from sklearn.metrics.pairwise import rbf_kernel
 
 from fda_core import Study
-from fda_core.numerics import Fourier, Kernel, KernelColumns
 from fda_core.plots import lessons as figures
-from fda_core.plots.style import COLOURS, GREY
+from fda_core.plots.style import GREY
 from fda_core.runtime import tracked
 
-from ...controls import chosen, request, segments, slider
-from .common import POINTS, Lesson, accuracy, case, fitted, input_plane
+from ...controls import segments, slider
+from ...glossary import tip
+from .common import DRAWS, OPEN, Lesson, Scene, accuracy, case, draw_again, input_plane
 
-WIDTHS = [10, 20, 50, 100, 200, 500, 1000, 2000]
-DRAWS, _GAMMA = 10, 1.0
+WIDTHS = [10, 20, 50, 100, 200, 500]
+_GAMMA = 1.0
 
 
-def rings(width: int, draw: int) -> Study:
-    return case(
-        "rings", draw, n_samples=600, method="random-features", dimension=width, delta=0.1, gamma=_GAMMA
-    )
+def spirals(width: int, draw: int) -> Study:
+    """The points and their split are fixed, so the seed draws only the waves."""
+    return case("spirals", draw, method="random-features", dimension=width, delta=0.05, gamma=_GAMMA)
+
+
+def kernel_error(study: Study) -> float:
+    """The root mean square error of the waves' likenesses between a hundred points."""
+    X = study.split.X[:100]
+    waves = study.fit.model.feature_map_(X)
+    return float(np.sqrt(np.mean((waves @ waves.T - rbf_kernel(X, gamma=_GAMMA)) ** 2)))
 
 
 @cache
-def accuracies() -> np.ndarray:
-    """A row for each draw, and a column for each width."""
-    studies = [rings(WIDTHS[0], draw) for draw in range(DRAWS)]
-    return np.array([[accuracy(study.replace(dimension=w)) for w in WIDTHS] for study in tracked(studies)])
+def draws() -> tuple[np.ndarray, np.ndarray]:
+    """The accuracies and the kernel's errors, each with a row for each draw and a column for each width."""
+    results = []
+    for draw in tracked(range(DRAWS)):
+        first = spirals(WIDTHS[0], draw)
+        studies = (first.replace(dimension=width) for width in WIDTHS)
+        results.append([(accuracy(study), kernel_error(study)) for study in studies])
+    return np.array(results)[..., 0], np.array(results)[..., 1]
+
+
+def typical_draw() -> int:
+    """The one of middling luck with the fewest waves."""
+    return int(np.argsort(draws()[0][:, 0], kind="stable")[DRAWS // 2])
 
 
 @cache
-def errors() -> np.ndarray:
-    """Likewise, the root mean square error of the kernel between a hundred points."""
-    X = rings(WIDTHS[0], 0).data.X[:100]
-    kernel = Kernel.for_data(X, "rbf", _GAMMA)
-    exact = KernelColumns(kernel, X)(X)
-
-    def error(width: int, draw: int) -> float:
-        waves = Fourier(kernel, X, width, np.random.default_rng(draw), np.float64)(X)
-        return float(np.sqrt(np.mean((waves @ waves.T - exact) ** 2)))
-
-    return np.array([[error(width, draw) for width in WIDTHS] for draw in range(DRAWS)])
+def exact() -> tuple[float, dict]:
+    """The accuracy and the boundary of the exact kernel."""
+    study = spirals(WIDTHS[0], 0).replace(method="kernel")
+    margin = study.fit.model.decision_function
+    return accuracy(study), figures.boundary(input_plane(study), margin, "Exact kernel", GREY, "dot")
 
 
-def lesson() -> Lesson:
-    width, draw = slider("Random features D", "lesson_width", WIDTHS, 10), chosen("lesson_draw", 0) % 2**32
-    help = "New waves, and a new sample of the rings."
-    st.button(
-        "Draw again", icon=":material/casino:", help=help, on_click=request, kwargs={"lesson_draw": draw + 1}
+def scene() -> Scene:
+    width = slider("Random features D", "lesson_width", WIDTHS, 10, help=tip("random features"))
+    draw = draw_again("Draw again", "lesson_draw", typical_draw(), "New waves. The points stay the same.")
+    measure = segments("Second chart", "lesson_curve", ["Accuracy", "Error"], "Accuracy")
+    study, (accuracies, errors), (best, best_boundary) = spirals(width, draw), draws(), exact()
+    plane, spread = input_plane(study), accuracies[:, WIDTHS.index(width)]
+    boundary = figures.boundary(plane, study.fit.model.decision_function, "This draw", figures.YOURS)
+    if measure == "Accuracy":
+        title = "With few waves accuracy is luck. With many, all draws agree"
+        second = figures.accuracy_of_draws(title, WIDTHS, accuracies, best, width, draw)
+    else:
+        title = "Four times the waves halve the error in the kernel"
+        second = figures.error_of_draws(title, WIDTHS, errors, width, draw)
+    title = "The more waves, the closer to the exact boundary"
+    reading = (
+        f"With {width} waves, this draw is right on **{spread[draw]:.1%}** of the held-out (test) rows. {DRAWS} "
+        f"draws on the same points run from **{spread.min():.1%} to {spread.max():.1%}**. The exact kernel "
+        f"scores {best:.1%}."
     )
-    measure = segments("Curve", "lesson_curve", ["Accuracy", "Error"], "Accuracy")
-    study, here = rings(width, draw), WIDTHS.index(width)
-    (model, score), (exact, exact_score) = fitted(study), fitted(study.replace(method="kernel"))
-    plane, spread = input_plane(study), accuracies()[:, here]
-    chart = figures.input_plane(plane)
-    chart.add_traces(figures.boundaries(plane, exact.decision_function, "Exact kernel", GREY, "dot"))
-    chart.add_traces(figures.boundaries(plane, model.decision_function, "Random features", COLOURS[5]))
-    curve = (
-        figures.accuracy_of_draws(WIDTHS, accuracies(), width, score)
-        if measure == "Accuracy"
-        else figures.error_of_draws(WIDTHS, errors(), width)
+    return Scene(
+        [figures.input_plane(title, plane, [best_boundary, boundary]), second], reading, {OPEN: study}
     )
-    return Lesson(
-        "A kernel matrix has n² entries. Instead, give each point D random waves, whose inner products "
-        "average out to the kernel. With few waves the result is luck. The error falls like 1/√D, so with "
-        "many, every draw comes close to the exact boundary.",
-        r"k(x, y) \approx \frac{2}{D} \sum_{j=1}^{D/2} \cos w_j^\top (x - y)",
-        f"This draw's accuracy is **{score:.0%}**, against {exact_score:.0%} "
-        f"with the exact kernel. {DRAWS} draws run from {spread.min():.0%} to {spread.max():.0%}. The kernel "
-        f"is off by about {errors()[:, here].mean():.3f}.",
-        [chart, curve],
-        study,
-        markers=POINTS,
-    )
+
+
+LESSON = Lesson(
+    "**Can curves be had cheaply?** A kernel measures the likeness of every pair of points, which is slow "
+    "when there are many. Instead, lay D random waves over the plane, and describe each point by their "
+    "heights there: its random features. Points that are close get similar heights.",
+    scene,
+    ("lesson_width", "lesson_draw", "lesson_curve"),
+    r"k(x, y) \approx \frac{2}{D} \sum_{j=1}^{D/2} \cos w_j^\top (x - y)",
+    "$k$ is lesson 4's likeness of two points $x$ and $y$. Each random $w_j$ gives the direction and the "
+    "length of a pair of waves, a cosine and a sine. Like any average of random terms, the right side is off "
+    "by about $1/\\sqrt{D}$.",
+    ("random features", "kernel", "held out", "seed"),
+    "Press *Draw again* a few times with 10 waves, and then with 200. A friend reports a fine result from a "
+    "single draw of 10. What would you ask?",
+    "How the other draws did. With 10 waves they differ by over 15 points, so one fine result may be luck. "
+    "With 200 they agree to within about two.",
+)

@@ -1,7 +1,11 @@
-"""Speed: the sketch overtakes the exact fit as the data grows."""
+"""Speed: each further feature costs the sketch less than it costs the exact fit."""
 
-from functools import partial
+from datetime import UTC, datetime
+from functools import cache, partial
 from typing import NamedTuple
+
+import numpy as np
+import streamlit as st
 
 from fda_core import Study
 from fda_core.comparison import duration, timed
@@ -9,63 +13,89 @@ from fda_core.plots import lessons as figures
 from fda_core.runtime import tracked
 
 from ...controls import slider
-from ...timing import wait_until_quiet
-from ...work import remembered
-from .common import Lesson, case
+from ...timing import my_turn, wait_until_quiet
+from .common import OPEN, Lesson, Scene, case
 
-WIDTHS = [100, 200, 500, 1000, 2000, 5000, 10_000]
+WIDTHS = [1000, 2000, 5000, 10_000]
 SKETCH_SIZE = 200
 _TIE = 1.25
 
 
-class Run(NamedTuple):
-    seconds: float
-    accuracy: float
+class Race(NamedTuple):
+    """The arrays have a row for each width, and a column each for the exact fit and the sketch."""
+
+    seconds: np.ndarray
+    accuracies: np.ndarray
+    when: datetime
 
 
-def table(width: int) -> Study:
-    return case("wide", n_samples=1000, n_features=width, method="sketched", dimension=SKETCH_SIZE)
+def table(width: int, seed: int = 0) -> Study:
+    """At a fixed δ, since the search for one would hide the cost of the features."""
+    sizes = {"n_samples": 1000, "n_features": width}
+    return case("wide", seed, method="sketched", dimension=SKETCH_SIZE, delta=10.0, **sizes)
 
 
-def race(width: int) -> tuple[Run, Run]:
-    """The exact fit and the sketched one."""
-    study = table(width)
+def run(study: Study) -> tuple[float, float]:
+    """The seconds of a fit, and its held-out accuracy."""
     split = study.split
-
-    def run(entrant: Study) -> Run:
-        model, seconds = timed(partial(entrant.estimator().fit, split.X, split.y))[:2]
-        return Run(seconds, model.score(split.X_test, split.y_test))
-
-    wait_until_quiet(0.5)
-    return run(study.replace(method="exact")), run(study)
+    model, seconds = timed(partial(study.estimator().fit, split.X, split.y))[:2]
+    return seconds, model.score(split.X_test, split.y_test)
 
 
-def reading(exact: Run, sketched: Run) -> str:
-    ratio = exact.seconds / sketched.seconds
+@cache
+def race() -> Race:
+    """One for all visitors, as a class that timed its fits at once would only measure the crowd."""
+    wait_until_quiet(1.0)
+    studies = map(table, tracked(WIDTHS))
+    results = np.array([[run(study.replace(method="exact")), run(study)] for study in studies])
+    return Race(results[..., 0], results[..., 1], datetime.now(UTC))
+
+
+def reading(result: Race, width: int) -> str:
+    (exact, sketched), accuracies = (values[WIDTHS.index(width)] for values in result[:2])
+    ratio, slopes = exact / sketched, np.maximum(1000 * np.polyfit(WIDTHS, result.seconds, 1)[0], 0)
     verdict = (
         f"{ratio:.1f} times as fast" if ratio > _TIE else "about level" if ratio > 1 / _TIE else "slower"
     )
     return (
-        f"The exact fit takes {duration(exact.seconds)} and the sketch {duration(sketched.seconds)}, which "
-        f"is **{verdict}**. Their accuracies are {exact.accuracy:.0%} and {sketched.accuracy:.0%}."
+        f"With {width:,} features the exact fit takes {duration(exact)} and the sketch {duration(sketched)}, "
+        f"which is **{verdict}**. They are right on {accuracies[0]:.1%} and **{accuracies[1]:.1%}** of the "
+        f"held-out rows. Each 1,000 features add about {duration(slopes[0])} to the one and "
+        f"{duration(slopes[1])} to the other. Timed on {result.when:%d %B at %H:%M:%S} UTC."
     )
 
 
-def lesson() -> Lesson:
-    width = slider("Features", "lesson_features", WIDTHS, 2000)
-    widths = [w for w in WIDTHS if w <= width]
-    races = [remembered("races", w, partial(race, w), keep=len(WIDTHS)) for w in tracked(widths)]
-    exact, sketched = zip(*races, strict=True)
-    return Lesson(
-        "The exact fit pays for the table's long side L times its short side m, squared. A sketch reads the "
-        f"table once, and shrinks L to s = {SKETCH_SIZE}. On a small table that saves little or nothing. Add "
-        "features to these 700 training rows, and the sketch pulls ahead, at nearly the same accuracy.",
-        r"\underbrace{L\,m^2}_{\text{exact}} \quad \underbrace{L\,m + s\,m^2}_{\text{sketch}}",
-        reading(*races[-1]) + " Timed here, just now. Below 700 features, it is the rows that are sketched.",
-        [
-            figures.race(WIDTHS, [1000 * r.seconds for r in exact], [1000 * r.seconds for r in sketched]),
-            figures.race_accuracy(WIDTHS, [r.accuracy for r in exact], [r.accuracy for r in sketched]),
-        ],
-        table(width),
-        markers="",
-    )
+def scene() -> Scene:
+    width = slider("Features p", "lesson_features", WIDTHS, 5000, format_func="{:,}".format)
+    help = "Times vary with what else the computer is doing."
+    st.button("Time again", icon=":material/timer:", help=help, on_click=race.cache_clear)
+    if not race.cache_info().currsize:
+        with my_turn():  # Those who waited find it done.
+            race()
+    result = race()
+    charts = [
+        figures.fit_times(
+            "Time grows with the features, but less for the sketch", WIDTHS, result.seconds, width
+        ),
+        figures.fit_accuracies("The sketch is nearly as accurate", WIDTHS, result.accuracies, width),
+    ]
+    return Scene(charts, reading(result, width), {OPEN: table(width)})
+
+
+LESSON = Lesson(
+    "**What does a sketch save?** Exact Fisher discriminant analysis (FDA) compares every pair of these 700 "
+    f"training rows on every feature. A sketch first adds the features into {SKETCH_SIZE} random buckets, "
+    "reading each number once, and works on those. Both are timed on the computer that serves this page.",
+    scene,
+    ("lesson_features",),
+    r"\begin{aligned} t_\text{exact} &\approx t_1 + a\, n^2 p \\ t_\text{sketch} &\approx t_2 + b\, n\, p "
+    r"\end{aligned}",
+    "Both times $t$ are straight lines in the number of features $p$. They start from $t_1$ and $t_2$, the "
+    "work that does not depend on $p$. With $n$ rows, a feature costs the exact fit about $n^2$ products, "
+    "and the sketch $n$ sums. A product in bulk ($a$) takes far less time than fetching a number to add "
+    "($b$), so the exact line is steeper, but not 700 times as steep.",
+    ("sketch", "feature", "held out"),
+    "From the chart, how long would each fit take with 20,000 features? Check it in Explore, under *Size*.",
+    "Extend each straight line: take its time at 10,000, and add ten times what 1,000 features cost it. The "
+    "gap between the two keeps growing, so a sketch pays most on the largest tables.",
+)
