@@ -1,4 +1,4 @@
-"""What each lesson says, against its own numbers. Seed 0 is the page's, and the others show it was no luck."""
+"""What each lesson says, against its own numbers. Seed 0 is the page's. The others rule out luck."""
 
 from datetime import datetime
 

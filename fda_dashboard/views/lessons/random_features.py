@@ -69,9 +69,9 @@ def scene() -> Scene:
         second = figures.error_of_draws(title, WIDTHS, errors, width, draw)
     title = "The more waves, the closer to the exact boundary"
     reading = (
-        f"With {width} waves, this draw is right on **{spread[draw]:.1%}** of the held-out (test) rows. {DRAWS} "
-        f"draws on the same points run from **{spread.min():.1%} to {spread.max():.1%}**. The exact kernel "
-        f"scores {best:.1%}."
+        f"With {width} waves, this draw is right on **{spread[draw]:.1%}** of the held-out (test) rows. "
+        f"{DRAWS} draws on the same points run from **{spread.min():.1%} to {spread.max():.1%}**. The exact "
+        f"kernel scores {best:.1%}."
     )
     return Scene(
         [figures.input_plane(title, plane, [best_boundary, boundary]), second], reading, {OPEN: study}
