@@ -114,10 +114,10 @@ class CanonicalAnalysis:
         """Row k tests that axis k and all later ones carry nothing. The tests appear only where they hold."""
         wilks = np.cumprod((1 - self.model.eigenvalues_)[::-1])[::-1]
         table = pd.DataFrame({"Wilks' Λ": wilks}, self._axes)
-        if self.why_no_p_values():
+        if self.why_no_p_values() or (columns := self._moments.independent) is None:
             return table
         earlier = np.arange(len(wilks))
-        rank = np.size(self._moments.independent)  # A column that others determine adds nothing to test.
+        rank = len(columns)  # A column that others determine adds nothing to test.
         p, q = rank - earlier, self.n_classes - 1 - earlier
         m = self.n - 1 - (rank + self.n_classes) / 2
         (F, df1, df2), chi2 = raos_f(wilks, p, q, m), -m * np.log(wilks)
