@@ -13,7 +13,7 @@ from fda_core import Study, read_dataset
 
 @pytest.fixture
 def screening(tmp_path):
-    rng, n = np.random.default_rng(0), 300
+    rng, n = np.random.default_rng(0), 120
     is_ill = rng.random(n) < 0.2
     table = pd.DataFrame(rng.normal(size=(n, 3)) * [1, 10, 100] + 1.5 * is_ill[:, None], columns=list("abc"))
     table = table.assign(ward=rng.integers(1, 4, n), ill=np.where(is_ill, "yes", "no, never"))

@@ -1,12 +1,13 @@
-import os
-import subprocess
+import io
 import sys
 from pathlib import Path
 
+import click
 import pandas as pd
 import pytest
 
 from fda_core import Study, read_dataset
+from fda_core.commands import cli
 
 FIT, PREDICT = "fit wine.csv --label cultivar", "predict wine.fisher wine.csv"
 OUTPUTS = {
@@ -86,21 +87,14 @@ def test_a_class_that_looks_like_a_formula_is_safe_and_comes_back(run, wine_file
     assert set(read_dataset("out.csv", label="predicted").y) == set(names)
 
 
-def test_a_windows_console_gets_help_plain_line_ends_and_its_pattern(run, wine_file):
+def test_a_windows_console_gets_help_plain_line_ends_and_its_pattern(run, wine_file, monkeypatch):
     wine_file.assign(cultivar=wine_file["cultivar"] + " δ").to_csv("wine.csv", index=False)
     run(f"{FIT} --out wine.fisher")
-    program = f"""
-import sys, click
-from fda_core.commands import cli
-sys.stdout.reconfigure(encoding="cp1252", newline="\\r\\n")
-for line in "fit --help", "compare --help", "{FIT}", "{PREDICT}":
-    cli.main(line.split(), standalone_mode=False)
-click.Group.main = lambda *arguments, **options: print(options)
-cli.main()
-"""
-    environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])}
-    printed = subprocess.run(
-        [sys.executable, "-c", program], capture_output=True, env=environment, check=True
-    ).stdout
-    assert b"--gamma" in printed and b"\r\r" not in printed and "Barolo δ,".encode() in printed
-    assert b"'windows_expand_args': False" in printed
+    console = io.TextIOWrapper(printed := io.BytesIO(), "cp1252", newline="\r\n")
+    monkeypatch.setattr(sys, "stdout", console)
+    for line in "fit --help", "compare --help", PREDICT, f"{PREDICT} --out out.csv":
+        cli.main(line.split(), standalone_mode=False)
+    text = printed.getvalue()
+    assert b"--gamma" in text and b"\r\r" not in text and "Barolo δ,".encode() in text and b"\\u03b4" in text
+    monkeypatch.setattr(click.Group, "main", lambda self, **options: options)
+    assert cli.main() == {"windows_expand_args": False}

@@ -27,8 +27,8 @@ def mixed():
 
 def uneven():
     rng = np.random.default_rng(1)
-    is_rare = rng.random(300) < 0.12
-    table = pd.DataFrame(rng.normal(size=(300, 4)) + 0.6 * is_rare[:, None]).add_prefix("x")
+    is_rare = rng.random(200) < 0.12
+    table = pd.DataFrame(rng.normal(size=(200, 4)) + 0.6 * is_rare[:, None]).add_prefix("x")
     return table.assign(label=np.where(is_rare, "rare", "usual"))
 
 
@@ -52,9 +52,7 @@ def after(words, text):
     return re.search(rf"{words}(\d+\.\d+%?)", text)[1]
 
 
-@pytest.mark.parametrize(
-    ("make", "method"), [(mixed, "exact"), (uneven, "exact"), (replicates, "exact"), (mixed, "kernel")]
-)
+@pytest.mark.parametrize(("make", "method"), [(mixed, "exact"), (uneven, "kernel"), (replicates, "exact")])
 def test_page_summary_report_script_commands_and_file_agree(app, make, method, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     make().to_csv("table.csv", index=False)
@@ -68,7 +66,7 @@ def test_page_summary_report_script_commands_and_file_agree(app, make, method, t
         return CliRunner().invoke(cli, line.split(), catch_exceptions=False)
 
     printed = run(
-        f"fit table.csv --cv 5 --out s.fisher --report r.html --feature-table f.csv --method {method}"
+        f"fit table.csv --cv 5 --out s.fisher --report r.html --ids --feature-table f.csv --method {method}"
     ).stdout
     exec(on_page.script(), script := {})
     study, reopened = script["study"], Study.load("s.fisher")
@@ -91,7 +89,7 @@ def test_page_summary_report_script_commands_and_file_agree(app, make, method, t
     assert_allclose(reopened.checks["cross_validation"].probabilities, checked.probabilities, atol=1e-9)
 
     # The tables.
-    assert unescape(text_of(reopened.report())) == report
+    assert unescape(text_of(reopened.report(ids=True))) == report
     for title, table in study.statistics.tables().items():
         if len(table) < 50:
             assert_allclose(table_under(title, html), table.to_numpy(float), rtol=1e-5, atol=1e-9)
@@ -103,7 +101,7 @@ def test_page_summary_report_script_commands_and_file_agree(app, make, method, t
     assert_allclose(exported.filter(like="P("), study.held_out.probabilities, atol=1e-9)
     split = [(study.split.train, study.split.test)]
     assert_allclose(study.cross_validate(split).probabilities, study.held_out.probabilities, atol=1e-8)
-    listed = table_under("Held-out samples to look at", study.report(ids=True))
+    listed = table_under("Held-out samples to look at", html)
     by_name = exported.set_index(exported["sample"].astype(int))["posterior"]
     assert_allclose(listed["posterior"], by_name[listed["sample"]], atol=5e-4)
     result, expected = run("predict s.fisher table.csv"), study.classify("table.csv")

@@ -1,7 +1,6 @@
 import csv
 import io
 import os
-import subprocess
 import sys
 
 import pandas as pd
@@ -35,13 +34,15 @@ def test_a_file_is_replaced_whole_or_not_at_all(earlier, monkeypatch, has_unname
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Only Linux has files without a name.")
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_a_killed_write_leaves_nothing_behind(earlier):
-    program = (
-        "import os, sys; from fda_core.data.writing import write\n"
-        "os.fsync = lambda file: os.kill(os.getpid(), 9)\n"
-        "write(sys.argv[1], bytes(10**6))"
-    )
-    assert subprocess.run([sys.executable, "-c", program, earlier]).returncode == -9
+    if not (child := os.fork()):
+        os.fsync = lambda file: os.kill(os.getpid(), 9)
+        try:
+            write(earlier, bytes(10**6))
+        finally:
+            os._exit(0)
+    assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == -9
     assert list(earlier.parent.iterdir()) == [earlier] and earlier.read_text() == "earlier"
 
 
