@@ -26,7 +26,7 @@ def test_noise_is_called_overfitted(app):
 
 @pytest.mark.parametrize("name", SAMPLES)
 def test_every_sample_opens_with_a_picture(app, name):
-    size = {"rows": 5000} if name == "tall" else {}  # The test of a fit that is too large opens it whole.
+    size = {"tall": {"rows": 5000}, "letter": {"dimension": 100}}.get(name, {})
     page = app(data=SAMPLES[name].title, view="With PCA", regions="true", arrows="true", **size)
     (chart,), rows = page.charts, len(page.remembered("study").scores)
     assert page.errors == []

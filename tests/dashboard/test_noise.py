@@ -1,11 +1,11 @@
 """Every view of data with nothing in it. None may claim a finding."""
 
+import numpy as np
 import pandas as pd
 import pytest
 
 from fda_core import load_sample
 from fda_core.estimators.methods import METHODS
-from fda_dashboard.navigation import PAGES
 
 CHANCE = "no better than guessing"
 
@@ -13,7 +13,8 @@ CHANCE = "no better than guessing"
 def assert_explore_and_report_find_nothing(page):
     study = page.remembered("study")
     assert CHANCE in page.text
-    assert study.held_out.probabilities.max(axis=1).mean() < 0.7
+    splits = [study.replace(seed=seed).held_out for seed in range(5)]  # One has only a dozen rows.
+    assert np.mean([held_out.probabilities.max(axis=1).mean() for held_out in splits]) < 0.65
     assert "p-values do not hold" in page.tab("Statistics").text
     report = study.report()
     assert CHANCE in report and "p-values are withheld" in report and "differ in 0 of" in report
@@ -44,8 +45,7 @@ def test_nor_does_any_page(app, case):
         page = app(**quick).upload("noise.csv", repeated(case == "groups"))
         if name != "explore":  # Choosing δ on groups for every shuffle would take a minute.
             page.set("button_group", "regularization", "Manual")
-        page.test.session_state.page = PAGES.index(name)
-        return page.run()
+        return page.go(name)
 
     page = visit("explore")
     assert_explore_and_report_find_nothing(page)
