@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -10,8 +11,14 @@ from scipy import linalg
 
 from ..runtime.parallel import run_all, slices
 from .kernels import KERNELS, Kernel, KernelColumns
-from .landmarks import placed
-from .rows import Matrix, Rows
+from .landmarks import ROWS_PER_LANDMARK, placed
+from .rows import Matrix, Rows, product
+from .sampling import subsample
+from .scatter import squares_of
+
+_ROUGH_WIDTH = 400
+_EVEN_SHARE = 0.1
+"""Of the mean weight, which even the easiest row has."""
 
 
 class FeatureMap(ABC):
@@ -42,6 +49,17 @@ class FeatureMap(ABC):
 
     def scores(self, X: Matrix, mean: np.ndarray, weights: np.ndarray) -> np.ndarray:
         return self.rows(X).centred_times(mean, weights)
+
+    def regression(
+        self, X: Matrix, targets: np.ndarray, ridges: Sequence[float], new: Matrix
+    ) -> list[np.ndarray]:
+        """For each ridge, what a small fit of centred `targets` to the rows X predicts for the `new` rows."""
+        F = np.vstack(list(self.rows(X).each(lambda block, _: block)))
+        F -= (mean := F.mean(axis=0))
+        squares, right = squares_of(np.array_split(F, 2), F.dtype), product(F.T, targets)
+        unit = np.eye(self.width) * (1 if self.kernel.is_bounded else squares.trace() / len(F) or 1)
+        weights = [np.linalg.solve(squares + ridge * unit, right) for ridge in ridges]
+        return np.split(self.scores(new, mean, np.hstack(weights)), len(ridges), axis=1)
 
 
 class Fourier(FeatureMap):
@@ -115,10 +133,21 @@ class Nystroem(FeatureMap):
         codes: np.ndarray | None = None,
     ) -> Self:
         """With landmarks among these `rows` of X, or all: inside each class, if their `codes` are given."""
-        rows = np.arange(X.shape[0]) if rows is None else rows
-        return cls(
-            KernelColumns.of_prepared(kernel, placed(kernel.prepared_rows(X, rows, dtype), width, rng, codes))
-        )
+        X = kernel.prepared_rows(X, np.arange(X.shape[0]) if rows is None else rows, dtype)
+        is_weighted = codes is not None and width > 2 * _ROUGH_WIDTH
+        weights = cls._difficulty(kernel.on_prepared_rows(), X, codes, rng) if is_weighted else None
+        return cls(KernelColumns.of_prepared(kernel, placed(X, width, rng, codes, weights)))
+
+    @classmethod
+    def _difficulty(cls, kernel: Kernel, X: Matrix, codes: Any, rng: np.random.Generator) -> np.ndarray:
+        """Each row's squared error in a rough fit. Landmarks do most good where classes meet."""
+        some = subsample(len(codes), ROWS_PER_LANDMARK * _ROUGH_WIDTH)
+        targets = np.eye(int(codes.max()) + 1, dtype=np.float32)[codes]
+        targets -= targets.mean(axis=0)
+        rough = cls.drawn(kernel, X, _ROUGH_WIDTH, rng, X.dtype.type, some, codes[some]).whitened()
+        (fitted,) = rough.regression(X[some], targets[some], [0.1], X)
+        errors = np.sum((targets - fitted) ** 2, axis=1)
+        return errors + max(_EVEN_SHARE * errors.mean(), 1e-9)
 
     def __call__(self, block: Matrix) -> np.ndarray:
         return self.columns(block)

@@ -16,38 +16,40 @@ _STEPS = 2
 """Of k-means. More gain nothing, as the clusters only have to cover the rows."""
 
 
-def placed(X: Matrix, count: int, rng: np.random.Generator, codes: np.ndarray | None = None) -> Matrix:
-    """`count` landmarks for the rows X, or all of them if they are no more.
+def placed(
+    X: Matrix,
+    count: int,
+    rng: np.random.Generator,
+    codes: np.ndarray | None = None,
+    weights: np.ndarray | None = None,
+) -> Matrix:
+    """`count` landmarks for the rows X, or all of them if they are no more. Rows attract them by `weights`.
 
-    With the class `codes`, each class has its share of the landmarks and its own clusters. That gains about
-    as much as twice as many landmarks, but flatters the fit on these rows. Sparse rows of many columns are
-    only drawn at random, since their means would be dense.
+    With the class `codes`, each class has its own clusters. That gains about as much as twice as many
+    landmarks, but flatters the fit on these rows. Sparse rows of many columns are only drawn at random, since
+    their means would be dense.
     """
     n = X.shape[0]
     if count >= n:
         return X
-    if sparse.issparse(X) and X.shape[1] > _MOST_DENSIFIED:
-        return X[rng.permutation(n)[:count]]
-    if codes is None:
-        return _k_means(X, X[rng.permutation(n)[:count]])
+    codes, weights = np.zeros(n, int) if codes is None else codes, np.ones(n) if weights is None else weights
     classes = [np.flatnonzero(codes == code) for code in np.unique(codes)]
-    shares = _shares(np.array([len(rows) for rows in classes]), count)
-    starts = [
-        (rows, rng.permutation(rows)[:share]) for rows, share in zip(classes, shares, strict=True) if share
-    ]
-    return np.vstack(list(in_parallel(lambda pair: _k_means(X[pair[0]], X[pair[1]]), starts)))
+    # The rows that win a race of exponential times are a weighted draw. The first of each class is sure to.
+    times = rng.exponential(size=n) / weights
+    times[[rows[times[rows].argmin()] for rows in classes]] = 0
+    starts = np.argsort(times, kind="stable")[:count]
+    if sparse.issparse(X) and X.shape[1] > _MOST_DENSIFIED:
+        return X[starts]
+
+    def clustered(code: int) -> np.ndarray:
+        rows = np.flatnonzero(codes == code)
+        return _k_means(X[rows], weights[rows].astype(X.dtype), dense(X[starts[codes[starts] == code]]))
+
+    return np.vstack(list(in_parallel(clustered, np.unique(codes[starts]).tolist())))
 
 
-def _shares(sizes: np.ndarray, count: int) -> np.ndarray:
-    """In proportion to the sizes of the classes, after one for each if there are enough."""
-    least = int(count >= len(sizes))
-    spare = sizes - least
-    edges = np.cumsum(spare) * (count - least * len(sizes)) // spare.sum()
-    return least + np.diff(edges, prepend=0)
-
-
-def _k_means(X: Matrix, starts: Matrix) -> np.ndarray:
-    n, centres = X.shape[0], dense(starts)
+def _k_means(X: Matrix, weights: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    n = X.shape[0]
 
     def nearest(part: slice) -> np.ndarray:
         closeness = X[part] @ centres.T
@@ -56,8 +58,7 @@ def _k_means(X: Matrix, starts: Matrix) -> np.ndarray:
 
     for _ in range(_STEPS):
         clusters = np.concatenate(list(in_parallel(nearest, slices(n, len(centres)))))
-        entries = np.ones(n, X.dtype), clusters, np.arange(n + 1)
-        sums = dense(sparse.csc_matrix(entries, shape=(len(centres), n)) @ X)
-        sizes = np.bincount(clusters, minlength=len(centres))[:, None]
-        centres = np.where(sizes > 0, sums / np.maximum(sizes, 1).astype(X.dtype), centres)
+        members = sparse.csc_matrix((weights, clusters, np.arange(n + 1)), shape=(len(centres), n))
+        sizes = np.asarray(members.sum(axis=1))
+        centres = np.divide(dense(members @ X), sizes, out=centres.copy(), where=sizes > 0)
     return centres

@@ -14,7 +14,6 @@ from .labels import Labels
 from .landmarks import ROWS_PER_LANDMARK
 from .rows import Matrix
 from .sampling import subsample
-from .scatter import squares_of
 
 FEWEST_FEATURES, MOST_FEATURES = 500, 4000
 """Of an automatic choice. Beyond the most, the part of the cost that is cubic in them takes over."""
@@ -81,23 +80,14 @@ class Pilot:
         X, codes, shares = self.X[train], self.labels.codes, self.labels.counts / len(self.labels.codes)
         kernel, rng = doubled(self.kernel, doublings).on_prepared_rows(), np.random.default_rng(0)
         features = self.features.drawn(kernel, X, width, rng, X.dtype.type, None, codes[train]).whitened()
-        F = np.vstack(list(features.rows(X).each(lambda block, _: block)))
-        F -= (mean := F.mean(axis=0))
         targets = (np.eye(len(shares)) - shares) / np.sqrt(shares)
-        squares, right = (
-            squares_of(np.array_split(F, 2), F.dtype),
-            F.T @ targets.astype(F.dtype)[codes[train]],
-        )
-        unit = np.eye(len(squares)) * (1 if kernel.is_bounded else squares.trace() / len(F) or 1)
-        weights = [np.linalg.solve(squares + ridge * unit, right) for ridge in _RIDGES]
         truth = targets[codes[test]]
 
         def errors(fitted: np.ndarray) -> Errors:
             predicted = (fitted * np.sqrt(shares) + shares).argmax(axis=1)
             return Errors(np.sum((truth - fitted) ** 2) / np.sum(truth**2), np.mean(predicted != codes[test]))
 
-        scores = features.scores(self.X[test], mean, np.hstack(weights))
-        return min(map(errors, np.split(scores, len(_RIDGES), axis=1)))
+        return min(map(errors, features.regression(X, targets[codes[train]], _RIDGES, self.X[test])))
 
 
 def _enough(small: Errors, large: Errors) -> int:

@@ -105,7 +105,16 @@ def test_each_class_gets_landmarks_at_the_means_of_its_own_rows():
     codes = np.repeat([0, 1, 2], [300, 97, 3])
     X = np.column_stack([codes, np.random.default_rng(0).normal(size=400) * 100])
     landmarks = placed(X, 23, np.random.default_rng(0), codes)
-    assert np.unique(landmarks[:, 0], return_counts=True)[1].tolist() == [16, 5, 2]
+    assert len(landmarks) == 23 and np.unique(landmarks[:, 0]).tolist() == [0, 1, 2]
+
+
+def test_landmarks_gather_where_the_classes_meet():
+    X = np.random.default_rng(0).random((6000, 2))
+    kernel, codes = Kernel.for_data(X, "rbf", 5), (X[:, 0] > 0.5).astype(int)
+    features = FEATURE_MAPS["nystroem"].drawn(
+        kernel, X, 900, np.random.default_rng(0), np.float64, None, codes
+    )
+    assert np.mean(np.abs(features.columns.X[:, 0]) < 0.05) > 0.3  # A tenth of the rows lie there.
 
 
 @pytest.mark.parametrize("features", ["fourier", "nystroem"])
