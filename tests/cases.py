@@ -10,6 +10,10 @@ from fda_core import load_sample
 from fda_core.estimators.methods import METHODS
 
 every_method = pytest.mark.parametrize("key", METHODS)
+# One method for each path through the code. The others differ only in their random matrix.
+every_path = pytest.mark.parametrize(
+    "key", [key for key in METHODS if key not in ("sparse-sign", "gaussian", "srht", "orthogonal")]
+)
 every_linear_method = pytest.mark.parametrize("key", [key for key in METHODS if not METHODS[key].kernels])
 tall_and_wide = pytest.mark.parametrize("shape", [(120, 8), (36, 150)], ids=["tall", "wide"])
 

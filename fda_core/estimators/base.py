@@ -25,8 +25,7 @@ from ..diagnostics import Diagnostic
 from ..errors import Refusal
 from ..numerics.calibration import estimated_priors
 from ..numerics.chunks import Chunks, mapped_lazily, share_right
-from ..numerics.copies import find_copies
-from ..numerics.examples import ROWS_PER_FEATURE, Examples
+from ..numerics.examples import Examples
 from ..numerics.labels import Labels, batches, distinct, of_all_classes
 from ..numerics.problems import Problem, Solution
 from ..numerics.rows import NOT_ON_DASK, Matrix, Rows, is_dask, refuse_dask
@@ -65,6 +64,7 @@ class BaseFDA(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, TransformerMixin
     notes_: list[Diagnostic]
     _passes_on_bad_values = False
     """Whether a NaN or an infinity always shows in the scores, which saves a pass to look for it."""
+    _problem_needs_groups = True
 
     @abstractmethod
     def _problem(self, X: Matrix, labels: Labels) -> Problem:
@@ -133,10 +133,13 @@ class BaseFDA(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, TransformerMixin
     @BUDGET.claim()
     def _fit(self, X: Any, y: Any, groups: ArrayLike | None, sample_weight: ArrayLike | None = None) -> Self:
         examples = self._examples(X, y, groups, sample_weight)
-        labels = examples.labels
-        if groups is None and not is_dask(X) and labels.counts.sum() <= ROWS_PER_FEATURE * examples.width:
-            examples = replace(examples, labels=replace(labels, groups=find_copies(examples.X)))
-        self._solve(self._setup(examples))
+        if groups is not None or is_dask(X):
+            setup = self._setup(examples)
+        elif self._problem_needs_groups:
+            setup = self._setup(examples.with_copies_grouped())
+        else:  # A fit that is too large is then refused before its rows are searched.
+            setup = replace(self._setup(examples), examples=examples.with_copies_grouped())
+        self._solve(setup)
         for note in self.notes_:
             if note.kind == "convergence":
                 warnings.warn(note.text, ConvergenceWarning, stacklevel=5)

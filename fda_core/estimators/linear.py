@@ -33,6 +33,7 @@ from .checks import Priors, Threshold, check_choice, check_magnitude, check_numb
 
 class LinearFDA(BaseFDA):
     _passes_on_bad_values = True
+    _problem_needs_groups = False
 
     @property
     def scalings_(self) -> np.ndarray:

@@ -14,7 +14,7 @@ from ..numerics.calibration import sample_size
 from ..numerics.examples import Examples, Projection
 from ..numerics.problems import Problem, ScatterProblem
 from ..numerics.rows import Matrix
-from ..numerics.tuning import STEP, Judge, search
+from ..numerics.tuning import STEP, Judge, rests_on_contradictions, search
 from ..runtime.lazy import lazy
 from ..runtime.progress import tracked
 
@@ -68,7 +68,8 @@ class Setup:
 
     @property
     def tunes_on_its_problem(self) -> bool:
-        return not self.examples.needs_folds and self._representatives is None
+        examples = self.examples
+        return not (examples.needs_folds or len(examples.contradictions) or self._representatives)
 
     @lazy
     def _representatives(self) -> Examples | None:
@@ -78,8 +79,15 @@ class Setup:
     def auto_delta(self) -> float:
         if self.examples.needs_folds and self.folds:
             return self._delta_from_folds()
-        rows = self._representatives
-        return (self.on_other_rows(rows) if rows else self).problem.auto_delta()
+        rows, pairs = self._representatives, self.examples.contradictions
+        delta = (self.on_other_rows(rows) if rows else self).problem.auto_delta()
+        while (
+            len(pairs)
+            and 0 < STEP * delta < self.problem.typical_delta()
+            and rests_on_contradictions(self.problem.candidates(delta).span, pairs)
+        ):
+            delta *= STEP
+        return delta
 
     def _delta_from_folds(self) -> float:
         # Relatives in the fit flatter a small δ, so the closed form gives the least that is worth trying.

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..runtime.lazy import lazy
-from .copies import FEW, are_equal
+from .copies import FEW, are_equal, find_copies
 from .labels import Labels
 from .rows import Matrix, dense, of_sample, take
 from .sampling import POOL_ROWS, chosen_among, subsample
@@ -33,6 +33,14 @@ class Examples:
 
     def gathered(self) -> Matrix:
         return self.X if self.among is None else take(self.X, self.among)
+
+    def with_copies_grouped(self) -> Examples:
+        if (
+            self.labels.counts.sum() > ROWS_PER_FEATURE * self.width
+            or (copies := find_copies(self.X)) is None
+        ):
+            return self
+        return replace(self, labels=replace(self.labels, groups=copies))
 
     def _in_X(self, rows: np.ndarray) -> np.ndarray:
         return rows if self.among is None else self.among[rows]
@@ -65,23 +73,32 @@ class Examples:
         return np.flatnonzero(leaders != np.arange(len(leaders)))
 
     @lazy
-    def _n_equal(self) -> int:
-        """How many of those equal the first."""
+    def _repeats(self) -> np.ndarray:
+        """Those of them that equal the first."""
         if self._leaders is None:
-            return 0
-        return int(
-            are_equal(self.X, self._in_X(self._followers), self._in_X(self._leaders[self._followers])).sum()
-        )
+            return self._followers
+        pairs = self._in_X(self._followers), self._in_X(self._leaders[self._followers])
+        return self._followers[are_equal(self.X, *pairs)]
+
+    @lazy
+    def contradictions(self) -> np.ndarray:
+        """For each copy that is not of its original's class, the codes of the two classes."""
+        if self._leaders is None:
+            return np.zeros((0, 2), int)
+        pairs = self.labels.codes[np.column_stack([self._repeats, self._leaders[self._repeats]])]
+        return pairs[pairs[:, 0] != pairs[:, 1]]
 
     @property
     def n_copies(self) -> float:
         """The rows that only repeat another, those that weights stand for included."""
-        return 0 if self._leaders is None else self.labels.counts.sum() - len(self._leaders) + self._n_equal
+        return (
+            0 if self._leaders is None else self.labels.counts.sum() - len(self._leaders) + len(self._repeats)
+        )
 
     @property
     def needs_folds(self) -> bool:
         """Whether many rows have relatives that are no mere copies, which a closed form cannot leave out."""
-        return len(self._followers) - self._n_equal > FEW * (len(self.labels.codes) - self._n_equal)
+        return len(self._followers) - len(self._repeats) > FEW * (len(self.labels.codes) - len(self._repeats))
 
     def folds(self, count: int) -> list[tuple[np.ndarray, np.ndarray]]:
         """Training and held-out rows, from no more than it takes to fit the features and fill the groups."""

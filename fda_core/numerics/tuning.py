@@ -19,7 +19,7 @@ STEP = 10 ** (_STRIDE / _STEPS_PER_DECADE)
 """The factor between the values of δ that a search tries."""
 TIE = 1e-3
 """Errors that differ by less than this share are as good as each other."""
-_LEAST_DIRECTIONS = 40
+LEAST_DIRECTIONS = 40
 """A sum of this many squares is known to about a fifth. One of far fewer can be tiny by luck."""
 
 
@@ -83,6 +83,17 @@ class Judge:
         return prediction_error(span, self.turn)
 
 
+def rests_on_contradictions(span: Span, pairs: np.ndarray) -> bool:
+    """Whether the residual is mostly that of a few equal rows in different classes, which no fit can part.
+
+    They would then set the scale of the axes. `pairs` holds the two class codes of each.
+    """
+    n, targets = span.counts.sum(), span.class_targets()
+    theirs = np.sum((targets[pairs[:, 0]] - targets[pairs[:, 1]]) ** 2) / 2
+    residual = span.counts @ np.sum((targets - span.centroids) ** 2, axis=1) + n * span.within.trace()
+    return bool(len(pairs) * residual**2 < LEAST_DIRECTIONS * theirs**2)
+
+
 def best_delta(deltas: np.ndarray, errors: np.ndarray) -> np.ndarray:
     """The δ with the least error. `deltas` fall, so a tie goes to the largest, whose fit is the steadiest."""
     return deltas[np.argmax(errors <= errors.min(axis=-1, keepdims=True) + TIE, axis=-1)]
@@ -130,7 +141,7 @@ def _grid(values: np.ndarray, n: int) -> tuple[np.ndarray, np.ndarray]:
     unfitted, spare = deltas**2 / (values[:, None] + deltas**2), max(n - 1 - len(values), 0)
     # Satterthwaite's count of the directions that the residual rests on.
     directions = (spare + unfitted.sum(axis=0)) ** 2 / (spare + np.sum(unfitted**2, axis=0))
-    is_sound = directions >= min(_LEAST_DIRECTIONS, directions[0] / 2)
+    is_sound = directions >= min(LEAST_DIRECTIONS, directions[0] / 2)
     return deltas[is_sound], unfitted[:, is_sound]
 
 

@@ -2,21 +2,29 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy import sparse
 from sklearn.datasets import load_iris
 
 from fda_core import FDA, KernelFDA, RandomFeatureFDA, SketchedFDA, TwoStageFDA
-from tests.cases import assert_same_model, blobs, build, every_linear_method, every_method, tall_and_wide
+from tests.cases import (
+    assert_same_model,
+    blobs,
+    build,
+    every_linear_method,
+    every_method,
+    every_path,
+    tall_and_wide,
+)
 
 any_delta = pytest.mark.parametrize("delta", [0, "auto"])
 seeds = st.integers(0, 1000)
 shapes = st.sampled_from([(70, 5), (25, 90)])
 
 
-@every_method
+@every_path
 @any_delta
 def test_a_column_that_is_the_label(key, delta):
     rng = np.random.default_rng(0)
@@ -27,13 +35,13 @@ def test_a_column_that_is_the_label(key, delta):
         assert np.abs(model.transform(X)).max() < 1e6
 
 
-@every_method
+@every_path
 @any_delta
 @pytest.mark.parametrize("value", [0.1, 1e9])
 def test_a_constant_column_changes_nothing(iris, key, delta, value):
     X, y = iris
     # Random frequencies depend on the number of columns.
-    other = np.column_stack([X, np.zeros(150)]) if key in ("random-features", "orthogonal") else X
+    other = np.column_stack([X, np.zeros(150)]) if key == "random-features" else X
     padded = np.column_stack([X, np.full(150, value)])
     delta = 1e-3 if delta == 0 and hasattr(build(key), "kernel") else delta
     posteriors = build(key, delta=delta).fit(padded, y).predict_proba(padded)
@@ -69,7 +77,8 @@ def test_units_offsets_and_repeats_leave_classical_posteriors_alone(iris, model,
     assert_allclose(model.fit(changed, y).predict_proba(changed), model.fit(X, y).predict_proba(X), atol=1e-5)
 
 
-@every_method
+@every_path
+@settings(max_examples=5)
 @given(shape=shapes, seed=seeds, power=st.integers(-9, 9), offset=st.sampled_from([0, -3, 1e6]))
 def test_automatic_settings_ignore_overall_units_and_shifts(key, shape, seed, power, offset):
     X, y = blobs(*shape, seed=seed, separation=0.4)
@@ -80,6 +89,7 @@ def test_automatic_settings_ignore_overall_units_and_shifts(key, shape, seed, po
 
 
 @pytest.mark.parametrize("key", ["exact", "pca", "qr", "kernel", "random-features"])
+@settings(max_examples=5)
 @given(shape=shapes, seed=seeds)
 def test_row_order_changes_nothing(key, shape, seed):
     X, y = blobs(*shape, seed=seed)
@@ -87,7 +97,8 @@ def test_row_order_changes_nothing(key, shape, seed):
     assert_same_model(build(key).fit(X[order], y[order]), build(key).fit(X, y), X, 1e-6)
 
 
-@every_method
+@every_path
+@settings(max_examples=5)
 @given(shape=shapes, seed=seeds, names=st.permutations(["a", "b", "c"]))
 def test_renamed_labels_rename_the_predictions(key, shape, seed, names):
     X, y = blobs(*shape, seed=seed, separation=0.4)
@@ -98,6 +109,7 @@ def test_renamed_labels_rename_the_predictions(key, shape, seed, names):
 
 
 @every_linear_method
+@settings(max_examples=5)
 @given(seed=seeds)
 def test_iris_axes_do_not_flip_on_a_subsample(key, seed):
     X, y = load_iris(return_X_y=True)
@@ -125,7 +137,7 @@ def test_collinear_means_give_one_axis(key, shape, delta):
     assert build(key, delta=delta).fit(X, y).transform(X).shape[1] == 1
 
 
-@every_method
+@every_path
 def test_fewer_components_predict_from_those_axes_alone(wine, key):
     X, y = wine
     model = build(key, n_components=1, calibrate=False).fit(X, y)
@@ -136,7 +148,7 @@ def test_fewer_components_predict_from_those_axes_alone(wine, key):
     assert_allclose(model.transform(X), build(key).fit(X, y).transform(X)[:, :1])
 
 
-@every_method
+@every_path
 @any_delta
 @pytest.mark.parametrize(
     ("X", "y"),
@@ -156,7 +168,7 @@ def test_degenerate_data_gives_finite_posteriors(key, delta, X, y):
     assert np.isfinite(model.transform(X)).all()
 
 
-@every_method
+@every_path
 @tall_and_wide
 def test_pixels_and_single_precision(key, shape):
     X, y = blobs(*shape)

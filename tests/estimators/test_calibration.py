@@ -23,7 +23,7 @@ from tests.cases import (
     blobs,
     build,
     every_linear_method,
-    every_method,
+    every_path,
     published_split,
     tall_and_wide,
 )
@@ -161,7 +161,7 @@ def test_the_estimated_trace_is_near_the_true_one_by_either_route():
     assert system.inverse(0.2).degrees_of_freedom() == pytest.approx(by_cholesky)
 
 
-@every_method
+@every_path
 def test_neighbours_vote_as_scikit_learns_do(key):
     X, y = blobs(200, 6, 4, separation=0.5)
     model = build(key, classifier="neighbors", n_neighbors=3).fit(X[:120], y[:120])

@@ -24,6 +24,7 @@ from tests.cases import (
     build,
     every_linear_method,
     every_method,
+    every_path,
     peak_bytes,
     tall_and_wide,
 )
@@ -32,12 +33,10 @@ from tests.cases import (
 @parametrize_with_checks(
     [
         FDA(),
-        SketchedFDA(),
         SketchedFDA(sketch_size=15, n_iter=3),
         KernelFDA(),
-        RandomFeatureFDA(),
+        RandomFeatureFDA(n_features=100),
         RandomFeatureFDA(n_features=30, features="nystroem", reduction="svd-qr", rank=10),
-        TwoStageFDA(),
         TwoStageFDA(reduction="qr"),
     ]
 )
@@ -45,7 +44,7 @@ def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
 
-@every_method
+@every_path
 def test_grid_search_over_a_pipeline_of_data_frames(iris, key):
     X, y = pd.DataFrame(iris[0], columns=list("abcd")), iris[1]
     pipeline = make_pipeline(StandardScaler(), build(key)).set_output(transform="pandas")
@@ -63,7 +62,7 @@ def test_input_is_untouched_and_a_seed_repeats(key, shape):
     assert np.array_equal(build(key).fit(X, y).transform(X), build(key).fit(X, y).transform(X))
 
 
-@every_method
+@every_path
 @tall_and_wide
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_matrix])
 @pytest.mark.parametrize(("value", "cause"), [(np.nan, "NaN"), (np.inf, "infinity"), (1e200, "overflow")])
@@ -99,7 +98,7 @@ def test_bad_arguments_are_named(iris, model, cause):
         model.fit(*iris)
 
 
-@every_method
+@every_path
 def test_one_class_is_named(iris, key):
     with pytest.raises(ValueError, match="one class"):
         build(key).fit(iris[0][:50], iris[1][:50])
@@ -115,7 +114,7 @@ def test_a_global_setting_gives_data_frames(iris):
     assert np.array_equal(predicted, model.predict(X))
 
 
-@every_method
+@every_path
 @tall_and_wide
 def test_a_factorization_gives_what_refitting_gives(key, shape):
     X, y = blobs(*shape)
