@@ -31,10 +31,12 @@ from .scatter import Scatter, add_square
 from .tuning import STEP, Judge, search
 
 VALIDATION_ROWS = 2000
-SKETCH_ROWS = 1.5
+SKETCH_ROWS = 1.0
 """For each feature. More cost time at once, and save steps of conjugate gradients."""
-TOLERANCE = 0.01
-"""Of the residual. Accuracy stops changing at a few times this."""
+TOLERANCE = 0.02
+"""Of the residual. At twice this, accuracy starts to fall."""
+_DAMPING = 10
+"""The preconditioner's ridge is so many times the system's, as a sketch misjudges the narrow directions."""
 LEAST_DELTA = 1e-4
 """δ² must stand clear of the rounding of single precision."""
 _MAX_STEPS = 60
@@ -164,7 +166,7 @@ class IterativeFeatureProblem(Problem):
 
     def _preconditioner(self, delta: float) -> Operator:
         """Rounding makes the sketch's square indefinite, so its diagonal is raised until it is not."""
-        ridge, diagonal = np.float32(self.n * delta**2), np.diag_indices(len(self._sketched))
+        ridge, diagonal = np.float32(_DAMPING * self.n * delta**2), np.diag_indices(len(self._sketched))
         jitter = max(1e-8 * float(self._sketched.trace(dtype=float)), 1e-20)
         factor = np.empty_like(self._sketched)
         while True:

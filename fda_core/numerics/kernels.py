@@ -14,7 +14,7 @@ from .sampling import POOL_ROWS, subsample
 
 KERNELS = ("rbf", "laplacian", "poly", "linear")
 _GAMMA_ROWS = 500
-KEPT_VARIANCE = 0.97
+KEPT_VARIANCE = 0.96
 """The share that a projection keeps. Distances, and so the kernel, then change by a few percent."""
 _FEWEST_PROJECTED, _MOST_PROJECTED = 200, 1500
 """Columns. With fewer there is little to save, and with more the principal directions are dear."""
