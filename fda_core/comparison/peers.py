@@ -207,7 +207,7 @@ def _pls(size: Size) -> Candidates:
 PEERS = {
     "sklearn": Peer(
         "scikit-learn LDA",
-        "Its fastest solver for the shape, lsqr or svd.",
+        "Its fastest solver for the shape of the data.",
         _fastest_lda,
         lambda size: _lsqr_seconds(size) if size.n > size.p else size.n**2 * size.p / 3e9,
     ),

@@ -7,8 +7,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from ..data.wording import counted
 from ..estimators.methods import METHODS
 from .significance import Significance
 from .trials import Measurement, Trial, reference, title
@@ -70,7 +72,9 @@ def _headline(table: pd.DataFrame, best: pd.Series, tolerance: float) -> str:
         second = f"The fastest {near} is {_result(fastest)}, {speed_up(best.seconds / fastest.seconds)}."
     else:
         second = f"Nothing {near} is clearly faster."
-    return f"The most accurate is {_result(best)}. {second}"
+    ties = int(np.sum(table["accuracy"] >= best.accuracy - 1e-12)) - 1
+    level = f", level with {counted(ties, 'other')}" if ties else ""
+    return f"The most accurate is {_result(best)}{level}. {second}"
 
 
 def _recommended(settings: pd.DataFrame, tolerance: float) -> pd.Series:

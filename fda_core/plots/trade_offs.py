@@ -26,12 +26,12 @@ def trade_off(significance: Significance) -> go.Figure:
     )
     frontier["line"]["shape"] = "hv"
     rings = {"symbol": "circle-open", "size": 20, "color": GREY}
-    traces = [frontier | {"mode": "lines+markers", "marker": rings}]
+    traces = [frontier | {"mode": "lines+markers", "marker": rings, "cliponaxis": False}]
     labels = _labels(summary)
     for key, rows in _by_method(summary):
         # Lines would tangle wherever times are close.
         is_late = rows["seconds"] ** 2 > summary["seconds"].min() * summary["seconds"].max()
-        style = {"textposition": np.where(is_late, "top left", "bottom right"), "textfont": {"size": 11}}
+        style = {"textposition": np.where(is_late, "bottom left", "bottom right"), "textfont": {"size": 11}}
         traces.append(
             _series(key, rows, "seconds", "accuracy")
             | {"mode": "markers+text", "text": labels[rows.index]}
@@ -44,12 +44,14 @@ def trade_off(significance: Significance) -> go.Figure:
 
 
 def _labels(summary: pd.DataFrame) -> pd.Series:
-    """The names of the points on the frontier. Of those that crowd each other, the most accurate has room."""
+    """The names of the points that have room. The frontier goes first, from its most accurate point."""
     places = np.column_stack([np.log(summary["seconds"]), summary["accuracy"]])
     places = places / (np.ptp(places, axis=0) + 1e-9) / [0.3, 0.07]
     labelled: list[int] = []
-    for row in summary.index[summary["frontier"]][::-1]:
-        if all(np.abs(places[row] - places[other]).max() > 1 for other in labelled):
+    for row in summary.sort_values(["frontier", "accuracy"], ascending=False).index:
+        # A point off the frontier is named only if no other lies where its name would.
+        others = labelled if summary["frontier"][row] else summary.index.drop(row)
+        if all(np.abs(places[row] - places[other]).max() > 1 for other in others):
             labelled.append(row)
     return pd.Series(
         [chart_text(describe(row)) if row.Index in labelled else "" for row in summary.itertuples()]

@@ -72,7 +72,8 @@ def choose_plan(study: Study, run: Run) -> Plan:
     options = [key for key in [*METHODS, *PEERS] if key not in ("exact", "sklearn")]
     default = [key for key in options if key == study.method_key or key in suggested(size)]
     help = (
-        "Peers are other classifiers, from scikit-learn. Exact FDA and scikit-learn's LDA are always "
+        "Peers are other classifiers, such as a support vector machine (SVM), quadratic discriminant "
+        "analysis (QDA) and partial least squares (PLS-DA). Exact FDA and scikit-learn's LDA are always "
         f"included.\n\n{tip('FDA', 'LDA', 'kernel', 'sketch', 'random features', 'Nyström')}"
     )
     more: dict[str, Any] = {"format_func": title, "help": help, "on_change": run.resume}
