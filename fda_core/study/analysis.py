@@ -187,7 +187,8 @@ class Analysis:
         """The sketch size, rank or number of features of the fit. 0 if the method has none."""
         if not (dimension := self.method.dimension):
             return 0
-        return int(getattr(self.model, f"{dimension.argument}_", getattr(self.model, dimension.argument)))
+        model = self.fit.model
+        return int(getattr(model, f"{dimension.argument}_", getattr(model, dimension.argument)))
 
     @property
     def arguments(self) -> dict[str, Any]:
@@ -220,9 +221,7 @@ class Analysis:
         return self.method.build(self.dimension, random_state=self.design.seed, **self.settings)
 
     def pipeline(self) -> Any:
-        """Unfitted, with any preprocessing. An estimator alone lets folds share their work."""
-        if not self.split.steps:
-            return self.estimator()
+        """The preprocessing and the estimator, unfitted."""
         return self.design.pipeline(self.estimator())
 
     # The stages, in the order in which they follow from each other.
@@ -248,46 +247,25 @@ class Analysis:
     def fit(self) -> fitting.Fit:
         return fitting.reusing(*self.training(), self.estimator())
 
-    @stage
-    def reference_centroids(self) -> np.ndarray:
-        """Of this method with every slider at rest. Axes are made to face that way, to steady the picture."""
-        named = [o.name for o in self.method.options if o.moves_axes and isinstance(o.choices, dict)]
-        at_rest = self.replace(dimension=None, **{name: None for name in self.settings if name not in named})
-
-        def centroids() -> np.ndarray:
-            is_cheap = self.method.seconds(self.split.size) < fitting.AFFORDABLE_SECONDS
-            if self.training_key == at_rest.training_key or not is_cheap:
-                return self.fit.model.centroids_
-            if self.replace(delta=None).training_key == at_rest.training_key:
-                return self.training()[0].model("auto").centroids_
-            return fitting.first_fit(self.split, at_rest.estimator())[1].model.centroids_
-
-        return self.memory.get("references", at_rest.key, centroids, keep=20)
-
     @lazy
     def checks(self) -> dict[str, Any]:
         """The latest cross-validation, permutation test and feature path, for the report."""
         return self.memory.get("checks", self.key, dict, keep=8)
 
     @stage
-    def model(self) -> BaseFDA:
-        model = self.fit.model
-        return with_signs(model, matching_signs(model.centroids_, self.reference_centroids))
-
-    @stage
-    def scores(self) -> np.ndarray:
-        return self.split.in_row_order(*map(self.model.transform, (self.split.X, self.split.X_test)))
+    def _fitted_scores(self) -> np.ndarray:
+        return self.split.in_row_order(*map(self.fit.model.transform, (self.split.X, self.split.X_test)))
 
     @stage
     @one_blas_thread()
     def logits(self) -> np.ndarray:
         """Every row's log posteriors, up to a constant."""
-        return self.model.rule_.logits(self.scores)
+        return self.fit.model.rule_.logits(self._fitted_scores)
 
     @stage
     def predicted(self) -> np.ndarray:
         """Every row's predicted class, as a position in `split.classes`."""
-        return self.model.rule_.decide(self.logits)
+        return self.fit.model.rule_.decide(self.logits)
 
     @stage
     def held_out(self) -> Evaluation:
@@ -304,8 +282,8 @@ class Analysis:
     @stage
     def apparent_accuracy(self) -> float:
         """How well the training rows seem to separate. Calibration can hide that from `training_accuracy`."""
-        classical, train = LinearRule(self.model.centroids_, self.model.priors_), self.split.train
-        is_right = classical.predict(self.scores[train]) == self.split.codes[train]
+        classical, train = LinearRule(self.fit.model.centroids_, self.fit.model.priors_), self.split.train
+        is_right = classical.predict(self._fitted_scores[train]) == self.split.codes[train]
         return float(is_right.mean())
 
     @property
@@ -316,7 +294,7 @@ class Analysis:
     @property
     def warnings(self) -> list[Diagnostic]:
         # A row is its own nearest neighbour, so that classifier's training accuracy says little.
-        own = 0 if self.model.classifier == "neighbors" else self.training_accuracy
+        own = 0 if self.fit.model.classifier == "neighbors" else self.training_accuracy
         # A threshold gives up accuracy on purpose, which the classical rule knows nothing of.
         apparent = own if "threshold" in self.settings else max(own, self.apparent_accuracy)
         found = [*diagnostics.of_accuracy(self.held_out, apparent), *self.findings]
@@ -325,6 +303,38 @@ class Analysis:
             is_suggested = path and self.panel_size == path.suggested_size
             found.append(diagnostics.of_panel(path.nested if path and is_suggested else None))
         return diagnostics.gravest_first([*found, *self.fit.model.notes_, *self.split.notes])
+
+    # An axis's sign means nothing, so for a steady picture each faces as it does with every slider at rest.
+
+    @stage
+    def reference_centroids(self) -> np.ndarray:
+        """Of this method at its automatic δ, γ and dimension, if those are cheap to get."""
+        named = [o.name for o in self.method.options if o.moves_axes and isinstance(o.choices, dict)]
+        at_rest = self.replace(dimension=None, **{name: None for name in self.settings if name not in named})
+
+        def centroids() -> np.ndarray:
+            is_cheap = self.method.seconds(self.split.size) < fitting.AFFORDABLE_SECONDS
+            if self.training_key == at_rest.training_key or not is_cheap:
+                return self.fit.model.centroids_
+            if self.replace(delta=None).training_key == at_rest.training_key:
+                return self.training()[0].model("auto").centroids_
+            return fitting.first_fit(self.split, at_rest.estimator())[1].model.centroids_
+
+        return self.memory.get("references", at_rest.key, centroids, keep=20)
+
+    @property
+    def _signs(self) -> np.ndarray:
+        return matching_signs(self.fit.model.centroids_, self.reference_centroids)
+
+    @stage
+    def model(self) -> BaseFDA:
+        return with_signs(self.fit.model, self._signs)
+
+    @stage
+    def scores(self) -> np.ndarray:
+        return self._fitted_scores * self._signs
+
+    # All labelled rows.
 
     @stage
     def refit(self) -> tuple[Preprocessor, BaseFDA]:
@@ -422,15 +432,20 @@ class Analysis:
                 f"A threshold needs two classes, not {len(self.split.classes)}. Set priors instead."
             )
         result = self.memory.get("training folds", plain_rule.key, run)
-        return self.replace(threshold=fitting.threshold(result, sensitivity, str(positive)))
+        return self._followed_by(threshold=fitting.threshold(result, sensitivity, str(positive)))
+
+    def _followed_by(self, **changes: Any) -> Self:
+        """`replace`, with the record of how the method and the panel's size were chosen."""
+        other = self.replace(**changes)
+        other.checks.update(
+            {name: self.checks[name] for name in ("search", "feature_path") if name in self.checks}
+        )
+        return other
 
     def with_panel(self, size: int | None = None) -> Self:
         """The study on a panel of this many features: by default, the size that `feature_path` suggests."""
         size = self.feature_path().suggested_size if size is None else size
-        other = self.replace(preprocessing=panel.selector(self.design, size))
-        if "feature_path" in self.checks:
-            other.checks["feature_path"] = self.checks["feature_path"]
-        return other
+        return self._followed_by(preprocessing=panel.selector(self.design, size))
 
     def panel(self) -> pd.DataFrame:
         """The features that `predict` uses, in order of entry, with their weights on the first three axes.

@@ -23,12 +23,12 @@ STEPS = "These describe the rows that made the choice, so they are not tests and
 
 
 def summary(study: Analysis) -> str:
-    shares = " ".join(f"{share:.1%}" for share in study.model.explained_variance_ratio_[:10])
+    shares = " ".join(f"{share:.1%}" for share in study.fit.model.explained_variance_ratio_[:10])
     lines = [
         f"Held-out accuracy: {study.held_out.headline}",
         f"Training accuracy: {study.training_accuracy:.1%}",
         f"Baseline: {study.baseline:.1%}",
-        f"delta: {float(f'{study.model.delta_:.2g}'):g}",
+        f"delta: {float(f'{study.fit.model.delta_:.2g}'):g}",
         f"Axis shares: {shares}",
     ]
     if study.panel_size:
@@ -94,7 +94,8 @@ def describe_check(result: Evaluation | PermutationTest | FeaturePath | Search) 
 def _describe_path(path: FeaturePath) -> str:
     sentences = [
         f"Panels of up to {counted(path.sizes.max(), 'feature')} were cross-validated, with the selection "
-        f"inside each fold. The smallest within one standard error of the best had {path.suggested_size:,}."
+        f"inside each fold. The smallest within one standard error of the best {path.measure} "
+        f"had {path.suggested_size:,}."
     ]
     if path.nested:
         sentences.append(
@@ -123,16 +124,16 @@ def describe_tests(tests: FeatureTests) -> str:
 
 
 def _priors(study: Analysis) -> str:
-    if study.model.priors is None:
+    if study.fit.model.priors is None:
         return "the training proportions as priors"
-    if isinstance(study.model.priors, str):
+    if isinstance(study.fit.model.priors, str):
         return "equal priors"
-    pairs = zip(study.model.classes_, study.model.priors_, strict=True)
+    pairs = zip(study.fit.model.classes_, study.fit.model.priors_, strict=True)
     return "priors of " + ", ".join(f"{prior:.3g} for {name}" for name, prior in pairs)
 
 
 def methods(study: Analysis) -> str:
-    design, split, model = study.design, study.split, study.model
+    design, split, model = study.design, study.split, study.fit.model
     n, p = len(split.data.y), len(design.selectable)
     is_grouped = split.data.groups is not None
     kind = "the published split" if design.test_size is None else "a stratified random split"

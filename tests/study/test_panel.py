@@ -59,7 +59,7 @@ def test_a_picked_size_is_called_optimistic_also_after_saving(small):
 
 @pytest.mark.parametrize("steps", [{}, {"log": True, "scaling": "standard"}])
 def test_a_saved_model_predicts_from_the_panel_alone(small, frame, steps):
-    study = small.replace(preprocessing=steps).with_panel(3)
+    study = small.replace(preprocessing=steps, calibrate=False).with_panel(3)
     file = io.BytesIO(frame[study.panel()["feature"]].to_csv(index=False).encode())
     X, y = study.data.X, study.data.y
     prepared = Preprocessor(top_k=3, selection="stepwise", **steps).fit_transform(X, y)
