@@ -77,7 +77,10 @@ class Factorization:
         self, deltas: Sequence[float], X: Matrix, rows: np.ndarray | None = None, **rule_settings: Any
     ) -> np.ndarray:
         """The predicted classes of X, or of these rows of it: one row of predictions for each δ."""
-        solve = partial(self.at, with_temperature=False, **rule_settings)
+
+        def solve(delta: float) -> BaseFDA:
+            return self.at(delta, with_temperature=False, **rule_settings)
+
         problems = [self._for(delta)[1].problem for delta in (min(deltas), max(deltas))]
         if len(deltas) > 10 and all(problem.solve_many_cheaply() for problem in problems):
             models = list(in_parallel(solve, deltas))

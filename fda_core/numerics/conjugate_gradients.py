@@ -12,9 +12,17 @@ Operator: TypeAlias = Callable[[np.ndarray], np.ndarray]
 
 
 def conjugate_gradients(
-    apply: Operator, right: np.ndarray, precondition: Operator, max_iter: int, tol: float
+    apply: Operator,
+    right: np.ndarray,
+    precondition: Operator,
+    max_iter: int,
+    tol: float,
+    rounding: float = 1e-14,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Solve apply(G) = right. Returns G and each step's relative residual, in the preconditioner's norm."""
+    """Solve apply(G) = right. Returns G and each step's relative residual, in the preconditioner's norm.
+
+    Search directions that depend on the others to within `rounding`, that of `apply`, are dropped.
+    """
     solution, residual = np.zeros_like(right), right.copy()
     search = precondition(residual)
     start = np.vdot(residual, search)
@@ -23,7 +31,7 @@ def conjugate_gradients(
     history = []
     for _ in tracked(range(max_iter)):
         image = apply(search)
-        scaling = whitening(search.T @ image)
+        scaling = whitening(search.T @ image, rounding)
         search, image = search @ scaling, image @ scaling
         step = search.T @ residual
         solution += search @ step

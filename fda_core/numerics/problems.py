@@ -251,8 +251,8 @@ class GramProblem(DirectProblem):
                 K[np.ix_(rows, rows)] * len(K), self.labels, rows, self.eps, self.is_kernel
             )
         values, vectors = self.system.spectrum.significant()
-        rows = (vectors, self.targets) if self.has_uneven_leverage else None
-        return float(scan(values, vectors.T @ self.targets, len(K), len(self.counts), rows))
+        own = (vectors, self.targets) if self.has_uneven_leverage else None
+        return float(scan(values, vectors.T @ self.targets, len(K), len(self.counts), own))
 
     def candidates_from(self, inverse: Inverse) -> tuple[np.ndarray, Span]:
         alpha, span = self._dual(inverse)

@@ -84,4 +84,5 @@ def test_gamma_is_tuned_to_a_fine_pattern(model):
     X = np.random.default_rng(0).uniform(0, 8, (3000, 2))
     y, usual = np.floor(X).sum(axis=1) % 2, Kernel.for_data(X[:1500], "rbf", "auto").gamma
     tuned = model.fit(X[:1500], y[:1500]).score(X[1500:], y[1500:])
-    assert tuned > model.set_params(gamma=usual).fit(X[:1500], y[:1500]).score(X[1500:], y[1500:]) + 0.05
+    assert model.gamma_ > 4 * usual
+    assert tuned > max(0.9, model.set_params(gamma=usual).fit(X[:1500], y[:1500]).score(X[1500:], y[1500:]))

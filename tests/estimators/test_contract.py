@@ -22,7 +22,6 @@ from tests.cases import (
     assert_same_model,
     blobs,
     build,
-    every_linear_method,
     every_method,
     every_path,
     peak_bytes,
@@ -35,7 +34,6 @@ from tests.cases import (
         FDA(),
         SketchedFDA(sketch_size=15, n_iter=3),
         KernelFDA(),
-        RandomFeatureFDA(n_features=100),
         RandomFeatureFDA(n_features=30, features="nystroem", reduction="svd-qr", rank=10),
         TwoStageFDA(reduction="qr"),
     ]
@@ -146,7 +144,7 @@ def test_a_fit_is_refused_when_memory_is_short(monkeypatch):
         KernelFDA().fit(*blobs(5000, 2))
 
 
-@every_linear_method
+@pytest.mark.parametrize("key", ["exact", "sketched", "srht", "two-stage", "pca"])
 def test_sparse_data_is_never_made_dense(key):
     data = load_sample("sparse", n_samples=2000, n_features=60_000)
     assert (

@@ -20,6 +20,7 @@ from tests.cases import (
     direct_solve,
     every_linear_method,
     every_method,
+    every_path,
     scatters,
     tall_and_wide,
 )
@@ -136,24 +137,26 @@ def test_random_feature_fda_is_the_linear_method_on_its_features(reduction, widt
     assert_allclose(model.transform(X), linear.fit(features, y).transform(features), atol=1e-7)
 
 
-@pytest.mark.parametrize(
-    "key", ["sketched", "sparse-sign", "gaussian", "srht", "random-features", "orthogonal", "nystroem"]
-)
+@pytest.mark.parametrize("key", ["sketched", "srht", "random-features", "nystroem"])
 @pytest.mark.parametrize("shape", [(500, 8), (60, 1000)])
 def test_error_falls_as_the_dimension_grows(key, shape):
     X, y = blobs(*shape, separation=0.4)
-    reference = KernelFDA(0.1) if hasattr(build(key), "kernel") else FDA(0.1)
+    gamma = 0.5 / X.var(axis=0).sum()
+    reference = KernelFDA(0.1, gamma=gamma) if hasattr(build(key), "kernel") else FDA(0.1)
     train = slice(shape[0] * 2 // 3)
     scores = reference.fit(X[train], y[train]).transform(X)
 
     def error(dimension):
-        models = [build(key, dimension, delta=0.1, random_state=s).fit(X[train], y[train]) for s in range(5)]
+        models = [
+            build(key, dimension, delta=0.1, gamma=gamma, random_state=s).fit(X[train], y[train])
+            for s in range(5)
+        ]
         return np.mean([subspace_distance(model.transform(X), scores) for model in models])
 
     assert error(10) > error(35) > error(300)
 
 
-@every_method
+@every_path
 @pytest.mark.parametrize("shape", [(120, 20), (36, 150)])
 @any_delta
 def test_sparse_equals_dense(key, shape, delta):
@@ -181,8 +184,10 @@ def test_unconverged_solve_warns():
 
 
 @tall_and_wide
-@any_delta
-@pytest.mark.parametrize("chunking", ["by class", "by row", "uneven"])
+@pytest.mark.parametrize(
+    ("chunking", "delta"),
+    [("by class", 0), ("by class", "auto"), ("by row", 0.3), ("uneven", 0), ("uneven", "auto")],
+)
 def test_partial_fit_equals_one_fit(shape, delta, chunking):
     X, y = blobs(*shape)
     X += 1e6

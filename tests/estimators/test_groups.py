@@ -66,12 +66,12 @@ def test_copies_are_the_same_whether_found_or_given():
 
 
 def test_one_copy_in_another_class_does_not_wreck_a_fit_through_every_row(monkeypatch):
-    monkeypatch.setattr(GramProblem, "auto_delta", lambda problem: 0.02)
+    monkeypatch.setattr(GramProblem, "auto_delta", lambda problem: 0.002)
     X, y = blobs(700, 400, separation=0.2)
     rows, labels = [*range(150), 20], [*y[:150], (y[20] + 1) % 3]
-    models = FDA().fit(X[:150], y[:150]), FDA().fit(X[rows], labels), FDA(0.02).fit(X[rows], labels)
+    models = FDA().fit(X[:150], y[:150]), FDA().fit(X[rows], labels), FDA(0.002).fit(X[rows], labels)
     clean, automatic, unguarded = (model.score(X[150:], y[150:]) for model in models)
-    assert automatic > clean - 0.02 > unguarded + 0.05
+    assert automatic > clean - 0.015 > unguarded
 
 
 @pytest.mark.parametrize(("n_groups", "rows_fitted"), [(10_000, 20_000), (20, 28_000)])

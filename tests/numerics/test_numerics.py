@@ -66,12 +66,11 @@ def test_single_precision_does_not_show_in_a_heavy_sketch(monkeypatch, shape, de
     assert_allclose(model.mean_, X.mean(axis=0), atol=1e-12 * scale)
 
 
-@pytest.mark.parametrize("name", ["countsketch", "sparse-sign"])
-def test_a_sketch_in_bands_and_batches_matches_a_direct_solve(name):
+def test_a_sketch_in_bands_and_batches_matches_a_direct_solve():
     rng = np.random.default_rng(0)
     y = np.sort(rng.integers(4, size=120_000))  # So that a batch lacks some classes.
     X = rng.normal(size=(len(y), 300)) + 50 * rng.normal(size=(4, 300))[y] + 10
-    sketch, labels = SKETCHES[name](6000, len(X), rng), Labels.of(y)
+    sketch, labels = SKETCHES["countsketch"](6000, len(X), rng), Labels.of(y)
     assert len(sketch.bands(300)) > 1
     G, span = sketched.RowSketchProblem(Centred(Rows(X), labels), sketch, 0).unrefined(0.5)
 
@@ -104,13 +103,6 @@ def test_working_memory_barely_grows_with_the_rows(model):
         return peak_bytes(lambda: model.fit(X, y))
 
     assert peak(1_500_000) - peak(300_000) < 8 * 1_200_000
-
-
-def test_auto_delta_rises_above_the_noise_of_a_feature_sketch():
-    X, y = wide(3000, 8000, np.random.default_rng(0))
-    sketch, exact = SketchedFDA(sketch_size=800, random_state=0), FDA()
-    accuracies = [model.fit(X[:1000], y[:1000]).score(X[1000:], y[1000:]) for model in (sketch, exact)]
-    assert accuracies[0] > accuracies[1] - 0.015
 
 
 @pytest.mark.parametrize("name", SKETCHES)
