@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import os
-import zipfile
 from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
@@ -91,7 +90,7 @@ def is_model_only(file: File) -> bool:
     """Whether it is surely a study that was saved without its data."""
     try:
         return "split" not in archive.outline(file)
-    except (ValueError, zipfile.BadZipFile):
+    except Exception:  # Any damage, as in `load`.
         return False
 
 

@@ -144,7 +144,8 @@ def undeclared(value, fields, place=""):
 
 
 def test_the_schema_declares_all_that_is_saved(contents):
-    trees = [archive.read(io.BytesIO(content)) for content in contents.values()]
+    files = [*map(io.BytesIO, contents.values()), *HERE.glob(f"version-{schema.VERSION}/*.fisher")]
+    trees = list(map(archive.read, files))
     assert not {key for tree in trees for key in undeclared(tree, schema.STUDY)}
 
 
@@ -175,6 +176,15 @@ def test_a_model_alone_holds_no_id_and_no_row(key, patients):
     assert len(content) < 10_000
 
 
+def test_a_model_alone_has_no_word_of_a_single_text_even_if_made_from_a_saved_study():
+    texts = [f"the food was {['good', 'awful'][i % 2]} says caller{i} of the town" for i in range(20)]
+    study = Study(pd.DataFrame({"review": texts, "label": ["yes", "no"] * 10}))
+    for one in study, reopened(study):
+        model = reopened(one, data=False)
+        assert "caller" not in str(vars(model.data)) and "awful" in model.data.feature_names
+        assert_allclose(probabilities(model, texts), probabilities(study, texts))
+
+
 # Earlier formats.
 
 
@@ -190,6 +200,9 @@ def test_files_of_every_format_open_whole(path):
     if path.parent.name == "version-1":
         arguments["preprocessing"] = {"scaling": None, "impute": "median"} | arguments["preprocessing"]
         arguments["keep_groups"] = study.data.groups is not None
+    else:
+        assert_allclose(study.predict(new)["typicality"], expected["typicality"], atol=1e-6)
+        assert study.predict(new)["predicted"].tolist() == expected["predicted"]
     assert arguments.pop("preprocessing").items() <= steps.items()
     assert arguments.items() <= json.loads(json.dumps(study.arguments)).items()
     if study.has_data:
