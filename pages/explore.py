@@ -33,7 +33,7 @@ with title:
 with working(f"Fitting {study.method.title}"):
     seconds = timed_fit(study)
 if study.delta == "auto":
-    st.session_state.automatic_delta = study.model.delta_
+    st.session_state.automatic_delta = {hash(study.training_key): study.model.delta_}
 
 views, scores = st.columns([3.3, 1], gap="medium")
 with views:

@@ -14,7 +14,7 @@ from fda_core.numerics.labels import encoded
 from ..address import choices
 from ..controls import choice, control, several, slider, switch
 from ..glossary import tip
-from ..navigation import PageEnd
+from ..navigation import PageEnd, switch_to
 from ..requests import percent
 from ..samples import sample
 from ..text import in_dashboard_terms, plain
@@ -55,8 +55,10 @@ def _choose_data(seed: int, offers_upload: bool) -> Dataset | None:
     if offers_upload:
         if latest and not latest.is_waiting and (name == UPLOAD or latest.error):
             upload_problem(latest)
-            if not data.image_shape:
+            if latest.table and latest.table.format not in ("images", "texts"):
                 label_picker(latest, "sidebar")
+            if st.button("Change how it is read", icon=":material/tune:", type="tertiary"):
+                switch_to("data")
         file_picker("Upload a file", "sidebar_file", label_visibility="collapsed")
     return data
 

@@ -15,7 +15,7 @@ from ..glossary import tip
 from ..requests import priors_by_name
 from ..text import plain
 from ..uploads import opened_study
-from ..work import shared, working
+from ..work import working
 
 _SENSITIVITIES = ["off", 50, 60, 70, 75, 80, 85, 90, 95, 98, 99]
 _MOST_PRIORS = 30
@@ -26,37 +26,31 @@ def choose_decision(study: Study) -> Study:
     study = study.replace(priors=_choose_priors(study))
     if len(classes := study.split.classes.tolist()) != 2:
         return study
-    about, help = study.data.name, "The sensitivity and the threshold below are for this class."
-    positive = choice(
-        "Class to look for", "threshold_for", classes, likely_positive(classes), about, help=help
+    about, usual = study.data.name, likely_positive(classes)
+    help = "The sensitivity and the threshold below are for this class."
+    positive = choice("Class to look for", "threshold_for", classes, usual, about, help=help)
+    _offer_sensitivity(study, positive)
+    options: dict[str, Any] = {"min_value": 0.0, "max_value": 1.0, "step": 0.05, "format": "%.4g"}
+    options |= {"help": tip("threshold"), "on_change": lambda: request(sensitivity=None)}
+    threshold = control(st.number_input, "Threshold", "threshold", 0.5, about, value=0.5, **options)
+    return study if threshold == 0.5 else study.replace(threshold={positive: threshold})
+
+
+def _offer_sensitivity(study: Study, positive: str) -> None:
+    """While one is chosen, it sets the threshold."""
+    percent = slider(
+        "Sensitivity to reach (%)",
+        "sensitivity",
+        _SENSITIVITIES,
+        "off",
+        study.data.name,
+        help=f"{tip('sensitivity')} Its threshold is found by cross-validation on the training rows.",
+        on_change=lambda: request(threshold=None),
     )
-    help = f"{tip('sensitivity')} Its threshold is found by cross-validation on the training rows."
-    if (
-        percent := slider("Sensitivity to reach (%)", "sensitivity", _SENSITIVITIES, "off", about, help=help)
-    ) != "off":
-        share = int(percent) / 100
+    if percent != "off":
         with working("Finding the threshold"):
-            threshold = shared(
-                "threshold",
-                (study.key, share, positive),
-                lambda: study.with_sensitivity(share, positive).settings["threshold"],
-            )
-        request(threshold=float(threshold[positive]))
-    value = control(
-        st.number_input,
-        "Threshold",
-        "threshold",
-        0.5,
-        about,
-        value=0.5,
-        min_value=0.0,
-        max_value=1.0,
-        step=0.05,
-        format="%.4g",
-        on_change=lambda: request(sensitivity=None),
-        help=tip("threshold"),
-    )
-    return study if value == 0.5 else study.replace(threshold={positive: value})
+            screening = study.with_sensitivity(int(percent) / 100, positive)
+        request(threshold=screening.settings["threshold"][positive])
 
 
 def likely_positive(classes: Sequence[str]) -> str:

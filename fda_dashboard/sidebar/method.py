@@ -127,10 +127,12 @@ def _choose_delta(study: Study, saved: float | None) -> float | str:
     # In a kernel's space δ has other units, so a choice is not carried there or back.
     is_linear = getattr(study.estimator(), "kernel", "linear") == "linear"
     about, steps = (study.data.name, "δ", is_linear), delta_steps(study)
+    identity = hash(study.training_key)
 
     def start_from_the_automatic_value() -> None:
-        if st.session_state.regularization == "Manual" and st.session_state.get("automatic_delta"):
-            request(delta=st.session_state.pop("automatic_delta"))
+        automatic = st.session_state.pop("automatic_delta", {}).get(identity)
+        if st.session_state.regularization == "Manual" and automatic:
+            request(delta=automatic)
 
     modes = ["Auto", "0", "Manual"]
     options: dict[str, Any] = {

@@ -4,7 +4,7 @@ from typing import Any
 
 import streamlit as st
 
-from fda_core import Dataset, Preprocessor, Study
+from fda_core import Dataset, Preprocessor
 from fda_core.data.preprocessing import IMPUTATIONS, SCALINGS
 from fda_core.study.design import Design, has_gaps
 from fda_core.study.panel import FEW_FEATURES, SIZES
@@ -45,17 +45,11 @@ def choose_preprocessing(data: Dataset) -> dict[str, Any]:
     steps["log"] = switch("Logarithm", "log", about=about, help="A shifted log that keeps zero at zero.")
     if not data.vocabularies and shared("is counts", data, lambda: not data.X.min() < 0):
         steps["tfidf"] = switch("Weigh counts (tf-idf)", "tfidf", about=about, help=tip("tf-idf"))
-    usual = Study(data, preprocessing={"tfidf": bool(steps.get("tfidf"))}).design.preprocessor().scaling
-    scalings, options = (
-        [name or "none" for name in SCALINGS],
-        {"format_func": str.title, "help": _SCALING_HELP},
-    )
-    scaling = segments("Scaling", "scaling", scalings, usual or "none", about, **options)
-    return (
-        steps
-        | {"scaling": None if scaling == "none" else scaling}
-        | _choose_selection(data, steps.get("top_k"))
-    )
+    usual = Preprocessor.for_data(data, tfidf=bool(steps.get("tfidf"))).scaling or "none"
+    options = {"format_func": str.title, "help": _SCALING_HELP}
+    scaling = segments("Scaling", "scaling", [name or "none" for name in SCALINGS], usual, about, **options)
+    steps["scaling"] = None if scaling == "none" else scaling
+    return steps | _choose_selection(data, steps.get("top_k"))
 
 
 def _choose_selection(data: Dataset, saved: int | None) -> dict[str, Any]:
@@ -69,6 +63,6 @@ def _choose_selection(data: Dataset, saved: int | None) -> dict[str, Any]:
         count = slider(
             "Features kept", "top_k", including(saved, [*counts, "all"]), "all", (about, p), help=help
         )
-    return (
-        {"top_k": None, "selection": "anova"} if count == "all" else {"top_k": count, "selection": selection}
-    )
+    if count == "all":
+        return {"top_k": None, "selection": "anova"}
+    return {"top_k": count, "selection": selection}

@@ -42,7 +42,7 @@ def classify_panel(study: Study) -> None:
     is_text = len(data.columns) == 1 and bool(data.vocabularies)
     _offer_files(study, is_text)
     typed = st.text_area("Or type a text", key="typed_text", height=68).strip() if is_text else ""
-    files = _new_files(study)
+    files, found = _new_files(study), None
     if typed:
         found = _classified(study, typed, lambda: study.predictor.read([typed]))
     else:
@@ -86,7 +86,7 @@ def _receive(study: Study, file: File) -> None:
 def _remove(files: NewSamples) -> None:
     """A file that could not be classified gives way to the one before it."""
     earlier = files.usable if files.usable and files.usable.file is not files.latest.file else None
-    uploads().new_samples = earlier and replace(files, latest=replace(earlier))
+    uploads().new_samples = replace(files, latest=replace(earlier)) if earlier else None
 
 
 def _of_files(study: Study, files: NewSamples) -> _Classified | None:

@@ -79,7 +79,7 @@ def _first_rows(data: Dataset) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def health(findings: list[Diagnostic], reading: list[str]) -> None:
+def health(findings: list[Diagnostic], reading: list[Diagnostic]) -> None:
     st.markdown("**Health**")
     notes(findings)
     if not findings:

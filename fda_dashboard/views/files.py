@@ -38,7 +38,8 @@ _FORMATS = (
 def file_picker(label: str, slot: str, on_file: Callable[[File], None] = receive, **options: Any) -> None:
     """A widget cannot be emptied, so once it has handed over its file, a new one takes its place."""
     taken = st.session_state.setdefault("files_taken", {})
-    picked = st.file_uploader(label, key=f"{slot}_{taken.get(slot, 0)}", **{"help": _FORMATS} | options)
+    options.setdefault("help", _FORMATS)
+    picked = st.file_uploader(label, key=f"{slot}_{taken.get(slot, 0)}", **options)
     if not picked:
         return
     if isinstance(picked, list):
@@ -269,7 +270,8 @@ def _optional_column(
     label: str, role: str, latest: Attempt, first: Sequence[str] = (), **options: Any
 ) -> None:
     if latest.table is not None:
-        current = getattr(latest.data, f"{role}_column") if latest.data else latest.roles.get(role)
+        # Until the file can be read the guess is not known, and "(none)" must be left to choose.
+        current = (getattr(latest.data, f"{role}_column") or False) if latest.data else latest.roles.get(role)
         label_column = latest.data.label_column if latest.data else latest.roles.get("label")
         columns = [False, *(name for name in _columns(latest.table, first) if name != label_column)]
         _override(
@@ -277,9 +279,10 @@ def _optional_column(
             role,
             latest.identity,
             columns,
-            current or False,
+            current,
             latest.set_role,
             {False: "(none)"},
+            placeholder="Automatic",
             **options,
         )
 

@@ -127,3 +127,19 @@ def test_leaving_out_a_class_keeps_the_others_colours(app):
 
     assert colours(app(leave_out="setosa")).items() < colours(app()).items()
     assert "two classes" in app().set("multiselect", "leave_out", ["setosa", "virginica"]).errors[0]
+
+
+def test_manual_starts_from_the_automatic_delta(app):
+    page = app()
+    automatic = page.remembered("study").model.delta_
+    assert page.set("button_group", "regularization", "Manual").remembered("study").delta == pytest.approx(
+        automatic, rel=0.3
+    )
+
+
+def test_at_most_two_notes_show_and_the_rest_are_folded(app):
+    rows = [f"{i % 7},{i % 7},0.1,{i % 2},{i * i % 5 or ''},{'ab'[i % 2]}" for i in range(40)]
+    page = app(regularization="0").upload("odd.csv", "\n".join(["x,twin,still,tell,gaps,class", *rows]))
+    hidden = len(page.remembered("study").warnings) - 2
+    (folded,) = [box for box in page.test.main.expander if "more" in box.label]
+    assert folded.label.startswith(f"{hidden} more") and len(folded.children) == hidden

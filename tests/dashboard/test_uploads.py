@@ -129,3 +129,25 @@ def test_classify_has_reading_options_and_keeps_its_predictions(app):
     assert "new.xlsx" in page.upload("new.xlsx", book, "new_file").errors[0]
     assert len(page.test.dataframe[0].value) == 1
     assert len(page.override("Sheet", "new").test.dataframe[0].value) == 2
+
+
+def test_a_file_that_needs_its_labels_is_a_prompt_in_place_of_the_page(app):
+    rows = "".join(f"s{i},{i}.5,{i * i}.1\n" for i in range(12))
+    page = app().upload("genes.csv", "id,g1,g2\n" + rows)
+    assert (page.errors, page.charts, page.metrics) == ([], [], {})
+    assert "second file" in page.test.info[0].value and "Iris" not in page.text
+    labels = "id,class\n" + "".join(f"s{i},{'ab'[i < 6]}\n" for i in range(12))
+    assert "12 samples in 2 classes" in page.upload("labels.csv", labels, "label_file").text
+
+
+def test_a_group_column_that_stops_the_fit_can_be_declined(app):
+    rows = "".join(f"{i % 7}.5,{i * i % 11}.2,p{i % 2},{'ab'[i % 2]}\n" for i in range(24))
+    page = (
+        app("data")
+        .upload("t.csv", "x,y,subject,class\n" + rows, "data_file")
+        .override("Group column", "subject")
+    )
+    assert page.errors
+    assert page.override("Group column", False).errors == []
+    page.upload("few.csv", "id,x,class\na,1.5,u\nb,2.5,v\n", "data_file")
+    assert page.errors and (shown(page, "Group column"), shown(page, "Sample id column")) == (None, None)

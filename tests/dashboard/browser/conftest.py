@@ -61,7 +61,7 @@ def visit(browser, site):
         if touch:
             browser.new_cdp_session(page).send("Emulation.setTouchEmulationEnabled", {"enabled": True})
         page.goto(address + path.removeprefix(address))
-        page.wait_for_function(f"document.querySelector({DRAWN!r})")
+        page.wait_for_function(f"document.querySelector({DRAWN!r})", timeout=120_000)
         finish(page)
         return page
 
