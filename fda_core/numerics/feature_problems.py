@@ -39,9 +39,12 @@ _DAMPING = 10
 """The preconditioner's ridge is so many times the system's, as a sketch misjudges the narrow directions."""
 LEAST_DELTA = 1e-4
 """δ² must stand clear of the rounding of single precision."""
+_ROUNDING = 1e-6
 _MAX_STEPS = 60
 _SEARCHED_ROWS = 5
+"""For each feature. With more, δ is not searched for."""
 _QUICK = 1e11
+"""Multiplications: about a second."""
 
 
 def validation_rows(labels: Labels) -> np.ndarray:
@@ -191,7 +194,7 @@ class IterativeFeatureProblem(Problem):
         features = self._validation_features
         right = self._right - product(features.T, self.labels.targets(rows)) / np.sqrt(self.n)
         times = partial(self._times, delta=delta, weights=weights)
-        G, _ = conjugate_gradients(times, right, precondition, _MAX_STEPS, 2 * TOLERANCE)
+        G, _ = conjugate_gradients(times, right, precondition, _MAX_STEPS, 2 * TOLERANCE, _ROUNDING)
         return G, HeldOut(product(features, G).astype(float), self.labels.codes[rows], rows)
 
     @lazy
@@ -209,7 +212,7 @@ class IterativeFeatureProblem(Problem):
             left = self._right - times(G)
             before, whole = (max(np.vdot(R, precondition(R)), 1e-300) ** 0.5 for R in (left, self._right))
             step, residuals = conjugate_gradients(
-                times, left, precondition, _MAX_STEPS, TOLERANCE * whole / before
+                times, left, precondition, _MAX_STEPS, TOLERANCE * whole / before, _ROUNDING
             )
         G, residuals, notes = G + step, residuals * before / whole, []
         if residuals[-1] > TOLERANCE:
@@ -268,7 +271,7 @@ def _direct_cost(n: int, width: int, has_penalty: bool) -> float:
 
 
 def _iterative_cost(n: int, width: int, n_classes: int) -> float:
-    """About 15 steps. Each reads the features twice, which is worth 12 multiplications beyond its own."""
+    """About 15 steps at most. Each reads the features twice, which is worth 12 multiplications beyond its own."""
     steps = 30 * (n + 2 * width) * width * (n_classes + 12)
     return steps + (SKETCH_ROWS / 2 + 0.3) * width**3 + 20 * TUNING_ROWS**3
 

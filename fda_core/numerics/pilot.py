@@ -24,6 +24,7 @@ _GAIN_KEPT = 0.8
 _ERROR_EXPONENT = 1.5
 """The error rate falls about as this power of the squared error, which is far steadier to measure."""
 _LEAN = 0.02
+"""The share of error that a narrower kernel is forgiven, for each doubling of γ that is still to come."""
 _SMALL = FEWEST_FEATURES // 2
 _RIDGES = (0.003, 0.1, 3)
 _TEST_ROWS = 2500

@@ -16,6 +16,7 @@ from fda_core.numerics.kernels import Kernel
 from fda_core.numerics.labels import Labels
 from fda_core.numerics.landmarks import placed
 from fda_core.runtime import reporting
+from fda_core.runtime.budget import BUDGET
 
 
 @pytest.fixture(params=["direct", "iterative"])
@@ -182,3 +183,31 @@ def test_many_features_stay_in_single_precision(monkeypatch):
     X, y = shells(3100)
     model = RandomFeatureFDA(0.01, 20, "nystroem").fit(X, y)
     assert model._features(X).dtype == np.float32 and model._features.width == 20
+
+
+@pytest.mark.parametrize("width", [1, 3])
+def test_the_solve_takes_more_classes_than_features(width, monkeypatch):
+    X = np.random.default_rng(0).normal(size=(3100, 2))
+    y = np.digitize(X[:, 0], [-1, -0.5, 0, 0.5, 1])
+    model = RandomFeatureFDA(0.01, width, "nystroem", gamma=0.1, random_state=0)
+    direct = model.fit(X, y).eigenvalues_
+    monkeypatch.setattr(estimators, "is_iterative", lambda *_: True)
+    assert model.fit(X, y).eigenvalues_[0] == pytest.approx(direct[0], rel=0.01)
+
+
+def test_a_fit_keeps_within_the_budget_and_can_be_stopped(monkeypatch):
+    monkeypatch.setattr(estimators, "is_iterative", lambda *_: True)
+    monkeypatch.setattr(BUDGET, "size", 2e7)
+    monkeypatch.setattr("fda_core.runtime.capacity.SMALL", 0)
+    X, y = shells(60_000, 2)
+    model = RandomFeatureFDA(0.01, 200, gamma=0.1)
+    problem = model._setup(model._examples(X, y, None)).problem
+    assert 0 < sum(block.nbytes for block in problem._blocks.values()) <= 1e7
+
+    def stop(fraction):
+        if fraction > 0.5:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt), reporting(stop):
+        model.fit(X, y)
+    assert BUDGET.reserved == 0
