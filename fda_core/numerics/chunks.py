@@ -311,14 +311,14 @@ _NOT_FINITE = (
 )
 
 
-def _finite(sums: np.ndarray) -> np.ndarray:
-    if not np.isfinite(sums).all():
+def _finite(values: np.ndarray) -> np.ndarray:
+    if not np.isfinite(values).all():
         raise Refusal(_NOT_FINITE)
-    return sums
+    return values
 
 
 def _some(X: Matrix, labels: Labels, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    return dense(X[rows]), labels.codes[rows]
+    return _finite(dense(X[rows])), labels.codes[rows]
 
 
 def _stacked(parts: list[tuple[np.ndarray, np.ndarray]]) -> tuple[np.ndarray, np.ndarray]:
