@@ -19,7 +19,7 @@ lesson = lessons.LESSONS[title]
 show_only(("lesson", *lesson.settings))
 st.container(key="lesson_text").markdown(lesson.text)
 
-with st.container(key="lesson_scene", gap="xsmall"):
+with st.container(key="lesson_scene"):
     controls = st.container(key="lesson_controls", horizontal=True, vertical_alignment="center")
     with working("Working it out"), controls:
         scene = lesson.scene()

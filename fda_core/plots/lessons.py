@@ -222,7 +222,7 @@ def error_of_draws(title: str, widths: list[int], errors: np.ndarray, width: int
         line(widths, np.power(widths, -0.5), GREY, "1/√D", "dash"),
         _here(width, errors[draw, widths.index(width)], "This draw"),
     ]
-    y = axis("Typical error in a similarity", rangemode="tozero")
+    y = axis("Typical error in a likeness", rangemode="tozero")
     return _figure(title, traces, _counts("Random features D", widths), y)
 
 

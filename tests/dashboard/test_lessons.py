@@ -199,6 +199,23 @@ def test_a_lesson_has_titled_charts_and_explore_shows_its_numbers(app, number, s
     assert not {"lesson", *settings} & set(page.url)
 
 
+def test_the_replicates_fool_explore_as_they_do_the_lesson(app):
+    page = app("learn", lesson=7).click("Open the replicates").go("explore").set("toggle", "groups", False)
+    assert page.metrics["Held-out accuracy"] == f"{fooling.of_replicates()[0, 0]:.1%}"
+
+
+def test_time_again_times_again(app, monkeypatch):
+    first = speed.race()
+    monkeypatch.setattr(speed, "table", lambda width, small=speed.table(speed.WIDTHS[0]): small)
+    monkeypatch.setattr(speed, "run", lambda study: (0.123, 0.5))
+    try:
+        page = app("learn", lesson=6)
+        assert "123 ms" not in page.text and f"{first.when:%H:%M:%S}" in page.text
+        assert "123 ms" in page.click("Time again").text and speed.race().when > first.when
+    finally:
+        speed.race.cache_clear()
+
+
 def test_a_lessons_address_has_only_its_own_settings(app):
     page = app("learn", lesson=2, lesson_delta=1, angle=30, lesson_gamma=3, data="Wine")
     assert page.url == {"lesson": "2 Why regularize", "lesson_delta": "1"}

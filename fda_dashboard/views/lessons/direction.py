@@ -33,7 +33,8 @@ def scene() -> Scene:
     angle = slider("Angle of your line (degrees)", "angle", ANGLES, 0)
     is_revealed, study = switch("Show the answer", "lesson_answer"), cigars()
     (fisher, pca), X, y = answers(study), study.split.X, study.split.y
-    angles, reading = {"Your line": angle}, f"Your line separates by **J = {separation(study, angle):.2f}**. "
+    angles, score = {"Your line": angle}, separation(study, angle)
+    reading = f"J scores how well the shadows are separated. Your line has **J = {score:.2f}**. "
     if is_revealed:
         angles |= {"FDA": fisher, "PCA": pca}
         reading += (
@@ -45,7 +46,7 @@ def scene() -> Scene:
         reading += "Higher is better. Make your best guess, and then show the answer."
     along, reach = X @ figures.unit(angle), np.linalg.norm(X, axis=1).max()
     charts = [
-        figures.shadows("Each point casts a shadow on your line", X, y, angles),
+        figures.shadows(f"Each point casts a shadow on your line, which scores {score:.2f}", X, y, angles),
         figures.shadow_counts("The less the two heaps of shadows overlap, the better", along, y, reach),
     ]
     return Scene(charts, reading, {OPEN: study})

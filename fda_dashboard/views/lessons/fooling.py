@@ -56,7 +56,7 @@ def scene() -> Scene:
             draw,
         ),
         figures.fooled_and_honest(
-            "So do replicates on both sides of the split",
+            "Replicates on both sides of the split make noise look real",
             ["Fooled: rows<br>split at random", "Honest: subjects<br>kept whole"],
             by_replicates,
             chance(replicates),
@@ -78,14 +78,15 @@ def scene() -> Scene:
 
 LESSON = Lesson(
     "**Can pure noise score 90%?** These tables are random numbers in two random classes, so the true "
-    "accuracy is 50%. Rows are split into training rows, to learn from, and held-out rows, to test on. That "
-    "test is fair only if nothing about the held-out rows slips into the learning. Here are two leaks.",
+    "accuracy is 50%. Rows are split into training rows, to learn from, and held-out rows, to test on. These "
+    "can leak into the learning: by helping to choose the features (columns), or through replicates, which "
+    "are repeated measurements of one subject.",
     scene,
     ("lesson_chosen", "lesson_noise"),
     r"5{,}000 \times 0.01 = 50",
     "One useless feature in a hundred seems strongly tied to the classes, by luck. Of 5,000, that makes 50. "
-    "If all rows were used to find them, their luck holds in the held-out rows too. A replicate, another "
-    "measurement of the same subject, is a plainer leak: the model has all but seen the test row.",
+    "If all rows were used to find them, their luck holds in the held-out rows too. A replicate is a "
+    "plainer leak: the model has all but seen the held-out row.",
     ("training", "held out", "chance", "replicate", "group", "cross-validation"),
     "Open the replicates in Explore, and turn off *Keep groups whole*. Which of the two accuracies would you "
     "expect for a new subject?",

@@ -19,7 +19,7 @@ _TITLES = {
     "Too much": "The classes run together, even in the training rows",
 }
 _MORALS = {
-    "Too little": "The fit has learned accidents of the training rows. Raise δ.",
+    "Too little": "The training rows huddle under their hexagons, fitted by accident. Raise δ.",
     "About right": "δ damps the accidents, and leaves the real differences.",
     "Too much": "δ now drowns what the rows say about which variation to ignore.",
 }
