@@ -128,13 +128,14 @@ def shadows(title: str, X: np.ndarray, y: np.ndarray, angles: Mapping[str, float
         # Each class keeps to one edge of the line, or its shadows would hide the other's.
         feet = np.outer(own @ unit(angle), unit(angle)) + 0.02 * reach * side * unit(angle + 90)
         paths = np.stack([own, feet, np.full_like(own, np.nan)], axis=1).reshape(-1, 2)
-        rays.append(line(*paths.T, faded(colour, 0.22), width=1, hoverinfo="skip"))
-        points += [_dots(*own.T, faded(colour, 0.6), 6, f"Class {name}"), _dots(*feet.T, colour, 5)]
+        rays.append(line(paths[:, 0], paths[:, 1], faded(colour, 0.22), width=1, hoverinfo="skip"))
+        points.append(_dots(own[:, 0], own[:, 1], faded(colour, 0.6), 6, f"Class {name}"))
+        points.append(_dots(feet[:, 0], feet[:, 1], colour, 5))
     styles = [(GREY, "solid"), (GREEN, "dash"), (PINK, "dot")]
-    lines = [
-        line(*np.outer(unit(value), [-2 * reach, 2 * reach]), colour, name, dash, 2.5, hoverinfo="skip")
-        for (name, value), (colour, dash) in zip(angles.items(), styles, strict=False)
-    ]
+    lines = []
+    for (name, value), (colour, dash) in zip(angles.items(), styles, strict=False):
+        across, up = np.outer(unit(value), [-2 * reach, 2 * reach])
+        lines.append(line(across, up, colour, name, dash, 2.5, hoverinfo="skip"))
     key = line([None], [None], faded(GREY, 0.6), "Point to shadow", width=1)
     limits = np.outer([reach, reach], [-1, 1])
     return _figure(title, [*rays, *lines, *points, key], *_to_scale(["Feature 1", "Feature 2"], limits))

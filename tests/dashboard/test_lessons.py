@@ -205,8 +205,8 @@ def test_the_replicates_fool_explore_as_they_do_the_lesson(app):
 
 
 def test_time_again_times_again(app, monkeypatch):
-    first = speed.race()
-    monkeypatch.setattr(speed, "table", lambda width, small=speed.table(speed.WIDTHS[0]): small)
+    first, small = speed.race(), speed.table(speed.WIDTHS[0])
+    monkeypatch.setattr(speed, "table", lambda width: small)
     monkeypatch.setattr(speed, "run", lambda study: (0.123, 0.5))
     try:
         page = app("learn", lesson=6)

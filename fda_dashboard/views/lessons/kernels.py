@@ -46,8 +46,7 @@ _MORALS = {
 
 def rings(kernel: str, gamma: float = 0.3, seed: int = 0) -> Study:
     """Uncalibrated, so that the regions are those of the axes alone."""
-    settings = {"kernel": kernel, "delta": 0.05, "calibrate": False}
-    study = case("rings", seed, n_samples=200, method="kernel", **settings)
+    study = case("rings", seed, n_samples=200, method="kernel", kernel=kernel, delta=0.05, calibrate=False)
     return study if kernel == "linear" else study.replace(gamma=gamma)
 
 
