@@ -66,7 +66,7 @@ def reading(result: Race, width: int) -> str:
 
 
 def scene() -> Scene:
-    width = slider("Features p", "lesson_features", WIDTHS, 5000, format_func="{:,}".format)
+    width = slider("Features p", "lesson_features", WIDTHS, 5000)
     help = "Times vary with what else the computer is doing."
     st.button("Time again", icon=":material/timer:", help=help, on_click=race.cache_clear)
     if not race.cache_info().currsize:
