@@ -9,6 +9,7 @@ import psutil
 import streamlit as st
 
 from . import SITE
+from .internals import run_streamlit
 
 
 def main() -> None:
@@ -21,10 +22,8 @@ def main() -> None:
 
 
 def serve() -> None:
-    from streamlit.web import cli
-
     threading.Thread(target=open_browser_when_listening, daemon=True).start()
-    cli.main(["run", str(SITE / "app.py"), *sys.argv[1:]], prog_name="fisher-lab")
+    run_streamlit(["run", str(SITE / "app.py"), *sys.argv[1:]], "fisher-lab")
 
 
 def open_browser_when_listening() -> None:
