@@ -87,7 +87,7 @@ class SketchedProblem(Problem, Generic[Inner]):
 
     @lazy
     def _searched(self) -> tuple[float, Trial | None]:
-        """The best δ, and the trial that came nearest to it."""
+        """The best δ, and the trial that came nearest to it: of two, the larger."""
         (inner, start, narrowest), spans = self._search_from(), dict[float, Span]()
 
         def trial(delta: float) -> Span | None:
@@ -97,7 +97,9 @@ class SketchedProblem(Problem, Generic[Inner]):
             return span
 
         best = inner.searched_delta(start, trial, narrowest)
-        nearest = min(spans, key=lambda delta: abs(np.log(delta / best)), default=None)
+        nearest = min(
+            sorted(spans)[::-1], key=lambda delta: round(abs(np.log(delta / best)), 6), default=None
+        )
         return best, None if nearest is None else Trial.of(spans[nearest], nearest)
 
     @property
