@@ -155,6 +155,7 @@ class Predictor:
     ) -> Predictor:
         """The predictor that `store` described. The state of a file must be checked first."""
         typicality = Typicality.restore(state["typicality"]) if state.get("typicality") else None
+        columns = _without_rare_words(columns, preprocessor)
         return cls(columns, preprocessor, model, state["n_samples"], state.get("magnitudes"), typicality)
 
     def __repr__(self) -> str:
