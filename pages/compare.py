@@ -1,7 +1,5 @@
 """Accuracy against time, for several methods on the same split."""
 
-from collections.abc import Callable
-
 import streamlit as st
 
 from fda_dashboard.controls import chosen, tabs
@@ -12,19 +10,11 @@ from fda_dashboard.views.compare_run import carry_on, choose_plan, current_run, 
 from fda_dashboard.views.paper_table import paper_table_panel
 from fda_dashboard.views.scaling import growth_panel
 
-panels: dict[str, Callable[[], object]] = {
-    "Trade-off": lambda: views.trade_off_panel(study, run, fits),
-    "By dimension": lambda: views.dimension_panel(fits),
-    "δ × dimension": lambda: views.heat_map_panel(study, run.benchmark, fits),
-    "Embeddings": lambda: views.embeddings_panel(study, run.benchmark, fits),
-    "Scaling": growth_panel,
-    "Table": lambda: views.table_panel(fits),
-    "For a paper": lambda: paper_table_panel(study, plan, run),
-}
+TABS = ["Trade-off", "By dimension", "δ × dimension", "Embeddings", "Scaling", "Table", "For a paper"]
 
 with st.container():
     # Scaling makes its own data, so the sidebar and the plan would do nothing there.
-    if chosen("compare_tab", "Trade-off", options=list(panels)) == "Scaling":
+    if chosen("compare_tab", TABS[0], options=TABS) == "Scaling":
         st.subheader("Generated data", anchor=False)
         st.caption("Where the fast methods overtake the exact ones, as the data grows.")
     else:
@@ -35,5 +25,14 @@ with st.container():
         plan = choose_plan(study, run)
         fits = carry_on(run, plan, views.preview)
 
-tabs("compare_tab", panels)
+panels = [
+    lambda: views.trade_off_panel(study, run, fits),
+    lambda: views.dimension_panel(fits),
+    lambda: views.heat_map_panel(study, run.benchmark, fits),
+    lambda: views.embeddings_panel(study, run.benchmark, fits),
+    growth_panel,
+    lambda: views.table_panel(fits),
+    lambda: paper_table_panel(study, plan, run),
+]
+tabs("compare_tab", dict(zip(TABS, panels, strict=True)))
 run_again_button()

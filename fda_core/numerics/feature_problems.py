@@ -271,7 +271,7 @@ def _direct_cost(n: int, width: int, has_penalty: bool) -> float:
 
 
 def _iterative_cost(n: int, width: int, n_classes: int) -> float:
-    """About 15 steps at most. Each reads the features twice, which is worth 12 multiplications beyond its own."""
+    """Up to 15 steps. Each reads the features twice, which is worth 12 multiplications beyond its own."""
     steps = 30 * (n + 2 * width) * width * (n_classes + 12)
     return steps + (SKETCH_ROWS / 2 + 0.3) * width**3 + 20 * TUNING_ROWS**3
 

@@ -29,14 +29,11 @@ def trade_off(significance: Significance) -> go.Figure:
     traces = [frontier | {"mode": "lines+markers", "marker": rings, "cliponaxis": False}]
     labels = _labels(summary)
     for key, rows in _by_method(summary):
-        # Lines would tangle wherever times are close.
-        is_late = rows["seconds"] ** 2 > summary["seconds"].min() * summary["seconds"].max()
-        style = {"textposition": np.where(is_late, "bottom left", "bottom right"), "textfont": {"size": 11}}
-        traces.append(
-            _series(key, rows, "seconds", "accuracy")
-            | {"mode": "markers+text", "text": labels[rows.index]}
-            | style
-        )
+        # Lines would tangle wherever times are close. Nothing lies above and to the left of the frontier.
+        is_first = rows["seconds"] == summary["seconds"].min()
+        style = {"textposition": np.where(is_first, "top center", "top left"), "textfont": {"size": 11}}
+        series = _series(key, rows, "seconds", "accuracy")
+        traces.append(series | {"mode": "markers+text", "text": labels[rows.index]} | style)
     ends = summary["seconds"].agg(["min", "max"]).to_numpy() * [0.7, 1.4]
     y, guides = _accuracy_guides(significance, ends)
     x = _time_axis(summary["seconds"], "Time to fit and predict (s)")
@@ -44,18 +41,17 @@ def trade_off(significance: Significance) -> go.Figure:
 
 
 def _labels(summary: pd.DataFrame) -> pd.Series:
-    """The names of the points that have room. The frontier goes first, from its most accurate point."""
+    """The size, or else the name, of each point that has room. The frontier goes first."""
     places = np.column_stack([np.log(summary["seconds"]), summary["accuracy"]])
-    places = places / (np.ptp(places, axis=0) + 1e-9) / [0.3, 0.07]
-    labelled: list[int] = []
-    for row in summary.sort_values(["frontier", "accuracy"], ascending=False).index:
-        # A point off the frontier is named only if no other lies where its name would.
-        others = labelled if summary["frontier"][row] else summary.index.drop(row)
-        if all(np.abs(places[row] - places[other]).max() > 1 for other in others):
-            labelled.append(row)
-    return pd.Series(
-        [chart_text(describe(row)) if row.Index in labelled else "" for row in summary.itertuples()]
-    )
+    places = places / (np.ptp(places, axis=0) + 1e-9)
+    labels = pd.Series("", summary.index)
+    for row in summary.sort_values(["frontier", "accuracy"], ascending=False).itertuples():
+        text = title(row.method) if pd.isna(row.dimension) else f"{row.dimension:,}"
+        others = summary.index[labels != ""] if row.frontier else summary.index.drop(row.Index)
+        is_near = np.abs(places[others] - places[row.Index]) < [0.012 * len(text), 0.07]
+        if not is_near.all(axis=1).any():
+            labels[row.Index] = chart_text(text)
+    return labels
 
 
 def _accuracy_guides(significance: Significance, ends: np.ndarray) -> tuple[dict[str, Any], list[Trace]]:

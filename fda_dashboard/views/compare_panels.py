@@ -63,8 +63,8 @@ def trade_off_panel(study: Study, run: Run, fits: list[Measurement]) -> None:
     if not (summary := significance.table).empty:
         clicked = show(trade_off(significance), "trade-off", "rerun")
         st.caption(
-            "A ringed point is more accurate than every faster one. Bars span the seeds, and points inside "
-            "the grey band may differ only by luck. Click a point to open it in Explore.",
+            "A ringed point is more accurate than every faster one. Numbers are sizes, and bars span the "
+            "seeds. Points inside the grey band may differ only by luck. Click one to open it in Explore.",
             help=tip("held out", "baseline", "seed"),
         )
         if clicked and clicked[0] in summary.index:

@@ -50,7 +50,7 @@ def paper_table_panel(study: Study, plan: Plan, run: Run) -> None:
 
     def fits_of(key: str | None) -> pd.DataFrame:
         """None is the current data. A δ or γ in its units would not suit the others."""
-        shared = arguments | {
+        shared: dict[str, Any] = arguments | {
             "preprocessing": steps,
             "keep_groups": study.design.keep_groups,
             "turn": my_turn,
