@@ -111,6 +111,7 @@ def test_degenerate_data_stops_no_peer():
     assert compare(np.outer(np.arange(30) + 99 * y, np.ones(6)), y, ["pls-da"])["accuracy"].iloc[-1] == 1
 
 
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 def test_any_classifier_is_fitted_as_given(iris):
     X, y = iris
     train, test = holdout(y)

@@ -20,6 +20,7 @@ def test_compare_opens_with_a_verdict_and_fills_every_tab(app, monkeypatch):
     assert [slider.label for slider in page.test.select_slider] == ["Size"]
     before = page.remembered("growth")
     assert not page.click("Time again").remembered("growth").equals(before)
+    assert [part.value for part in page.tab("Table").test.subheader] == ["Wine"]
 
 
 def test_compare_lists_what_cannot_run(app):
@@ -29,7 +30,7 @@ def test_compare_lists_what_cannot_run(app):
 
 
 def test_noise_gets_no_winner(app):
-    page = app("compare", data="Pure noise", seeds=1)
+    page = app("compare", data="Pure noise", methods="Kernel FDA")
     assert "Nothing here is distinguishable from the baseline" in page.text
     assert "Open in Explore" not in [button.label for button in page.test.button]
 
