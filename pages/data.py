@@ -4,28 +4,28 @@ import streamlit as st
 
 from fda_core import Study
 from fda_core.data import SAMPLES, health_report
+from fda_dashboard import file_widgets
 from fda_dashboard.navigation import PageEnd
 from fda_dashboard.sidebar.data import choose_design, choose_source
 from fda_dashboard.text import plain
 from fda_dashboard.uploads import attempt, opened_study
-from fda_dashboard.views import files
 from fda_dashboard.views.dataset import health, overview
 from fda_dashboard.views.preparation import before_and_after
 from fda_dashboard.work import shared
 
 data_area, split_area = st.sidebar.container(), st.sidebar.expander("Split and seed")
 source, seed = choose_source(data_area, split_area, offers_upload=False)
-files.upload_prompt()
+file_widgets.upload_prompt()
 
 latest = attempt()
 if latest and latest.error and not latest.is_waiting:
-    files.unread_file(latest)
+    file_widgets.unread_file(latest)
     st.divider()
 
 plain_study = Study(source)
 st.subheader(plain(plain_study.title), anchor=False)
 if opened := opened_study(source):
-    files.saved_reading(opened)
+    file_widgets.saved_reading(opened)
 else:
     is_sample = plain_study.is_sample
     st.caption(SAMPLES[source.name].about if is_sample else "Your file. Every guess can be changed below.")
@@ -33,7 +33,7 @@ if not plain_study.has_data:
     raise PageEnd
 summary = st.container()
 if latest and latest.data is source and not opened:
-    files.reading_options(latest)
+    file_widgets.reading_options(latest)
 
 report, preparation = st.columns([3, 2], gap="large")
 preparation.markdown("**Preprocessing**, learned on training rows only")

@@ -13,13 +13,13 @@ from fda_core.numerics.labels import encoded
 
 from ..address import choices
 from ..controls import choice, control, several, slider, switch
+from ..file_widgets import ask_for_upload, file_picker, label_picker, upload_problem
 from ..glossary import tip
 from ..navigation import PageEnd, switch_to
 from ..requests import percent
 from ..samples import sample
 from ..text import in_dashboard_terms, plain
 from ..uploads import UPLOAD, attempt, opened_study, uploaded_data, uploads
-from ..views.files import ask_for_upload, file_picker, label_picker, upload_problem
 from ..work import memory, shared
 from .preprocessing import choose_preprocessing
 from .steps import including

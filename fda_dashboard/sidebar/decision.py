@@ -10,7 +10,7 @@ import streamlit as st
 
 from fda_core import Study
 
-from ..controls import choice, chosen, control, request, segments, slider
+from ..controls import choice, chosen, control, request, slider
 from ..glossary import tip
 from ..requests import priors_by_name
 from ..text import plain
@@ -67,9 +67,8 @@ def _choose_priors(study: Study) -> Any:
     opened = opened_study(study.data)
     saved = opened.settings.get("priors") if opened else None
     about, classes = study.data.name, study.split.classes.tolist()
-    kind = segments(
-        "Priors", "priors", ["As in the data", "Equal", "Custom"], "As in the data", about, help=tip("prior")
-    )
+    kinds = ["As in the data", "Equal", "Custom"]
+    kind = choice("Priors", "priors", kinds, kinds[0], about, help=tip("prior"))
     if kind != "Custom":
         return "equal" if kind == "Equal" else None
     if len(classes) > _MOST_PRIORS:

@@ -18,12 +18,12 @@ from fda_core.study.archive import is_archive
 from fda_core.study.drawing import Drawing
 from fda_core.study.predictor import Classification
 
+from ..file_widgets import file_picker, file_problem, folder_picker, parsing_options
 from ..glossary import TERMS
 from ..text import in_dashboard_terms, plain
 from ..uploads import File, NewSamples, Parse, keep, receive, uploads
 from ..work import remembered, working
 from .common import download_table, notes, numbers, show
-from .files import file_picker, file_problem, folder_picker, parsing_options
 from .gallery import MOST_IMAGES, gallery
 from .picture import current_view
 from .reasons import explain_new
