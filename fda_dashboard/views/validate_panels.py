@@ -19,6 +19,7 @@ from fda_core.study.curves import delta_steps
 from fda_core.study.drawing import class_looks
 
 from ..controls import choice, open_tab, segments, slider, switch
+from ..file_widgets import group_picker
 from ..glossary import tip
 from ..requests import request_delta, request_threshold
 from ..sidebar.decision import threshold_class
@@ -26,7 +27,6 @@ from ..text import plain
 from ..uploads import attempt
 from ..work import on_request, working
 from .common import download_table, interval, metric, notes, numbers, show, table_height
-from .files import group_picker
 from .selection import cross_validated_confusion, cross_validated_samples
 
 _OVERHEAD_SECONDS = 0.003
