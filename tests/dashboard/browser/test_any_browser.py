@@ -17,7 +17,7 @@ from tests.dashboard.browser.windows import Chromium, firefox, webkit
 ALL = "[...document.querySelectorAll({!r})]".format
 IDLE = "document.querySelector('[data-test-script-state=notRunning]')"
 DRAWN = f"{ALL('.chart')}.length && {ALL('.chart')}.every(chart => chart.querySelector('[data-drawings]'))"
-OPEN_TAB = "document.querySelector('[role=tab][aria-selected=true]')?.innerText"
+OPEN_TAB = "document.querySelector('[role=tab][aria-selected=true]')?.innerText.trim()"
 
 
 @pytest.fixture(scope="module")
@@ -123,7 +123,9 @@ def test_slider_url_and_result_agree_after_quick_keys_on_a_slow_server(window, s
         finally:
             process.resume()
         time.sleep(0.03)
-    result = f"{ALL('[data-testid=stMetric]')}.find(metric => metric.innerText.startsWith('δ')).innerText"
+    result = (
+        f"{ALL('[data-testid=stMetric]')}.find(metric => metric.innerText.startsWith('δ')).innerText.trim()"
+    )
     window.wait(f"{result}.endsWith('0.2') && {IDLE}")  # Six steps are a decade.
     time.sleep(0.5)
     assert window.run(result).split()[-1] == query(window)["delta"] == "0.2"
@@ -134,7 +136,7 @@ def assert_plots_have_room(window):
     areas = f"{ALL('.chart .nsewdrag')}.map(area => area.getBoundingClientRect().width)"
     main = "document.querySelector('[data-testid=stMain]')"
     fits = f"{ALL('.chart:not(.chart-wide) .main-svg')}.every(svg => svg.clientWidth < innerWidth)"
-    for width in 820, 390:
+    for width in 820, window.narrowest:
         window.resize(width)
         window.wait(f"innerWidth === {width} && {DRAWN} && {fits} && Math.min(...{areas}) >= 270")
         assert window.run(f"{main}.scrollWidth <= {main}.clientWidth")

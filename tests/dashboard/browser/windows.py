@@ -23,6 +23,8 @@ def _stroke(key):
 
 
 class Window:
+    narrowest = 390
+
     def wait(self, condition):
         deadline = time.monotonic() + 60
         while not self.run(f"Boolean({condition})"):
@@ -71,6 +73,8 @@ class Firefox(Window):
 
 
 class WebKit(Window):
+    narrowest = 500  # Its toolbar does not fit a phone's width.
+
     def __init__(self, port):
         self.port, self.session = port, "/session"
         self.session += "/" + self.call("", capabilities={})["sessionId"]
