@@ -72,11 +72,11 @@ def main() -> None:
     if unknown := set(options.parts) - set(parts):
         parser.error(f"there is no part named {', '.join(unknown)}. Choose from {', '.join(parts)}")
 
-    kernels = {pool.get("architecture") for pool in threadpool_info()} - {None}
+    processors = {pool.get("architecture") for pool in threadpool_info()} - {None}
     libraries = ", ".join(
         f"{name} {version(name)}" for name in ("numpy", "scipy", "scikit-learn", "streamlit")
     )
-    print(f"{os.cpu_count()} cores, BLAS kernels {kernels}, Python {platform.python_version()}, {libraries}")
+    print(f"{os.cpu_count()} cores, BLAS for {processors}, Python {platform.python_version()}, {libraries}")
     for name in options.parts or parts:
         print(f"\n## {name.title()}\n")
         for i, cells in enumerate(parts[name]()):

@@ -37,3 +37,8 @@ class Diagnostic(str):
     @property
     def is_grave(self) -> bool:
         return self.severity == "warning"
+
+
+def as_diagnostics(notes: Iterable[str], kind: str = "note") -> list[Diagnostic]:
+    """A sentence that has no kind of its own gets this one."""
+    return [note if isinstance(note, Diagnostic) else Diagnostic(note, kind) for note in notes]

@@ -78,8 +78,7 @@ def fit(data: str, method: str, out: Path | None, **values: Any) -> None:
         _protect_data(out, values["force"])
     elif not out and (values["model_only"] or values["needed_rows"]):
         tell([f"{'--needed-rows' if kept else '--model-only'} saves nothing without --out."])
-    if on_dask:
-        fit_parts(data, method, out, kept, values)
+    if on_dask and fit_parts(data, method, out, kept, values):
         return
 
     study = _study(data, method, values)

@@ -8,15 +8,20 @@ from typing import Any
 
 import click
 
+from ..data import Dataset
+from ..data.dependence import with_groups
 from ..data.parts import Parts, is_many
 from ..data.writing import as_csv, replacing
 from ..errors import Refusal
+from ..evaluation.folds import with_duplicates
+from ..numerics.copies import RARE, surplus
 from ..study import Study, doubts
 from .flags import PARSING, PREPROCESSING, ROLES, SETTINGS, Flags, asking_for_label, flag
 from .outputs import check_outputs, echo_accuracy, echo_csv, save
 from .running import echo, progress, tell
 
 SCHEDULER = Flags(flag("--scheduler", "Run on the Dask cluster at this address.", metavar="ADDRESS"))
+_ONE_TABLE_BYTES = 200e6
 _NEED_ALL_ROWS = (
     *(
         "report",
@@ -37,12 +42,21 @@ def is_large(name: str, values: Mapping[str, Any]) -> bool:
     return bool(values["scheduler"]) or is_many(name)
 
 
-def fit_parts(name: str, method: str, out: Path | None, kept: bool | str, values: Mapping[str, Any]) -> None:
+def fit_parts(name: str, method: str, out: Path | None, kept: bool | str, values: Mapping[str, Any]) -> bool:
+    """False, with nothing done, if the folder is better read as one table."""
     parts = _parts(name, values)
     from ..study.large import LargeStudy  # It needs Dask, which `Parts` has found.
 
     with asking_for_label():
         sample = parts.sample(**ROLES.given(values))
+    if not (values["no_groups"] or sample.group_column) and _are_dependent(sample):
+        if Path(name).is_dir() and sum(file.stat().st_size for file in parts.files) <= _ONE_TABLE_BYTES:
+            return False
+        raise Refusal(
+            "Many rows are copies or near copies of others, or follow each other in time, which would "
+            "flatter the accuracy. On Dask, name their subject or session with --group, or accept that with "
+            "--no-groups."
+        )
     tell(sample.notes)
     large = LargeStudy(
         parts,
@@ -66,6 +80,11 @@ def fit_parts(name: str, method: str, out: Path | None, kept: bool | str, values
             with progress("Refitting on all labelled rows"):
                 study = large.refitted()
             save(study, out, kept)
+    return True
+
+
+def _are_dependent(sample: Dataset) -> bool:
+    return bool(with_groups(sample)[1]) or surplus(with_duplicates(sample.X, None)[0]) > RARE
 
 
 def predict_parts(study: Study, name: str, out: Path | None, values: Mapping[str, Any]) -> None:

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy import linalg, sparse
 from scipy.sparse.csgraph import connected_components
+from sklearn.preprocessing import normalize
 
 from ..diagnostics import Diagnostic
 from ..numerics.sampling import subsample
@@ -22,6 +23,7 @@ from .statistics import means_by
 
 _FEWEST_ROWS, _CELLS, _FEWEST_COLUMNS, _MOST_COLUMNS = 12, 1_000_000, 12, 500
 _PROBES, _NEIGHBOURS, _JUMP, _COMMON_JUMP, _SHARE, _PURITY = 48, 40, 6.0, 2.5, 0.6, 0.95
+_CLEAR_JUMP, _CLEAR_SHARE = 40.0, 0.1
 _DIRECTIONS, _RECORDED_ROWS, _STRETCHES = 20, 5000, 8
 
 
@@ -31,9 +33,10 @@ def with_groups(data: Dataset) -> tuple[Dataset, list[Diagnostic]]:
 
     Data that has groups already is returned as it is.
     """
-    if data.groups is not None or len(data.y) < _FEWEST_ROWS or sparse.issparse(data.X):
+    if data.groups is not None or len(data.y) < _FEWEST_ROWS:
         return data, []
-    Z, codes = _measurements(data.X), pd.factorize(data.y)[0]
+    Z = _measurements(data.X) if isinstance(data.X, np.ndarray) else _sketch(data.X)
+    codes = pd.factorize(data.y)[0]
     for find in _near_copies, _time_order:
         if Z.shape[1] > 1 and (found := find(Z, codes)):
             return replace(data, groups=found[0]), [found[1]]
@@ -56,27 +59,49 @@ def _measurements(X: np.ndarray) -> np.ndarray:
     return np.nan_to_num(np.arcsinh(Z, dtype=np.float32), copy=False)
 
 
+def _sketch(X: sparse.csr_matrix) -> np.ndarray:
+    """Rows of unit length, with their columns added into random buckets, which keeps their distances."""
+    (n, p), rng = X.shape, np.random.default_rng(0)
+    width = int(np.clip(_CELLS // n, 4 * _FEWEST_COLUMNS, _MOST_COLUMNS))
+    buckets = sparse.csr_matrix(
+        (rng.choice([-1, 1], p), rng.integers(width, size=p), np.arange(p + 1)), (p, width)
+    )
+    values = sparse.csr_matrix(
+        (np.arcsinh(np.nan_to_num(X.data), dtype=np.float32), X.indices, X.indptr), X.shape
+    )
+    return (normalize(values, copy=False) @ buckets).astype(np.float32).toarray()
+
+
 def _near_copies(Z: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, Diagnostic] | None:
-    """Small clumps of rows of one class, each far from all other rows, if most of the data lies in them."""
+    """Small clumps of rows of one class, each far from all other rows, if most of the data lies in them.
+
+    Where the clumps are beyond doubt, a small part of the data is enough.
+    """
     n, largest = len(Z), np.bincount(codes)[codes] // 3  # A class is a clump too, but of no replicates.
 
-    def links(rows: np.ndarray) -> sparse.csr_matrix:
+    def links(rows: np.ndarray) -> tuple[sparse.csr_matrix, np.ndarray]:
         parts = in_parallel(lambda part: _neighbours(Z, rows[part]), slices(len(rows), 4 * n))
         nearest, distances = (np.vstack(side) for side in zip(*parts, strict=True))
-        sizes = _clump_sizes(distances)
+        sizes, jumps = _clump_sizes(distances)
         row, place = np.nonzero(np.arange(nearest.shape[1]) < (sizes * (sizes < largest[rows]))[:, None])
-        return sparse.csr_matrix((np.ones(len(row), bool), (rows[row], nearest[row, place])), (n, n))
+        return sparse.csr_matrix(
+            (np.ones(len(row), bool), (rows[row], nearest[row, place])), (n, n)
+        ), jumps > _CLEAR_JUMP
 
     probes = subsample(n, _PROBES)  # They spare most data the full search.
-    first, second = links(probes).nonzero()
-    if len(np.unique(first[codes[first] == codes[second]])) < 0.75 * _SHARE * len(probes):
+    found, is_clear = links(probes)
+    first, second = found.nonzero()
+    is_clumped = np.isin(probes, first[codes[first] == codes[second]])
+    if is_clumped.mean() < 0.75 * _SHARE and np.mean(is_clumped & is_clear) < 0.75 * _CLEAR_SHARE:
         return None
-    found = links(np.arange(n))
+    found, is_clear = links(np.arange(n))
+    is_common = np.mean(found.multiply(found.T).getnnz(axis=1) > 0) >= _SHARE
+    share, found = (_SHARE, found) if is_common else (_CLEAR_SHARE, sparse.diags(is_clear * 1.0) @ found)
     first, second = (mutual := found.multiply(found.T)).nonzero()
     count, groups = connected_components(mutual, directed=False)
     sizes = np.bincount(groups)[groups]
     is_clumped = (sizes > 1) & (sizes <= np.minimum(largest, _NEIGHBOURS))
-    if is_clumped.mean() < _SHARE or np.mean(codes[first] == codes[second]) < _PURITY:
+    if is_clumped.mean() < share or np.mean(codes[first] == codes[second]) < _PURITY:
         return None
     text = (
         f"The {n:,} rows are near copies of {count:,} samples, as technical replicates are, so each "
@@ -96,8 +121,8 @@ def _neighbours(Z: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray
     return np.take_along_axis(nearest, order, 1), np.take_along_axis(distances, order, 1)
 
 
-def _clump_sizes(distances: np.ndarray) -> np.ndarray:
-    """How many of each row's neighbours come before a jump in their distances, or 0 if there is no jump.
+def _clump_sizes(distances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """How many of each row's neighbours come before a jump in their distances, or 0; and that jump.
 
     Among independent rows in d dimensions, the steps k·log(r_{k+1} / r_k) from the k-th distance to the next
     are exponential with mean 1/d, whatever the density. So a step many times the mean of the others is the
@@ -109,7 +134,8 @@ def _clump_sizes(distances: np.ndarray) -> np.ndarray:
         steps = np.nan_to_num(k * np.diff(np.log(distances), axis=1), nan=0, posinf=0)
         jumps = np.nan_to_num(steps * (len(k) - 1) / (steps.sum(axis=1, keepdims=True) - steps))
     is_edge = (jumps > _JUMP) | (np.median(jumps, axis=0) > _COMMON_JUMP)
-    return np.where(is_edge.any(axis=1), is_edge.argmax(axis=1) + 1, 0)
+    edges = is_edge.argmax(axis=1)
+    return np.where(is_edge.any(axis=1), edges + 1, 0), jumps[np.arange(len(edges)), edges]
 
 
 def _time_order(Z: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, Diagnostic] | None:
@@ -120,9 +146,13 @@ def _time_order(Z: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, Diagnosti
         return None
     slowness = _autocorrelations(Z[:_RECORDED_ROWS], pd.factorize(codes[:_RECORDED_ROWS])[0])
     # A table that is merely sorted has few runs of each class, and drifts only in what it was sorted by. So
-    # the fewer the runs, the more drift is asked for: with one or two, in most directions.
+    # the fewer the runs, the more drift is asked for: with one run, in most directions.
     episodes = np.median(np.bincount(codes[starts]))
-    if len(slowness) < 2 or not (slowness[1] > max(2.2 / episodes, 0.5) or np.median(slowness) > 0.8):
+    if len(slowness) < 2 or not (
+        slowness[1] > max(2.2 / episodes, 0.5)
+        or (episodes >= 2 and np.sum(slowness > 0.65) >= 3)
+        or np.median(slowness) > 0.8
+    ):
         return None
     count, is_confounded = max(_STRETCHES, 3 * len(shares)), np.bincount(codes[starts]).min() == 1
     if is_confounded and len(slowness) < 3:  # Points that were listed along a curve.

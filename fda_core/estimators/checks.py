@@ -14,6 +14,7 @@ from sklearn.utils import check_random_state
 from ..data.wording import listed
 from ..diagnostics import Diagnostic
 from ..errors import Refusal
+from ..numerics.labels import place_of
 
 Priors: TypeAlias = ArrayLike | Mapping[Any, float] | None
 Threshold: TypeAlias = Mapping[Any, float] | None
@@ -93,11 +94,7 @@ def checked_cutoffs(threshold: Any, classes: np.ndarray) -> np.ndarray | float:
 
 
 def _by_code(argument: str, values: Mapping[Any, Any], classes: np.ndarray) -> dict[int, Any]:
-    """A class that is a number can be named by that number or by its text."""
-    codes = {str(name): code for code, name in enumerate(classes)} | {
-        name: code for code, name in enumerate(classes)
-    }
-    found = {key: codes.get(key, codes.get(str(key))) for key in values}
+    found = {key: place_of(key, classes) for key in values}
     if unknown := [key for key, code in found.items() if code is None]:
         raise Refusal(f"{argument} names {_listed(unknown)}, but the classes are {_listed(list(classes))}.")
     return {code: values[key] for key, code in found.items() if code is not None}

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from sklearn.pipeline import Pipeline
 
-from ..diagnostics import Diagnostic
+from ..diagnostics import Diagnostic, as_diagnostics
 
 
 def notes_of(model: Any) -> list[Diagnostic]:
@@ -30,10 +30,6 @@ def once_each(notes: Iterable[str]) -> list[Diagnostic]:
     for note in as_diagnostics(notes):
         kinds.setdefault(note if note.kind == "note" else note.kind, note)
     return list(kinds.values())
-
-
-def as_diagnostics(notes: Iterable[str]) -> list[Diagnostic]:
-    return [note if isinstance(note, Diagnostic) else Diagnostic(note) for note in notes]
 
 
 def summary(name: str, text: str, notes: Iterable[str]) -> str:

@@ -12,13 +12,13 @@ from numpy.typing import ArrayLike
 from scipy.stats import rankdata
 from sklearn import metrics
 
-from ..diagnostics import Diagnostic
+from ..diagnostics import Diagnostic, as_diagnostics
 from ..errors import Refusal
-from ..numerics.labels import encoded
+from ..numerics.labels import encoded, place_of
 from ..runtime.lazy import lazy
 from .folds import named_classes
 from .intervals import Estimate, auc_interval, exact_interval, independent_count, wilson_interval
-from .notes import as_diagnostics, summary
+from .notes import summary
 
 FOLD_INFLATION = 2.0
 """How many times the binomial variance a cross-validated share has, since folds share training rows."""
@@ -341,9 +341,9 @@ class Evaluation:
         names = self.classes.tolist()
         if name is None and len(names) == 2:
             return 1
-        if name not in names:
+        if (place := place_of(name, self.classes)) is None:
             raise Refusal(f"positive must be one of the classes, such as {names[-1]!r}, not {name!r}.")
-        return names.index(name)
+        return place
 
     def _share(self, outcomes: np.ndarray, chosen: np.ndarray) -> Estimate:
         if not chosen.any():

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from numpy.typing import DTypeLike
 from scipy import sparse
 
@@ -134,3 +135,13 @@ def encoded(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     except (TypeError, ValueError):
         return classes, codes
     return classes[order], np.argsort(order)[codes]
+
+
+def place_of(name: object, classes: np.ndarray) -> int | None:
+    """The class that a user means. One that is a number may be named as 1, 1.0 or "1"."""
+    names = [str(known) for known in classes]
+    if str(name) in names:
+        return names.index(str(name))
+    numbers = classes.astype(float) if classes.dtype == bool else pd.to_numeric(names, errors="coerce")
+    is_equal = numbers == pd.to_numeric(str(name), errors="coerce")
+    return int(is_equal.argmax()) if is_equal.any() else None

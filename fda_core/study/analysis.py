@@ -105,6 +105,8 @@ class Analysis:
     predictor : the preprocessing and the model refitted on all labelled rows, which `predict` uses.
     """
 
+    _wanted_sensitivity: tuple[float, Any] | None = None
+
     def __init__(
         self,
         data: Any,
@@ -121,6 +123,10 @@ class Analysis:
         memory: Memory | None = None,
         **settings: Any,
     ) -> None:
+        if np.ndim(method):
+            raise Refusal(
+                "Give one table that has the classes in a column, as in Study(table, label='class')."
+            )
         check_choice("method", method, METHODS)
         check_split(test_size, seed)
         if not isinstance(data, Dataset):
@@ -413,7 +419,7 @@ class Analysis:
         arguments, search = self.memory.get("searches", key, lambda: best_settings(self.split, kept))
         other = self.replace(**dict.fromkeys(self.settings) | {"dimension": None} | kept | arguments)
         other.checks["search"] = search
-        return other
+        return self._as_sensitive(other)
 
     @property
     def search(self) -> Search | None:
@@ -424,6 +430,7 @@ class Analysis:
         """The study of two classes whose threshold finds this share of the class `positive`.
 
         The threshold is chosen by cross-validation on the training rows, so `held_out` judges it fairly.
+        `best` and `with_panel` find it anew. `replace` keeps it, so ask for a sensitivity after that.
         """
         plain_rule = self.replace(threshold=None)
         run = partial(fitting.cross_validated, self.split, plain_rule.pipeline())
@@ -432,20 +439,26 @@ class Analysis:
                 f"A threshold needs two classes, not {len(self.split.classes)}. Set priors instead."
             )
         result = self.memory.get("training folds", plain_rule.key, run)
-        return self._followed_by(threshold=fitting.threshold(result, sensitivity, str(positive)))
+        other = self._followed_by(threshold=fitting.threshold(result, sensitivity, positive))
+        other._wanted_sensitivity = sensitivity, positive
+        return other
 
     def _followed_by(self, **changes: Any) -> Self:
         """`replace`, with the record of how the method and the panel's size were chosen."""
         other = self.replace(**changes)
         other.checks.update(
-            {name: self.checks[name] for name in ("search", "feature_path") if name in self.checks}
+            {name: self.checks[name] for name in self.checks.keys() & {"search", "feature_path"}}
         )
         return other
+
+    def _as_sensitive(self, other: Self) -> Self:
+        """Another model needs another threshold to reach the sensitivity that was asked of this one."""
+        return other.with_sensitivity(*self._wanted_sensitivity) if self._wanted_sensitivity else other
 
     def with_panel(self, size: int | None = None) -> Self:
         """The study on a panel of this many features: by default, the size that `feature_path` suggests."""
         size = self.feature_path().suggested_size if size is None else size
-        return self._followed_by(preprocessing=panel.selector(self.design, size))
+        return self._as_sensitive(self._followed_by(preprocessing=panel.selector(self.design, size)))
 
     def panel(self) -> pd.DataFrame:
         """The features that `predict` uses, in order of entry, with their weights on the first three axes.

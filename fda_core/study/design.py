@@ -12,7 +12,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from ..data import Dataset, Preprocessor
 from ..data.dependence import with_groups
 from ..data.wording import counted, listed
-from ..diagnostics import Diagnostic
+from ..diagnostics import Diagnostic, as_diagnostics
 from ..errors import Refusal
 from ..estimators import BaseFDA
 from ..estimators.methods import Size
@@ -92,7 +92,9 @@ class Partition:
         """What is held out together: a group, or the copies of a row."""
         self.train, self.test = rows or self._split()
         how = self._published_notes() if design.test_size is None else copied
-        self.notes = [*found, *split_notes(data.y, self.test), *how]
+        kinds = ("informative-gaps", "groups") if design.keep_groups else ("informative-gaps",)
+        read = [note for note in as_diagnostics(data.notes) if note.is_grave or note.kind in kinds]
+        self.notes = [*read, *found, *split_notes(data.y, self.test), *how]
         if design.test_size is not None and data.is_test is not None:
             self.notes.append(
                 Diagnostic("The data has a published split, but a random one was used.", "split")
@@ -104,7 +106,7 @@ class Partition:
         )
         self.X = prepare(data.X[self.train], copy=False)
         # The health report has the wild cells, by name.
-        self.notes += [note for note in self.preprocessor.notes_ if getattr(note, "kind", "") != "wild"]
+        self.notes += [note for note in self.preprocessor.notes_ if note.kind != "wild"]
         self.feature_names = self.preprocessor.get_feature_names_out(data.feature_names).tolist()
         self.X_test, self.y_test = (
             self.preprocessor.transform(data.X[self.test], copy=False),

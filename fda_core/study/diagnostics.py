@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from ..diagnostics import Diagnostic
+from ..diagnostics import Diagnostic, as_diagnostics
 from ..evaluation import Evaluation
 
 
@@ -29,5 +29,4 @@ def of_panel(nested: Evaluation | None) -> Diagnostic:
 
 def gravest_first(notes: Iterable[str]) -> list[Diagnostic]:
     """Each sentence once."""
-    typed = (note if isinstance(note, Diagnostic) else Diagnostic(note) for note in notes)
-    return sorted(dict.fromkeys(typed), key=lambda note: not note.is_grave)
+    return sorted(dict.fromkeys(as_diagnostics(notes)), key=lambda note: not note.is_grave)

@@ -17,6 +17,7 @@ from ..estimators import BaseFDA
 from ..estimators.options import OPTIONS
 from ..evaluation import CrossValidation, Evaluation, usual_repeats
 from ..evaluation.training import Training
+from ..numerics.labels import place_of
 from ..runtime import BUDGET
 from .design import Partition
 
@@ -68,13 +69,12 @@ def cross_validated(split: Partition, pipeline: Any) -> Evaluation:
     return folds.evaluations(pipeline)[0]
 
 
-def threshold(result: Evaluation, sensitivity: float, positive: str) -> dict[str, float]:
+def threshold(result: Evaluation, sensitivity: float, positive: Any) -> dict[str, float]:
     """The estimators' argument that finds this share of a class's new rows, on average."""
-    if positive not in (names := [str(name) for name in result.classes]):
-        raise Refusal(f"There is no class {positive!r}. The classes are {listed(names)}.")
+    if (k := place_of(positive, result.classes)) is None:
+        raise Refusal(f"There is no class {positive!r}. The classes are {listed(result.classes.tolist())}.")
     if not (isinstance(sensitivity, Real) and 0 < sensitivity <= 1):
         raise Refusal(f"The sensitivity must be above 0 and at most 1, such as 0.85, not {sensitivity!r}.")
-    k = names.index(positive)
     is_member = result.truth == result.classes[k]
     # A new member is as likely to fall into any of the m + 1 gaps between the m that are known.
     m = len(np.unique(result.rows[is_member]))
@@ -82,4 +82,4 @@ def threshold(result: Evaluation, sensitivity: float, positive: str) -> dict[str
     # Down to the next row of the other class, more sensitivity costs nothing.
     others = result.probabilities[~is_member, k]
     below = others[others < cut].max(initial=0) or cut / 2
-    return {positive: float(expit(logit(np.clip([below, cut], 1e-12, 1 - 1e-12)).mean()))}
+    return {str(result.classes[k]): float(expit(logit(np.clip([below, cut], 1e-12, 1 - 1e-12)).mean()))}

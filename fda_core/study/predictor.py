@@ -181,11 +181,15 @@ class Predictor:
             if isinstance(new, pd.Series | dict):  # One sample, or else a dict of columns.
                 is_table = isinstance(new, dict) and all(map(np.ndim, new.values()))
                 new = pd.DataFrame(new if is_table else [new])
+            if isinstance(new, list) and new and all(isinstance(row, dict) for row in new):
+                new = pd.DataFrame(new)
             if isinstance(new, np.ndarray | list | tuple) or sparse.issparse(new):
                 return self._from_array(new)
         wanted, places = self._needed
         try:
-            unknowns = read_unknowns(new, replace(wanted, y=self.model.classes_), **options)
+            unknowns = read_unknowns(
+                new, replace(wanted, y=self.model.classes_), self.columns.columns, **options
+            )
         except Refusal as refusal:
             step = self.preprocessor.whole_row_step()
             if step and len(self.preprocessor.kept_) < len(places) and " lacks " in str(refusal):
@@ -341,8 +345,8 @@ class Predictor:
         return is_wild
 
     def _has_no_word(self, rows: Scored) -> np.ndarray:
-        """Where words are all that the model has."""
-        if not self.preprocessor.is_word_.all():
+        """Where words are all that the model has. With a panel of a few, to lack them is evidence too."""
+        if self.preprocessor.top_k or not self.preprocessor.is_word_.all():
             return np.zeros(len(rows.scores), bool)
         return np.asarray(rows.X.sum(axis=1)).ravel() == 0
 

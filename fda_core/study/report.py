@@ -126,6 +126,7 @@ def _anonymizer(data: Dataset) -> Callable[[str], str]:
     """What blanks the names of samples and subjects that a note quotes, as `listed` shortens them."""
     named = [data.sample_names, data.unknown_names, data.groups]
     ids = {str(name)[:60] for names in named if names is not None for name in names}
+    ids |= {name[:60] for note in data.notes if note.kind == "damaged" for name in note.names}
     ids -= {*data.columns, *data.y}
     return lambda text: re.sub(
         r"(?<!\w)'(.+?)…?'(?!\w)", lambda quoted: "'…'" if quoted[1][:60] in ids else quoted[0], text

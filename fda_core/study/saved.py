@@ -12,11 +12,11 @@ import numpy as np
 from scipy import sparse
 
 from ..data import Dataset, Preprocessor, limits
+from ..diagnostics import as_diagnostics
 from ..errors import Refusal
 from ..estimators import BaseFDA
 from ..estimators.methods import METHODS
 from ..estimators.stored import kept_rows, restore, store
-from ..evaluation.notes import as_diagnostics
 from ..evaluation.panel_sizes import FeaturePath
 from ..evaluation.permutation import PermutationTest
 from ..evaluation.scores import Evaluation

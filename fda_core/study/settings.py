@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping
+from inspect import signature
 from numbers import Real
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from ..data import Dataset, Preprocessor
+from ..data import Dataset, Preprocessor, read_dataset
 from ..errors import Refusal
 from ..estimators.checks import check_number
 from ..estimators.methods import METHODS, Method
@@ -22,6 +23,8 @@ def method_settings(method: Method, settings: Mapping[str, Any]) -> dict[str, An
     for name in settings:
         if name == "random_state":
             raise Refusal("A study has one source of randomness. Give seed instead of random_state.")
+        if not method.takes(name) and name in signature(read_dataset).parameters:
+            raise Refusal(f"{name} is an option of the reader. Write Study(read_dataset(file, {name}=...)).")
         if not method.takes(name):
             others = ", ".join(key for key, other in METHODS.items() if other.takes(name))
             hint = f" These methods do: {others}." if others else ""

@@ -61,8 +61,7 @@ def results(study: Analysis) -> list[str]:
 
 def describe_threshold(study: Analysis) -> str:
     ((name, threshold),) = study.settings["threshold"].items()
-    positive = next(known for known in study.split.classes if str(known) == name)
-    found, spared = study.held_out.sensitivity(positive), study.held_out.specificity(positive)
+    found, spared = study.held_out.sensitivity(name), study.held_out.specificity(name)
     return (
         f"Class {listed([name])} is predicted from a probability of {threshold:.3g}. On the held-out rows, "
         f"the sensitivity was {found.value:.1%} (95% interval {found.low:.1%} to {found.high:.1%}) and the "

@@ -1,9 +1,12 @@
 import numpy as np
+import pandas as pd
 import pytest
+from click.testing import CliRunner
 from scipy.signal import lfilter
 from sklearn.metrics import adjusted_rand_score
 
 from fda_core import Dataset, Study, load_sample
+from fda_core.commands import cli
 from fda_core.data.dependence import with_groups
 
 
@@ -34,6 +37,7 @@ def recording(seed, n=720, run=40, effect=0.0, noise=0.0):
         ([20] * 16, 20, 0.2),
         ([1, 2, 3, 5] * 10, 40, 0.1),
         ([3] * 60, 4, 0.01),
+        ([3] * 10 + [1] * 70, 80, 0.05),
     ],
 )
 def test_replicates_become_their_subjects(counts, p, noise):
@@ -68,7 +72,7 @@ def test_dependent_rows_with_labels_of_noise_read_as_chance(make):
     studies = [Study(make(seed), "kernel", seed=seed) for seed in range(16)]
     assert np.mean([study.held_out.balanced_accuracy for study in studies]) == pytest.approx(0.5, abs=0.08)
     assert sum(study.held_out.beats_chance for study in studies) <= 2
-    # A noisy recording with only two runs of each class cannot be told from a sorted table.
+    # Much noise on few runs can hide the drift.
     assert sum("groups" in [note.kind for note in study.warnings] for study in studies) >= 15
     assert studies[0].replace(keep_groups=False).held_out.accuracy > 0.7  # There was a leak to stop.
 
@@ -82,3 +86,27 @@ def test_a_real_difference_survives_in_a_recording():
 def test_classes_that_were_recorded_one_after_the_other_get_a_warning():
     (note,) = with_groups(recording(0, run=360))[1]
     assert note.is_grave and "only once" in note
+
+
+def test_a_folder_of_replicates_is_held_out_by_subject_too(tmp_path):
+    data = replicates(0, [4] * 30)[0]
+    table = pd.DataFrame(data.X).add_prefix("x").assign(label=data.y)
+    for part in range(2):
+        table[part::2].to_csv(tmp_path / f"{part}.csv", index=False)
+    printed = CliRunner().invoke(cli, ["fit", str(tmp_path)]).output
+    assert "near copies of 30" in printed and "no better than guessing" in printed
+
+
+def test_texts_from_one_template_are_near_copies():
+    rng = np.random.default_rng(0)
+    words = np.array([f"w{a}{b}" for a in "abcdefghijklmnopqrstuvwxyz" for b in "abcdefghijklmnopqrstuvwxyz"])
+    templates = rng.permutation(np.arange(160) // 4)
+    texts = np.column_stack([rng.choice(words, (40, 15))[templates], rng.choice(words, 160)])
+    study = Study(pd.DataFrame({"text": map(" ".join, texts), "label": templates % 2}), label="label")
+    assert adjusted_rand_score(templates, study.split.data.groups) == 1
+
+
+def test_subjects_that_the_reader_finds_are_told_by_the_study():
+    data, subjects = replicates(0, [4] * 30)
+    study = Study(pd.DataFrame(data.X).add_prefix("x").assign(pot=subjects, label=data.y), label="label")
+    assert ["'pot'" in note for note in study.warnings if note.kind == "groups"] == [True]

@@ -199,3 +199,33 @@ scores = model.transform(X)
 """
     exec(program, variables := {})
     assert_allclose(variables["scores"][0], [1.863464831, -3.443502371], rtol=1e-7)
+
+
+def test_a_sensitivity_is_reached_anew_by_the_studies_that_follow():
+    study = Study(mixed(200, 0), label="ill")
+    screening = study.with_sensitivity(0.9, "yes")
+    assert screening.with_panel(1).key == study.with_panel(1).with_sensitivity(0.9, "yes").key
+    assert screening.best().key == study.best().with_sensitivity(0.9, "yes").key
+
+
+def test_classes_and_columns_that_are_numbers_can_be_named_by_them():
+    frame = mixed(80, 0).assign(ill=lambda rows: (rows["ill"] == "yes") * 1.0).set_axis([1, 2, 3, 0], axis=1)
+    study = Study(frame, label=0, priors={1.0: 0.2, 0: 0.8}).with_sensitivity(0.9, 1.0)
+    assert_allclose(study.model.priors_, [0.8, 0.2])
+    assert study.held_out.sensitivity(1) == study.held_out.sensitivity("1")
+
+
+def test_a_column_outside_the_panel_is_no_id_and_samples_may_be_a_list_of_dicts():
+    new = mixed(2, 1).assign(site=["coast", "hill"]).to_dict("records")
+    assert Study(mixed(200, 0), label="ill").with_panel(1).predict(new)["sample"].tolist() == ["1", "2"]
+
+
+def test_the_habits_of_scikit_learn_get_advice():
+    X, y = (frame := mixed(40, 0)).drop(columns="ill"), frame["ill"]
+    for build, advice in [
+        (lambda: Study(X, y), "label="),
+        (lambda: Study(X, label=y), "by its name"),
+        (lambda: Study(frame, label="ill", group="site"), "read_dataset"),
+    ]:
+        with pytest.raises(Refusal, match=advice):
+            build()

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ...diagnostics import Diagnostic
+from ...diagnostics import as_diagnostics
 from ..dataset import Dataset
 from .files import FileOrFrame, name_of
 from .layout.cells import spell
@@ -188,7 +188,7 @@ def _built(table: Table, roles: Roles, reading: dict[str, Any], notes: list[str]
         image_shape=table.image_shape if X.shape[1] == np.prod(table.image_shape or 0) else None,
         unknown_X=X[is_unknown] if has_unknowns else None,
         unknown_names=names[is_unknown] if has_unknowns else None,
-        notes=as_diagnostics(notes),
+        notes=as_diagnostics(notes, "reading"),
         label_column=roles.label,
         id_column=None if roles.id_at is None else table.columns[roles.id_at],
         group_column=groups.column if groups else None,
@@ -206,11 +206,6 @@ def _built(table: Table, roles: Roles, reading: dict[str, Any], notes: list[str]
     )
     dataset.notes.extend(informative_gaps(dataset, y))
     return dataset
-
-
-def as_diagnostics(notes: list[str]) -> list[Diagnostic]:
-    """A note with no kind of its own tells how the file was read."""
-    return [note if isinstance(note, Diagnostic) else Diagnostic(note, "reading") for note in notes]
 
 
 def read_label_table(source: FileOrFrame, encoding: str | None = None) -> Table:

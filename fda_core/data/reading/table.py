@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import cached_property
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -183,7 +184,10 @@ class Table:
     def index(self, column: str | int) -> int:
         """The position of a column that the user chose, by name or position."""
         width = len(self.columns) - self.declared.n_index
-        if not isinstance(column, str) and -width <= column < width:
+        if not isinstance(column, str | Integral):
+            raise DataError(f"Give a column of {self.name} by its name, not as a {type(column).__name__}.")
+        is_name = isinstance(column, str) or (self.format == "frame" and str(column) in self._positions)
+        if not is_name and -width <= int(column) < width:
             return self.declared.n_index + int(column) % width
         j = self.find(str(column))
         if j is None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -11,11 +12,11 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ...diagnostics import Diagnostic
+from ...diagnostics import Diagnostic, as_diagnostics
 from ..dataset import Dataset, Matrix
 from ..limits import DataError
 from ..wording import counted, listed, named
-from .building import as_diagnostics, sample_names
+from .building import sample_names
 from .files import FileOrFrame
 from .names import are_positions
 from .options import PARSING
@@ -49,7 +50,9 @@ class Unknowns:
         return f"<Unknowns: {counted(self.X.shape[0], 'sample')}, {counted(self.X.shape[1], 'feature')}>"
 
 
-def read_unknowns(source: FileOrFrame, dataset: Dataset, **options: Any) -> Unknowns:
+def read_unknowns(
+    source: FileOrFrame, dataset: Dataset, unneeded: Collection[str] = (), **options: Any
+) -> Unknowns:
     """Read samples to classify, matching columns by name wherever both sides have names.
 
     Parameters
@@ -58,6 +61,8 @@ def read_unknowns(source: FileOrFrame, dataset: Dataset, **options: Any) -> Unkn
         For a data set of images also an image or a folder, and for one of free text a list of strings.
     dataset : Dataset
         The options that its own file was given apply to this one too, unless it cannot be read with them.
+    unneeded : list of str
+        Further columns of the training file, which must not be taken for ids.
     **options
         Those of `read_table`. They take precedence.
 
@@ -69,12 +74,12 @@ def read_unknowns(source: FileOrFrame, dataset: Dataset, **options: Any) -> Unkn
     inherited = {name: v for name, v in dataset.reading.items() if name in PARSING and name not in options}
     options = {"likely_encoding": inherited.pop("encoding", None)} | options
     try:
-        unknowns = _read(source, dataset, inherited | options)
+        unknowns = _read(source, dataset, unneeded, inherited | options)
     except DataError as error:
         if not inherited:
             raise
         try:
-            return _read(source, dataset, options)
+            return _read(source, dataset, unneeded, options)
         except DataError as other:
             raise (error if isinstance(error, _Mismatch) else other) from None
     if inherited := {name: v for name, v in inherited.items() if getattr(unknowns.table, name) is not None}:
@@ -89,7 +94,9 @@ class _Mismatch(DataError):
     """The file could be parsed, but does not have the features."""
 
 
-def _read(source: FileOrFrame, dataset: Dataset, options: dict[str, Any]) -> Unknowns:
+def _read(
+    source: FileOrFrame, dataset: Dataset, unneeded: Collection[str], options: dict[str, Any]
+) -> Unknowns:
     wanted = dataset.columns
     parse = partial(
         read_table, source, expected_columns=wanted, expected_image=dataset.image_shape, **options
@@ -105,7 +112,10 @@ def _read(source: FileOrFrame, dataset: Dataset, options: dict[str, Any]) -> Unk
     X, unseen, texts = applied(table, coding, notes)
 
     used = set(coding.columns)
-    ids = [table.find(dataset.id_column or ""), *find_ids(table)]
+    ids = [
+        table.find(dataset.id_column or ""),
+        *(j for j in find_ids(table) if table.columns[j] not in unneeded),
+    ]
     label_at = table.find(dataset.label_column or "")
     id_at = next((j for j in ids if j is not None and j not in used and j != label_at), None)
     if extra := [
@@ -119,7 +129,7 @@ def _read(source: FileOrFrame, dataset: Dataset, options: dict[str, Any]) -> Unk
     return Unknowns(
         sparse.csr_matrix(X) if sparse.issparse(dataset.X) else dense(X),
         sample_names(table, id_at),
-        as_diagnostics(notes),
+        as_diagnostics(notes, "reading"),
         labels,
         table,
         {name: unseen[j] for j, name in zip(coding.columns, wanted, strict=True) if j in unseen},
