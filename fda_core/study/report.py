@@ -72,7 +72,7 @@ def notebook_html(study: Analysis) -> str:
     return _render(
         "notebook.html",
         title=f"{study.title}: {study.method.title}",
-        summary=wording.summary(study),
+        summary=_anonymizer(study.data)(wording.summary(study)),
         classes=list(zip(map(str, classes), (look.colour for look in picture.looks), dots, strict=True)),
         axes=picture.titles,
         width=_NOTEBOOK_SIZE[0],
