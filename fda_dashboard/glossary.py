@@ -12,7 +12,6 @@ TERMS = {
     "feature": "Something measured on every sample: a column, a pixel or a word.",
     "class": "The group that a sample belongs to. Its name is the sample's label.",
     "category": "A column of names or codes, such as a colour. Each of its levels becomes a yes or no.",
-    "centroid": "The average of a class.",
     "embedding": "The samples, drawn on the discriminant axes.",
     "training": "The rows that the model learns from. Accuracy on them flatters it.",
     "held out": "Rows that are hidden from the model while it learns, and then used to test it.",
@@ -25,7 +24,6 @@ TERMS = {
     "balanced accuracy": "The mean of the classes' own accuracies, so a rare class counts as much as any.",
     "baseline": "The accuracy of always naming the largest class.",
     "95% interval": "The range in which the true figure probably lies, given how few rows tested it.",
-    "confusion matrix": "Counts of samples by true and by predicted class. Mistakes lie off the diagonal.",
     "sensitivity": "The share of a class's members that are found.",
     "specificity": "The share of the other samples that are rightly left out of the class.",
     "predictive value": "The share of predictions of a class that are right.",
@@ -37,7 +35,6 @@ TERMS = {
     "threshold": "The probability from which a class is predicted. A lower one finds more of its members, "
     "and raises more false alarms.",
     "calibration": "Adjusting probabilities, so that of the predictions made at 90%, about 90% are right.",
-    "log odds": "The logarithm of one class's probability over another's. 0 is even, and 2.3 is ten to one.",
     "typicality": "The chance that a true member of the predicted class lies at least this far out. Below "
     "0.01, the sample may belong to none of the classes.",
     "doubt": "Why not to trust a prediction, if there is a reason.",
@@ -54,13 +51,10 @@ TERMS = {
     "scaling": "Putting features in comparable units. Standard scaling gives each a standard deviation of 1.",
     "tf-idf": "Weights for word counts, which favour words that few texts have.",
     "panel": "A small set of features, chosen to tell the classes apart.",
-    "loading": "How strongly a feature goes with an axis.",
     "Wilks' Λ": "Lambda: the share of the spread that the classes leave unexplained. Near 0, they are well "
     "apart.",
-    "Mahalanobis distance": "Distance in units of the spread within the classes.",
     "F": "How far apart the class averages lie, compared with the spread inside the classes.",
     "Box's M": "A test of whether all classes have the same spread and shape.",
-    "classification function": "Weights for each class. The class with the largest total is predicted.",
     "log loss": "A penalty for probabilities that miss, which is harshest on sure mistakes. Lower is better.",
     "Brier score": "The mean squared error of the probabilities. Lower is better.",
     "scatter": "A table of how the features vary together: within the classes, between them, or in total.",

@@ -88,7 +88,7 @@ def test_a_picked_point_shows_its_terms_or_with_a_kernel_its_neighbours(app):
     first, second = np.sort(page.remembered("study").logits[70])[::-1][:2]
     assert sum(page.charts[-1].data[0].x) == pytest.approx(first - second)
 
-    nearest = page.set("selectbox", "method", "kernel").test.dataframe[-1].value
+    nearest = page.set("selectbox", "method", "kernel").test.dataframe[0].value
     split = page.remembered("study").split
     distances = np.linalg.norm(split.X - split.preprocessor.transform(split.data.X[[70]]), axis=1)
     assert nearest["distance"].tolist() == pytest.approx(np.sort(distances[split.train != 70])[:5])

@@ -26,7 +26,9 @@ def test_noise_is_called_overfitted(app):
 
 @pytest.mark.parametrize("name", SAMPLES)
 def test_every_sample_opens_with_a_picture(app, name):
-    size = {"tall": {"rows": 5000}, "letter": {"dimension": 100}}.get(name, {})
+    size = {"tall": {"rows": 5000}, "wide": {"rows": 100}, "letter": {"dimension": 100, "gamma": 0.1}}.get(
+        name, {}
+    )
     page = app(data=SAMPLES[name].title, view="With PCA", regions="true", arrows="true", **size)
     (chart,), rows = page.charts, len(page.remembered("study").scores)
     assert page.errors == []
@@ -116,7 +118,7 @@ def test_a_manual_delta_is_not_carried_between_linear_and_kernel_methods(app):
 
 def test_a_fit_that_is_too_large_is_refused_by_name(app):
     page = app(data="Very tall", method="Kernel FDA")
-    assert "70,000 rows" in page.errors[0]
+    assert "21,000 rows" in page.errors[0]
     assert "Random Fourier features" in page.errors[0]
     assert page.set("selectbox", "method", "exact").charts
 

@@ -50,7 +50,7 @@ def site():
 def visit(browser, site):
     pages, requests, faults, (address, _) = [], [], [], site
 
-    def visit(path="", width=1366, theme="light", script="", touch=False):
+    def visit(path="", width=1366, theme="light", script="", touch=False, waits=True):
         pages.append(page := browser.new_page())
         page.set_viewport_size({"width": width, "height": 768})
         page.emulate_media(color_scheme=theme)
@@ -60,9 +60,10 @@ def visit(browser, site):
             page.add_init_script(script)
         if touch:
             browser.new_cdp_session(page).send("Emulation.setTouchEmulationEnabled", {"enabled": True})
-        page.goto(address + path.removeprefix(address))
-        page.wait_for_function(f"document.querySelector({DRAWN!r})", timeout=120_000)
-        finish(page)
+        page.goto(address + path.removeprefix(address), wait_until="commit")
+        if waits:
+            page.wait_for_function(f"document.querySelector({DRAWN!r})", timeout=120_000)
+            finish(page)
         return page
 
     yield visit

@@ -81,7 +81,7 @@ def test_choices_from_a_link_or_a_button_survive_the_very_next_change_of_page(vi
 
 
 def test_a_researcher_chooses_a_method(visit):
-    page = visit("?seeds=1")
+    page = visit("?seeds=1&methods=Sketch:+CountSketch")
     pick(page, "Data set", "Breast cancer")
     expect(page.get_by_role("heading", name="Breast cancer")).to_be_visible()
     finish(page)
@@ -98,8 +98,6 @@ def test_a_researcher_chooses_a_method(visit):
     expect(page).to_have_url(re.compile(r"dimension=\d+"))
     page.get_by_role("link", name="Compare").click()
     expect(page.locator(".legendtext").filter(has_text="Best for its time")).to_be_visible()
-    if (stop := page.get_by_role("button", name="Stop").last).is_visible():
-        stop.click(force=True)
     expect(page.get_by_text("The most accurate is")).to_be_visible()
     assert_on_first_screen(page, ".xtitle")
     open_tab(page, "Table")

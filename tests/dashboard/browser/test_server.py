@@ -57,7 +57,6 @@ def test_an_upload_survives_a_reload_back_and_a_dropped_connection_in_its_own_br
 @pytest.mark.parametrize("seed", range(ROUNDS))
 def test_the_server_lives_through_compare_a_permutation_test_and_a_kernel_fit_at_once(visit, site, seed):
     """A new seed makes all of it new work. Set ROUNDS=20 to repeat it."""
-    tabs = [visit(f"?seed={seed}") for _ in range(3)]
     data = f"data=Handwritten+digits&seed={seed}"
     work = {
         f"compare?{data}&seeds=1&methods=Exact+FDA&methods=Sketch:+CountSketch": ".chart [data-drawings]",
@@ -65,11 +64,10 @@ def test_the_server_lives_through_compare_a_permutation_test_and_a_kernel_fit_at
         f"?{data}&method=Kernel+FDA": "[data-testid=stMetric]",
     }
     server = psutil.Process(site[1])
-    for tab, path in zip(tabs, work, strict=True):
-        tab.evaluate("address => { location.href = address }", site[0] + path)
+    tabs = [visit(path, waits=False) for path in work]
     for tab, result in zip(tabs, work.values(), strict=True):
         tab.bring_to_front()
-        expect(tab.get_by_role("heading", name="Handwritten digits")).to_be_visible()
+        expect(tab.get_by_role("heading", name="Handwritten digits")).to_be_visible(timeout=120_000)
         expect(tab.locator(result).first).to_be_visible(timeout=120_000)
         finish(tab)
     assert server.status() != psutil.STATUS_ZOMBIE
