@@ -59,6 +59,7 @@ def browser() -> Table:
 
         page, sizes = _open(window, address), []
         page.get_by_text("All methods and settings").click()
+        settle(page)
         methods = itertools.cycle(
             ["Sketch: CountSketch", "QR + FDA", "Exact FDA", "Random Fourier features", "PCA + FDA"]
         )

@@ -86,6 +86,7 @@ def test_a_researcher_chooses_a_method(visit):
     expect(page.get_by_role("heading", name="Breast cancer")).to_be_visible()
     finish(page)
     page.get_by_text("All methods and settings").click()
+    settle(page)  # A list that opens while its box still moves is closed again.
     pick(page, "Method", "Sketch: CountSketch")
     for key in "End", "ArrowLeft", "ArrowLeft":
         page.get_by_role("slider", name="Sketch size").press(key)
