@@ -16,7 +16,7 @@ from sklearn.preprocessing import normalize as unit_rows
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ..diagnostics import Diagnostic
+from ..diagnostics import Diagnostic, as_diagnostics
 from ..errors import Refusal
 from ..numerics.rows import refuse_dask
 from ..numerics.stepwise import Spans, forward_selection, separate_selection
@@ -218,7 +218,7 @@ class Preprocessor(TransformerMixin, BaseEstimator):
             key: tuple(map(tuple, state.get(key) or ())) for key in ("categories", "words")
         }
         self = cls(**{key: state[key] for key in cls().get_params() if key not in spans}, **spans)
-        self.n_features_in_, self.notes_ = state["n_features"], list(state["notes"])
+        self.n_features_in_, self.notes_ = state["n_features"], as_diagnostics(state["notes"])
         self.selected_, self.kept_ = state["selected"], np.sort(state["selected"])
         self._gaussian = LazyGaussian(Gaussian(**state["gaussian"])) if state.get("gaussian") else None
         self.__dict__.update({f"{key}_": state[key] for key in _LEARNED if state.get(key) is not None})

@@ -69,7 +69,9 @@ def test_the_samples_get_no_groups(name):
     "make", [lambda seed: replicates(seed, [4] * 30)[0], recording, lambda seed: recording(seed, noise=0.4)]
 )
 def test_dependent_rows_with_labels_of_noise_read_as_chance(make):
-    studies = [Study(make(seed), "kernel", seed=seed) for seed in range(16)]
+    studies = [
+        Study(make(seed), "kernel", seed=seed, delta=0.03, gamma=0.1, calibrate=False) for seed in range(16)
+    ]
     assert np.mean([study.held_out.balanced_accuracy for study in studies]) == pytest.approx(0.5, abs=0.08)
     assert sum(study.held_out.beats_chance for study in studies) <= 2
     # Much noise on few runs can hide the drift.
