@@ -14,6 +14,7 @@ from jinja2 import Environment, PackageLoader
 from plotly.offline import get_plotlyjs
 
 from ..data import Dataset
+from ..diagnostics import as_diagnostics
 from ..numerics.sampling import subsample
 from ..plots.style import CONFIG, SAVING_SCRIPT
 from . import sections, tables, wording
@@ -126,7 +127,8 @@ def _anonymizer(data: Dataset) -> Callable[[str], str]:
     """What blanks the names of samples and subjects that a note quotes, as `listed` shortens them."""
     named = [data.sample_names, data.unknown_names, data.groups]
     ids = {str(name)[:60] for names in named if names is not None for name in names}
-    ids |= {name[:60] for note in data.notes if note.kind == "damaged" for name in note.names}
+    damaged = (note for note in as_diagnostics(data.notes) if note.kind == "damaged")
+    ids |= {name[:60] for note in damaged for name in note.names}
     ids -= {*data.columns, *data.y}
     return lambda text: re.sub(
         r"(?<!\w)'(.+?)…?'(?!\w)", lambda quoted: "'…'" if quoted[1][:60] in ids else quoted[0], text
