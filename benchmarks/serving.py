@@ -19,12 +19,14 @@ _IDLE = '[data-test-script-state="notRunning"]'
 
 
 @contextmanager
-def server(command: Sequence[str] = _COMMAND) -> Iterator[tuple[str, int]]:
+def server(
+    command: Sequence[str] = _COMMAND, folder: Path = Path(__file__).parents[1]
+) -> Iterator[tuple[str, int]]:
     """Yield the address and the process id."""
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     flags = ["--server.port", str(port), "--server.headless", "true"]
-    process = subprocess.Popen([*command, *flags], cwd=Path(__file__).parents[1], stdout=subprocess.DEVNULL)
+    process = subprocess.Popen([*command, *flags], cwd=folder, stdout=subprocess.DEVNULL)
     try:
         wait_for_port(port, process)
         yield f"http://127.0.0.1:{port}/", process.pid
