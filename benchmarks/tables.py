@@ -49,7 +49,6 @@ _CONTENDERS = {
     "Exact FDA": _ours(lambda file: Study(file, label=_LABEL)),
     "Shrinkage LDA": _peer(LinearDiscriminantAnalysis(solver="lsqr", shrinkage="auto")),
     "Kernel FDA": _ours(lambda file: Study(file, "kernel", label=_LABEL)),
-    "Nyström": _ours(lambda file: Study(file, "nystroem", label=_LABEL)),
     "SVM": _peer(SVC(C=10)),
     "best()": _ours(lambda file: Study(file, label=_LABEL).best()),
     "Forest": _peer(RandomForestClassifier(200, random_state=0, n_jobs=-1)),

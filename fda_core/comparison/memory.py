@@ -18,6 +18,7 @@ _SQUARES = 4
 def megabytes(model: BaseFDA, size: Size) -> float:
     """Of the fit that gave this model, good to a factor of about three."""
     n, p, c = size.n, size.p, size.n_classes
+    cells: float
     if isinstance(model, KernelFDA) and model.kernel != "linear":
         cells = _SQUARES * n**2 + size.stored
     elif isinstance(model, RandomFeatureFDA):

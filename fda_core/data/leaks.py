@@ -125,7 +125,7 @@ def leaking_pair(X: Matrix, codes: np.ndarray, columns: np.ndarray) -> np.ndarra
     for pair in np.argwhere(is_tried)[np.argsort(gain[is_tried])[:_RIVALS]]:
         square = np.ix_(pair, pair)
         ratios, mixtures = np.linalg.eig(np.linalg.solve(total[square], within[square]))
-        weights = [[1, -1], [1, 1]]
+        weights = [np.array([1, -1]), np.array([1, 1])]
         if ratios.real.min() < 1 - _TOO_CLEAN:
             weights.append(mixtures[:, ratios.real.argmin()].real)
         derived = Z[:, pair] @ np.transpose(weights)

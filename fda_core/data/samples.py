@@ -29,6 +29,8 @@ class Sample:
     about: str
     loader: Callable[..., Dataset]
     method: str = "exact"
+    dimension: int | None = None
+    """What the dashboard starts with, where the automatic one would keep a visitor waiting."""
     n_samples: int | None = None
     """The default number of rows of a generator; None for real data."""
     n_features: int | None = None
@@ -159,6 +161,7 @@ SAMPLES: dict[str, Sample] = {
         "20,000 printed capitals with curved class boundaries, where random features pay off.",
         partial(_shipped, "letter"),
         method="random-features",
+        dimension=1000,
     ),
     "srbct": Sample(
         "Childhood tumours (SRBCT)",

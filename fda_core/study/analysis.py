@@ -37,6 +37,7 @@ from .search import Search, best_settings
 from .settings import check_split, frozen, method_settings, plain, preprocessing_settings
 
 T = TypeVar("T")
+_REFERENCE_SECONDS = 1
 
 
 class stage(Generic[T]):
@@ -319,7 +320,7 @@ class Analysis:
         at_rest = self.replace(dimension=None, **{name: None for name in self.settings if name not in named})
 
         def centroids() -> np.ndarray:
-            is_cheap = self.method.seconds(self.split.size) < fitting.AFFORDABLE_SECONDS
+            is_cheap = self.method.seconds(self.split.size) < _REFERENCE_SECONDS
             if self.training_key == at_rest.training_key or not is_cheap:
                 return self.fit.model.centroids_
             if self.replace(delta=None).training_key == at_rest.training_key:

@@ -52,7 +52,12 @@ def choose_method(study: Study, offers_dimension: bool) -> Study:
         if (dimension := study.method.dimension) and offers_dimension:
             steps = including(saved.get("dimension"), ["auto", *dimension.choices(study.split.size)])
             help = "Larger is closer to the exact fit, and slower."
-            chosen = slider(dimension.title, "dimension", steps, "auto", (about, dimension.title), help=help)
+            first = (
+                SAMPLES[about].dimension if study.is_sample and dimension.argument == "n_features" else None
+            )
+            chosen = slider(
+                dimension.title, "dimension", steps, first or "auto", (about, dimension.title), help=help
+            )
             study = study.replace(dimension=None if chosen == "auto" else chosen)
         study = study.replace(**_choose_settings(study, opened.settings if opened else {}, advanced))
     with delta_area:
