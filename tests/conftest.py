@@ -1,3 +1,6 @@
+import gc
+import os
+
 import pytest
 from hypothesis import settings
 
@@ -5,6 +8,12 @@ from fda_core import load_sample
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=15, database=None)
 settings.load_profile("seeded")
+# For the processes that start from here: idle BLAS threads would spin on the core that another test needs.
+os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Collections then skip the libraries' objects, which are most of their cost.
 
 
 @pytest.fixture

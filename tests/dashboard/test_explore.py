@@ -5,6 +5,7 @@ from fda_core import FDA, holdout
 from fda_core.data import SAMPLES
 from fda_core.estimators.methods import METHODS
 from fda_core.study.drawing import Drawing, View
+from tests.cases import every_path
 
 TABS = ["Confusion", "Features", "Statistics", "Classify", "Export"]
 
@@ -26,16 +27,18 @@ def test_noise_is_called_overfitted(app):
 
 @pytest.mark.parametrize("name", SAMPLES)
 def test_every_sample_opens_with_a_picture(app, name):
-    size = {"tall": {"rows": 5000}, "wide": {"rows": 100}, "letter": {"dimension": 100, "gamma": 0.1}}.get(
-        name, {}
-    )
+    size = {
+        "tall": {"rows": 1500, "columns": 50},
+        "wide": {"rows": 100},
+        "letter": {"dimension": 100, "gamma": 0.1},
+    }.get(name, {})
     page = app(data=SAMPLES[name].title, view="With PCA", regions="true", arrows="true", **size)
     (chart,), rows = page.charts, len(page.remembered("study").scores)
     assert page.errors == []
     assert sum(len(trace.customdata or ()) for trace in chart.data) == 2 * rows
 
 
-@pytest.mark.parametrize("key", METHODS)
+@every_path
 def test_every_method_fills_every_tab(app, key):
     view = {"view": "3-D", "features": "On the axes"}
     page = app(data="Sparse text", rows=100, columns=500, method=METHODS[key].title, dimension=50, **view)

@@ -6,6 +6,7 @@ import pytest
 
 from fda_core import load_sample
 from fda_core.estimators.methods import METHODS
+from tests.cases import every_path
 
 CHANCE = "no better than guessing"
 
@@ -20,7 +21,7 @@ def assert_explore_and_report_find_nothing(page):
     assert CHANCE in report and "p-values are withheld" in report and "differ in 0 of" in report
 
 
-@pytest.mark.parametrize("key", METHODS)
+@every_path
 def test_no_method_finds_anything(app, key):
     method = METHODS[key]
     size = {"dimension": 20} if method.dimension else {}

@@ -31,7 +31,7 @@ from fda_core import (
 from fda_core.evaluation import CrossValidation
 from fda_core.evaluation.permutation import relabelled_accuracies
 from fda_core.evaluation.training import Training
-from tests.cases import blobs, build, every_method, tall_and_wide
+from tests.cases import blobs, build, every_path, tall_and_wide
 
 FOLDS = StratifiedKFold(4, shuffle=True, random_state=0)
 
@@ -167,7 +167,7 @@ def test_a_splitter_that_ignores_groups_does_not_train_on_them():
     assert evaluate(FDA(1), X, y, KFold(3), np.arange(30) % 4).notes[0].is_grave
 
 
-@every_method
+@every_path
 @tall_and_wide
 def test_delta_path_equals_refitting(key, shape):
     X, y = blobs(*shape, separation=0.3)
