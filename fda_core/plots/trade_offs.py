@@ -27,15 +27,17 @@ def trade_off(significance: Significance) -> go.Figure:
     frontier["line"]["shape"] = "hv"
     rings = {"symbol": "circle-open", "size": 20, "color": GREY}
     traces = [frontier | {"mode": "lines+markers", "marker": rings, "cliponaxis": False}]
-    labels = _labels(summary)
+    ends = summary["seconds"].agg(["min", "max"]).to_numpy() * [0.7, 1.4]
+    y, guides = _accuracy_guides(significance, ends)
+    labels, ceiling = _labels(summary), y["range"][1] - 0.05 * np.ptp(y["range"])
     for key, rows in _by_method(summary):
         # Lines would tangle wherever times are close. Nothing lies above and to the left of the frontier.
         is_first = rows["seconds"] == summary["seconds"].min()
-        style = {"textposition": np.where(is_first, "top center", "top left"), "textfont": {"size": 11}}
+        places = np.where(is_first, "top center", "top left")
+        places = np.where(rows["accuracy"] > ceiling, "bottom center", places)  # The axis stops at 100%.
+        style = {"textposition": places, "textfont": {"size": 11}}
         series = _series(key, rows, "seconds", "accuracy")
         traces.append(series | {"mode": "markers+text", "text": labels[rows.index]} | style)
-    ends = summary["seconds"].agg(["min", "max"]).to_numpy() * [0.7, 1.4]
-    y, guides = _accuracy_guides(significance, ends)
     x = _time_axis(summary["seconds"], "Time to fit and predict (s)")
     return figure(guides + traces, x, y, 430, "Accuracy against time: up and to the left is better")
 
