@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
@@ -102,6 +102,18 @@ class Dataset:
         edges = np.searchsorted(self.column_of_feature, np.arange(len(self.columns) + 1)).tolist()
         return tuple((edges[j], edges[j + 1]) for j, name in enumerate(self.columns) if name in columns)
 
+    def is_in(self, columns: Collection[str]) -> np.ndarray:
+        """For each column of X, whether it comes from one of these `columns`."""
+        return within(self.spans(columns), self.X.shape[1])
+
     def __repr__(self) -> str:
         sizes = zip((*self.X.shape, len(set(self.y))), ("sample", "feature", "class"), strict=True)
         return f"<Dataset {self.name!r}: {', '.join(counted(*size) for size in sizes)}>"
+
+
+def within(spans: Iterable[tuple[int, int]], width: int) -> np.ndarray:
+    """Which of `width` places lie in one of the (start, stop) spans."""
+    is_within = np.zeros(width, bool)
+    for start, stop in spans:
+        is_within[start:stop] = True
+    return is_within

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy import linalg, sparse
 from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
 from sklearn.preprocessing import normalize
 
 from ..diagnostics import Diagnostic
@@ -22,8 +23,9 @@ from .dataset import Dataset
 from .statistics import means_by
 
 _FEWEST_ROWS, _CELLS, _FEWEST_COLUMNS, _MOST_COLUMNS = 12, 1_000_000, 12, 500
-_PROBES, _NEIGHBOURS, _JUMP, _COMMON_JUMP, _SHARE, _PURITY = 48, 40, 6.0, 2.5, 0.6, 0.95
+_PROBES, _NEIGHBOURS, _JUMP, _COMMON_JUMP, _SHARE, _AGREEMENT = 48, 40, 6.0, 2.5, 0.6, 0.9
 _CLEAR_JUMP, _CLEAR_SHARE = 40.0, 0.1
+_MANY_COARSE, _BLUR, _EXACT_ROWS = 20, 0.15, 8000
 _DIRECTIONS, _RECORDED_ROWS, _STRETCHES = 20, 5000, 8
 
 
@@ -35,28 +37,38 @@ def with_groups(data: Dataset) -> tuple[Dataset, list[Diagnostic]]:
     """
     if data.groups is not None or len(data.y) < _FEWEST_ROWS:
         return data, []
-    Z = _measurements(data.X) if isinstance(data.X, np.ndarray) else _sketch(data.X)
+    if isinstance(data.X, np.ndarray):
+        fine, coarse = _measurements(data.X, np.flatnonzero(~data.is_in(data.categories)))
+    else:
+        fine, coarse = _sketch(data.X), np.empty((len(data.y), 0))
     codes = pd.factorize(data.y)[0]
-    for find in _near_copies, _time_order:
+    is_coarse = coarse.shape[1] >= max(_MANY_COARSE, 2 * fine.shape[1])
+    for find, Z in (_near_copies, coarse if is_coarse else fine), (_time_order, fine):
         if Z.shape[1] > 1 and (found := find(Z, codes)):
             return replace(data, groups=found[0]), [found[1]]
     return data, []
 
 
-def _measurements(X: np.ndarray) -> np.ndarray:
-    """Some of the columns with many values, on one scale and with their tails drawn in. Gaps are central.
+def _measurements(X: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Some of the columns with many values, and some with few, on one scale. Gaps are central.
 
-    Coarse columns are left out, as they bunch and tie independent rows too.
+    Coarse columns, such as ratings and genotypes, bunch and tie independent rows too, so they are blurred.
     """
-    most = int(np.clip(_CELLS // len(X), _FEWEST_COLUMNS, _MOST_COLUMNS))
-    columns = np.random.default_rng(0).permutation(X.shape[1])[: 2 * most]
+    most, rng = int(np.clip(_CELLS // len(X), _FEWEST_COLUMNS, _MOST_COLUMNS)), np.random.default_rng(0)
+    columns = rng.permutation(columns)[: 2 * most]
     sample = np.sort(X[np.ix_(subsample(len(X), 200), columns)], axis=0)  # NaN comes last.
     counts = np.count_nonzero(~np.isnan(sample), axis=0)
-    is_fine = np.count_nonzero(np.diff(sample, axis=0) > 0, axis=0) >= min(10, len(sample) / 2)
+    steps = np.count_nonzero(np.diff(sample, axis=0) > 0, axis=0)
     low, high = sample[np.outer([0.1, 0.9], counts - 1).astype(int), np.arange(len(columns))]
-    kept = np.flatnonzero(is_fine & (high > low))[:most]
-    Z = (X[:, columns[kept]] - (low + high)[kept] / 2) / (high - low)[kept]
-    return np.nan_to_num(np.arcsinh(Z, dtype=np.float32), copy=False)
+
+    def scaled(is_kept: np.ndarray) -> np.ndarray:
+        kept = np.flatnonzero(is_kept & (high > low))[:most]
+        Z = (X[:, columns[kept]] - (low + high)[kept] / 2) / (high - low)[kept]
+        return np.nan_to_num(np.arcsinh(Z, dtype=np.float32), copy=False)  # It draws the tails in.
+
+    is_fine = steps >= min(10, len(sample) / 2)
+    coarse = scaled(~is_fine)
+    return scaled(is_fine), coarse + _BLUR * rng.standard_normal(coarse.shape, np.float32)
 
 
 def _sketch(X: sparse.csr_matrix) -> np.ndarray:
@@ -80,8 +92,7 @@ def _near_copies(Z: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, Diagnost
     n, largest = len(Z), np.bincount(codes)[codes] // 3  # A class is a clump too, but of no replicates.
 
     def links(rows: np.ndarray) -> tuple[sparse.csr_matrix, np.ndarray]:
-        parts = in_parallel(lambda part: _neighbours(Z, rows[part]), slices(len(rows), 4 * n))
-        nearest, distances = (np.vstack(side) for side in zip(*parts, strict=True))
+        nearest, distances = _neighbours(Z, rows)
         sizes, jumps = _clump_sizes(distances)
         row, place = np.nonzero(np.arange(nearest.shape[1]) < (sizes * (sizes < largest[rows]))[:, None])
         return sparse.csr_matrix(
@@ -101,7 +112,10 @@ def _near_copies(Z: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, Diagnost
     count, groups = connected_components(mutual, directed=False)
     sizes = np.bincount(groups)[groups]
     is_clumped = (sizes > 1) & (sizes <= np.minimum(largest, _NEIGHBOURS))
-    if is_clumped.mean() < share or np.mean(codes[first] == codes[second]) < _PURITY:
+    chance = np.mean(np.bincount(codes)[codes]) / n  # That any two rows are of one class.
+    if is_clumped.mean() < share or np.mean(codes[first] == codes[second]) < chance + _AGREEMENT * (
+        1 - chance
+    ):
         return None
     text = (
         f"The {n:,} rows are near copies of {count:,} samples, as technical replicates are, so each "
@@ -113,12 +127,24 @@ def _near_copies(Z: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, Diagnost
 def _neighbours(Z: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Of each of these rows, nearest first, and their distances."""
     count = min(_NEIGHBOURS, 2 * len(Z) // 3)
-    squares = np.einsum("ij,ij->i", Z, Z) - 2 * Z[rows] @ Z.T
-    squares[np.arange(len(rows)), rows] = np.inf
-    nearest = np.argpartition(squares, count - 1, axis=1)[:, :count]
-    distances = np.linalg.norm(Z[nearest] - Z[rows, None], axis=2)
-    order = np.argsort(distances, axis=1)
-    return np.take_along_axis(nearest, order, 1), np.take_along_axis(distances, order, 1)
+    tree = KDTree(Z) if len(rows) > _EXACT_ROWS else None
+
+    def search(part: slice) -> tuple[np.ndarray, np.ndarray]:
+        own = rows[part]
+        if tree:  # An approximate search finds what is far nearer than the rest, in n log n time.
+            distances, nearest = tree.query(Z[own], count + 1, eps=1.2 * np.sqrt(Z.shape[1]))
+            return nearest[:, 1:], distances[:, 1:]
+        squares = np.einsum("ij,ij->i", Z, Z) - 2 * Z[own] @ Z.T
+        squares[np.arange(len(own)), own] = np.inf
+        nearest = np.argpartition(squares, count - 1, axis=1)[:, :count]
+        distances = np.linalg.norm(Z[nearest] - Z[own, None], axis=2)
+        order = np.argsort(distances, axis=1)
+        return np.take_along_axis(nearest, order, 1), np.take_along_axis(distances, order, 1)
+
+    nearest, distances = zip(
+        *in_parallel(search, slices(len(rows), 4 * (_EXACT_ROWS if tree else len(Z)))), strict=True
+    )
+    return np.vstack(nearest), np.vstack(distances)
 
 
 def _clump_sizes(distances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 
@@ -18,7 +20,6 @@ TINY_CLASS = 5
 _RANK_OPERATIONS, _RANK_ORDER = 2e9, 1000
 _BLOCK_CELLS = 50_000
 _WILD = 1000
-_REMEDY = "Leave out anything that was derived from the label."
 
 
 def health_report(dataset: Dataset) -> list[Diagnostic]:
@@ -33,51 +34,70 @@ def health_report(dataset: Dataset) -> list[Diagnostic]:
     list of Diagnostic
         At most one of each `kind`, the gravest first, each with a `text` and the `names` concerned.
     """
-    X, owners = dataset.X, dataset.column_of_feature
     classes, codes = encoded(dataset.y)
-    sizes, (low, high) = np.bincount(codes), column_range(X)
-    is_coded, is_word = (
-        _within(dataset.spans(kind), len(low)) for kind in (dataset.categories, dataset.vocabularies)
-    )
+    low, high = column_range(dataset.X)
     # Indicators, word counts and pixels are our own coding, so their ties and sums are nothing to report.
-    is_varying, is_image = high > low, dataset.image_shape is not None
-    measured = np.flatnonzero(is_varying & ~(is_coded | is_word | is_image))
+    is_coded, is_image = dataset.is_in(dataset.categories | dataset.vocabularies), bool(dataset.image_shape)
+    measured = np.flatnonzero((high > low) & ~(is_coded | is_image))
+    findings = [*_leaks(dataset, codes, measured), *_wild_values(dataset, low, high)]
+    # Nor are those of a table that is nearly all zeros, where most columns are rare words or genes.
+    if not is_image and (isinstance(dataset.X, np.ndarray) or dataset.X.nnz > 0.1 * np.prod(dataset.X.shape)):
+        findings += _useless_columns(dataset, measured, low, high)
+    if tiny := [str(name) for name in classes[np.bincount(codes) < TINY_CLASS]]:
+        text = f"Fewer than {TINY_CLASS} samples, too few to validate well, in {named('class', tiny)}."
+        findings.append(Diagnostic(text, "tiny-class", names=tiny))
+    return findings
 
-    def columns(features: np.ndarray) -> list[str]:
-        return [dataset.columns[j] for j in pd.unique(owners[features])]
 
-    findings = []
-    if leaks := columns(leaking_columns(X, codes, measured)) + leaking_categories(dataset, codes):
-        text = f"The label can be read from {named('column', leaks)} alone, which may be a leak. {_REMEDY}"
-        findings.append(Diagnostic(text, "leak", "warning", leaks))
-    elif pair := columns(leaking_pair(X, codes, measured)):
-        text = f"The label can be read from columns {listed(pair)} together, which may be a leak. {_REMEDY}"
-        findings.append(Diagnostic(text, "leak", "warning", pair))
-    rows, slips = find_wild_cells(X) if isinstance(X, np.ndarray) else (measured[:0], measured[:0])
-    if len(wild := np.setdiff1d(_wild(X, low, high), slips)):
-        value = max(low[wild[0]], high[wild[0]], key=abs)
+def _columns(data: Dataset, features: np.ndarray) -> list[str]:
+    return [data.columns[j] for j in pd.unique(data.column_of_feature[features])]
+
+
+def _leaks(data: Dataset, codes: np.ndarray, measured: np.ndarray) -> Iterator[Diagnostic]:
+    alone = _columns(data, leaking_columns(data.X, codes, measured)) + leaking_categories(data, codes)
+    if leaks := alone or _columns(data, leaking_pair(data.X, codes, measured)):
+        text = (
+            f"The label can be read from {named('column', leaks)} {'alone' if alone else 'together'}, which "
+            "may be a leak. Leave out anything that was derived from the label."
+        )
+        yield Diagnostic(text, "leak", "warning", leaks)
+
+
+def _wild_values(data: Dataset, low: np.ndarray, high: np.ndarray) -> Iterator[Diagnostic]:
+    if not isinstance(X := data.X, np.ndarray):
+        return
+    rows, slips = find_wild_cells(X)
+    if len(wild := np.setdiff1d(_dwarfed(X, low, high), slips)):
+        value, names = max(low[wild[0]], high[wild[0]], key=abs), _columns(data, wild)
         text = (
             f"Values over {_WILD:,} times as far out as the usual ones, such as {value:,.10g}, in "
-            f"{named('column', columns(wild))}. They can ruin a fit. If they stand for missing "
+            f"{named('column', names)}. They can ruin a fit. If they stand for missing "
             "values, empty those cells; if they are real, take logarithms."
         )
-        findings.append(Diagnostic(text, "wild", "warning", columns(wild)))
-    elif len(slips):
+        yield Diagnostic(text, "wild", "warning", names)
+    elif names := _columns(data, slips):
         text = (
             f"Values far outside all the others, such as {X[rows[0], slips[0]]:,.10g}, in "
-            f"{named('column', columns(slips))} of {named('sample', pd.unique(dataset.sample_names[rows]))}. "
+            f"{named('column', names)} of {named('sample', pd.unique(data.sample_names[rows]))}. "
             "By default such a value counts as missing."
         )
-        findings.append(Diagnostic(text, "wild", names=columns(slips)))
-    if not is_image and (constant := columns(np.flatnonzero(np.bincount(owners, is_varying)[owners] == 0))):
-        text = f"Constant, and so of no use: {named('column', constant)}."
-        findings.append(Diagnostic(text, "constant", names=constant))
+        yield Diagnostic(text, "wild", names=names)
+
+
+def _useless_columns(
+    data: Dataset, measured: np.ndarray, low: np.ndarray, high: np.ndarray
+) -> Iterator[Diagnostic]:
+    X, owners = data.X, data.column_of_feature
+    if constant := _columns(data, np.flatnonzero(np.bincount(owners, high > low)[owners] == 0)):
+        yield Diagnostic(
+            f"Constant, and so of no use: {named('column', constant)}.", "constant", names=constant
+        )
     _, first, family = np.unique(_fingerprints(X)[measured], return_index=True, return_inverse=True)
     originals = measured[first[family]]
-    if copies := columns(measured[originals != measured]):
-        sources = columns(originals[originals != measured])
+    if copies := _columns(data, measured[originals != measured]):
+        sources = _columns(data, originals[originals != measured])
         text = f"Repeated: {named('column', copies)}, the same as {listed(sources)}."
-        findings.append(Diagnostic(text, "repeated", names=copies))
+        yield Diagnostic(text, "repeated", names=copies)
     rank = _rank(X, measured, np.maximum(high, -low)[measured])
     if rank is not None and rank < min(len(measured), X.shape[0] - 1):
         cause = "columns" if len(measured) < X.shape[0] else "samples or columns"
@@ -85,24 +105,11 @@ def health_report(dataset: Dataset) -> list[Diagnostic]:
             f"Some {cause} follow from others, as a total does from its parts: the {len(measured):,} "
             f"columns of numbers hold only as much as {rank:,} would."
         )
-        findings.append(Diagnostic(text, "rank"))
-    if tiny := [str(name) for name in classes[sizes < TINY_CLASS]]:
-        text = f"Fewer than {TINY_CLASS} samples, too few to validate well, in {named('class', tiny)}."
-        findings.append(Diagnostic(text, "tiny-class", names=tiny))
-    return findings
+        yield Diagnostic(text, "rank")
 
 
-def _within(spans: tuple[tuple[int, int], ...], width: int) -> np.ndarray:
-    is_inside = np.zeros(width, bool)
-    for start, stop in spans:
-        is_inside[start:stop] = True
-    return is_inside
-
-
-def _wild(X: Matrix, low: np.ndarray, high: np.ndarray) -> np.ndarray:
-    """Dense columns whose range dwarfs that of their middle 80%, as a code such as 9999999 makes it."""
-    if not isinstance(X, np.ndarray):
-        return np.zeros(0, int)
+def _dwarfed(X: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+    """Columns whose range dwarfs that of their middle 80%, as a code such as 9999999 makes it."""
     sample = np.sort(X[subsample(len(X), 200)], axis=0)  # NaN comes last.
     counts, columns = np.count_nonzero(~np.isnan(sample), axis=0), np.arange(X.shape[1])
     trim = -(-counts // 10)

@@ -10,13 +10,13 @@ import glob
 import io
 import re
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cached_property
 from importlib.util import find_spec
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 import pandas as pd
@@ -29,12 +29,13 @@ from .limits import DataError
 from .reading import Table, read_table, read_unknowns, to_dataset
 from .reading.formats import holds_items
 from .reading.formats.parts import partition
+from .reading.layout.cells import TEXT, WORD, interpret
 from .reading.names import label_rank, names_a_subject
 from .reading.roles.groups import stem_of
 from .reading.roles.numbers import is_gap
 from .reading.roles.spellings import matched, tidied
 from .reading.table import unique_names
-from .wording import named
+from .wording import listed, named
 from .writing import unescaped
 
 _PARQUET, _TEXT = (".parquet", ".pq", ".parq"), (".csv", ".tsv", ".txt")
@@ -120,7 +121,11 @@ class Parts:
         """Each file may have the columns in its own order."""
         import dask.dataframe as dd
 
-        worded = data.categories.keys() | data.vocabularies.keys() | data.codes.keys()
+        worded = {
+            *data.categories,
+            *data.vocabularies,
+            *(k for k, v in data.codes.items() if any(v.values())),
+        }
         numbers = [name for name in data.columns if name not in worded]
         texts = [name for name in data.columns if name in worded] + [k for k in keys if k not in data.columns]
         frames = [self._lazy(file, numbers, texts) for file in self._headers]
@@ -128,6 +133,7 @@ class Parts:
 
     def _lazy(self, file: Path, numbers: list[str], texts: list[str]) -> Any:
         import dask.dataframe as dd
+        from dask.dataframe.io.csv import read_pandas
 
         columns, given = [*numbers, *texts], partition(file.as_posix())
         if absent := [name for name in columns if name not in self._headers[file]]:
@@ -145,7 +151,8 @@ class Parts:
                     dataset={"partitioning": None},
                 )
             else:
-                table = dd.read_csv(
+                table = read_pandas(
+                    _read_block,
                     glob.escape(str(file.resolve())),
                     _BLOCK,
                     header=0,
@@ -233,6 +240,21 @@ class Parts:
                 as_written = {"dtype": str, "keep_default_na": False, "index_col": False}
                 rows = pd.read_csv(text, names=own, **as_written, **dialect)
         return rows.assign(**given)[self.columns]
+
+
+def _read_block(stream: IO[bytes], dtype: dict[str, str], **options: Any) -> pd.DataFrame:
+    """As `pd.read_csv`, except that cells such as 12% and <LOD mean what they do in a single file."""
+    with suppress(ValueError):
+        return pd.read_csv(stream, dtype=dtype, **options)
+    stream.seek(0)
+    rows = pd.read_csv(stream, dtype="string", **options)
+    for name in (name for name, kind in dtype.items() if kind == "float64"):
+        cells = interpret(pa.chunked_array([rows[name].fillna("").tolist()], TEXT), options["decimal"], [])
+        if len(cells.near_numbers) or np.mean(np.isnan(cells.values) & (cells.kinds == WORD)) > 0.5:
+            word = rows[name].iloc[np.argmax(cells.kinds == WORD)]
+            raise DataError(f"The column '{name}' has text such as {listed([word])} in place of numbers.")
+        rows[name] = cells.values
+    return rows
 
 
 def _spread(count: int, most: int) -> list[int]:

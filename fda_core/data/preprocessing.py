@@ -22,7 +22,7 @@ from ..numerics.rows import refuse_dask
 from ..numerics.stepwise import Spans, forward_selection, separate_selection
 from . import normalization
 from .columns import by_column, columns_of, filled, has_gaps, on_columns, refuse_infinity, standardized
-from .dataset import Dataset, Matrix
+from .dataset import Dataset, Matrix, within
 from .gaussian import Gaussian, LazyGaussian
 from .outliers import wild_cells, wild_limits
 from .statistics import column_medians, column_moments, column_range, column_summary, dense
@@ -402,10 +402,7 @@ class Preprocessor(TransformerMixin, BaseEstimator):
             self.centre_, self.scale_ = zeros(), ones()
 
     def _within(self, spans: Spans) -> np.ndarray:
-        is_within = np.zeros(self.n_features_in_, bool)
-        for start, stop in spans:
-            is_within[start:stop] = True
-        return is_within
+        return within(spans, self.n_features_in_)
 
     def _validated(self, X: ArrayLike, reset: bool) -> Matrix:
         refuse_dask(X, "Preprocessor")

@@ -251,3 +251,39 @@ def test_one_long_name_does_not_widen_the_others():
     data = read_dataset(table_with(subject=ids))
     assert data.sample_names[0] == ids[0] and len(set(data.groups)) == 1000
     assert data.sample_names.nbytes + data.groups.nbytes < 1e6
+
+
+@pytest.mark.parametrize("tick", ["x", 1.0])
+def test_a_blank_in_a_tick_box_means_no(tick, given_as):
+    data = read_dataset(given_as(table_with(smoker=[tick, None, None] * 4)))
+    assert data.columns == ["x", "smoker"] and data.categories["smoker"][0] == "(blank)"
+    for cell, indicators in (tick, [0, 1]), (None, [1, 0]):
+        assert read_unknowns(given_as(table_with(smoker=[cell])), data).X[0, 1:].tolist() == indicators
+
+
+@pytest.mark.parametrize("written", ["{} mm", "{}kg", "{} °C", "{} mg/dL"])
+@pytest.mark.parametrize("mark", ".,")
+def test_numbers_with_one_unit_throughout(written, mark, given_as):
+    values = np.arange(-3, 9) * 1.125
+    cells = [written.format(value).replace(".", mark) for value in values]
+    data = read_dataset(given_as(table_with(v=[*cells, None])))
+    assert_array_equal(data.X[:, 1], [*values, nan])
+    new = read_unknowns(given_as(table_with(v=[cells[1], "7", "7 ft"])), data)
+    assert_array_equal(new.X[:, 1], [values[1], 7, nan])
+    with pytest.raises(DataError, match="'7 ft'"):
+        read_unknowns(given_as(table_with(v=["7 ft"])), data)
+
+
+def test_shares_and_prices_are_numbers_and_names_with_a_letter_are_not(given_as):
+    columns = {"rate": "{}.5%", "price": "${},000", "tree": "{}b"}
+    table = table_with(
+        **{name: [cell.format(k % 23 + 1) for k in range(24)] for name, cell in columns.items()}
+    )
+    data = read_dataset(given_as(table))
+    assert data.X[1, 1:].tolist() == read_unknowns(given_as(table), data).X[1, 1:].tolist() == [2.5, 2000]
+
+
+def test_measurements_whose_names_recall_a_split_a_date_or_an_id():
+    numbers = np.random.default_rng(0).permutation(12) * 1000 + 11_000
+    columns = {"training": [0, 1, 1] * 4, "steps per day": numbers, "users": numbers + 7}
+    assert read_dataset(table_with(**columns)).columns == ["x", *columns]

@@ -48,6 +48,18 @@ def test_replicates_become_their_subjects(counts, p, noise):
         assert note.kind == "groups"
 
 
+def test_repeated_genotypes_are_near_copies_and_members_of_one_class_are_not():
+    rng, subjects = np.random.default_rng(0), np.arange(120) // 3
+    X = np.where(rng.random((120, 60)) < 0.04, 1.0, rng.binomial(2, 0.4, (40, 60))[subjects])
+    assert adjusted_rand_score(subjects, with_groups(dataset(X, subjects % 2))[0].groups) > 0.95
+    assert with_groups(dataset(X, subjects))[1] == []
+
+
+def test_the_approximate_search_of_a_long_table_finds_the_subjects_too():
+    data, subjects = replicates(0, [4] * 2100, 12, 0.05)
+    assert adjusted_rand_score(subjects, with_groups(data)[0].groups) > 0.99
+
+
 @pytest.mark.parametrize(("n", "p"), [(12, 2), (20, 300), (40, 3), (150, 10), (600, 2)])
 def test_independent_rows_get_no_groups(n, p):
     """Though they be skewed, coarse, in far-apart classes, or sorted by class and by a column."""

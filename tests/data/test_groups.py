@@ -120,3 +120,30 @@ def test_a_subject_with_samples_of_each_class_is_a_group(name, pattern):
         table = study_of(rng, subjects := np.arange(80) // 2, 1.5, np.arange(80) % 2)
         ids = [pattern.format(100 + i // 2, i % 2 + 1) for i in range(80)]
         assert is_partition(read_dataset(table.assign(**{name: ids})).groups, subjects)
+
+
+def test_a_measurement_that_the_classes_are_bands_of_is_no_subject():
+    rng = np.random.default_rng(0)
+    rings = np.sort(rng.integers(1, 30, 600))
+    table = study_of(rng, np.arange(600), 0, np.digitize(rings, [8, 11])).assign(rings=rings)
+    for rows in table.assign(x0=np.log(rings) + table["x0"] / 10), table.assign(rings=10 * rings):
+        data = read_dataset(rows)
+        assert data.groups is None and "rings" in data.columns
+
+
+def test_a_few_words_that_decide_the_class_are_a_category_and_many_are_subjects():
+    rng, words = np.random.default_rng(0), np.array(list("abcdefghijklmnop"))
+    for count in 9, 16:
+        levels = rng.integers(count, size=300)
+        assert (read_dataset(study_of(rng, levels).assign(kind=words[levels])).groups is None) == (count == 9)
+
+
+@pytest.mark.parametrize(
+    ("name", "levels"),
+    [("donor", [0, 1]), ("animal", ["cat", "dog"]), ("sample", ["blood", "urine", "hair", "saliva"])],
+)
+def test_a_category_that_is_named_like_an_id_is_a_feature(name, levels):
+    rng = np.random.default_rng(0)
+    table = study_of(rng, codes := np.arange(120) % len(levels), 2, rng.integers(2, size=120))
+    data = read_dataset(table.assign(**{name: np.array(levels)[codes]}))
+    assert data.groups is None and name in data.columns

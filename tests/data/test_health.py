@@ -122,3 +122,8 @@ def test_a_column_of_categories_is_one_column_and_its_coding_is_no_finding():
     table["soil"] = np.array(["clay", "sand", "peat", "loam"])[np.arange(60) % 4]
     (leak,) = health_report(read_dataset(table, add_features=["soil"]))
     assert (leak.kind, leak.names) == ("leak", ["soil"])
+
+
+def test_rare_words_are_not_reported_as_constant_or_repeated():
+    X, y = sparse.random(40, 300, 0.02, "csr", random_state=0, data_rvs=np.ones), np.arange(40) % 2
+    assert health_report(Dataset(X, y, list(map(str, range(300))), y)) == []

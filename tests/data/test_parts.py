@@ -96,3 +96,14 @@ def test_replicates_are_held_together_by_their_stem(table, tmp_path):
     ids = [f"T{300 + i // 3}_{i % 3 + 1}" for i in range(60)]
     table.drop(columns="subject").assign(id=ids).to_csv(tmp_path / "0.csv", index=False)
     assert computed(tmp_path)[1]["id"].tolist() == [name[:4] for name in ids]
+
+
+def test_cells_as_people_write_them_mean_what_they_do_in_one_file(table, tmp_path):
+    table = table.assign(rate=[f"{k % 7},5%" for k in range(60)], zinc=["<LOD", "1,5", "2,5"] * 20)
+    table.to_csv(file := tmp_path / "0.csv", sep=";", decimal=",", index=False)
+    source = Parts(str(tmp_path), {"decimal": ","})
+    rows = source.labelled(data := source.sample()).compute(scheduler="sync")
+    np.testing.assert_array_equal(rows[data.feature_names], read_dataset(file).X)
+    table.assign(mass="heavy").to_csv(file, sep=";", index=False)
+    with pytest.raises(DataError, match="'mass' has text such as 'heavy'"):
+        source.new_samples(data).compute(scheduler="sync")

@@ -207,8 +207,8 @@ def test_a_measurement_that_is_mostly_one_word(frame, read):
     np.testing.assert_array_equal(dataset.X[:, 3], [np.nan] * 8 + [1.5, 2.5, 3.5, 4.5])
 
 
-def test_numbers_with_units_are_named_as_the_cause(frame, read):
-    dataset = read(csv(frame.assign(depth=[f"{i}.5 mm" for i in range(12)])))
+def test_numbers_with_mixed_units_are_named_as_the_cause(frame, read):
+    dataset = read(csv(frame.assign(depth=[f"{i}.5 {'mc'[i % 2]}m" for i in range(12)])))
     assert any("'depth'" in note and "'0.5 mm'" in note for note in dataset.notes)
 
 

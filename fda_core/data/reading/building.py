@@ -164,15 +164,15 @@ def to_dataset(
     given["labels"] = None if labels is None else labels.name
     reading = {name: np.asarray(v, object).tolist() for name, v in given.items() if v is not None}
     notes = list(table.notes)
-    table = without_summaries(table, notes)
-    return _built(table, assign(table, wishes, labels, notes), table.options | reading, notes)
+    roles = assign(without_summaries(table, notes), wishes, labels, notes)
+    return _built(roles, table.options | reading, notes)
 
 
-def _built(table: Table, roles: Roles, reading: dict[str, Any], notes: list[str]) -> Dataset:
+def _built(roles: Roles, reading: dict[str, Any], notes: list[str]) -> Dataset:
     def by_name(by_position: Mapping[int, T]) -> dict[str, T]:
         return {table.columns[j]: value for j, value in by_position.items()}
 
-    declared, features, groups = table.declared, roles.features, roles.groups
+    table, declared, features, groups = roles.table, roles.table.declared, roles.features, roles.groups
     coding, (X, _, texts) = learned(table, features.columns, features.categories, features.texts, notes)
     label_codes = {j: dict(labels) for j, labels in declared.value_labels.items() if j == roles.label_at}
     names, is_known, is_unknown = sample_names(table, roles.id_at), roles.y >= 0, roles.is_unknown

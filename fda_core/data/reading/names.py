@@ -16,16 +16,16 @@ _SUBJECT = rf"(subject|subj|patient|participant|donor|speaker|animal|individual)
 _THING = r"sample|specimen|row|record|case|client|cust(omer)?|acc(oun)?t|user|member|respondent|serial|tube"
 _ID = rf"(.* )?id|id .*|({_THING}) ?({_SERIAL}|names?)|sample code number|{_SUBJECT}"
 _COUNTER = (
-    rf"|unnamed \d+|index( level \d+)?|level \d+|idx|({_THING})s?|names?|obs|{_SERIAL}|.* (no|nr|code|key)"
-    r"|barcode|accession|identifier|mrn|seqn|[pu]id"
+    rf"|unnamed \d+|index( level \d+)?|level \d+|idx|{_THING}|samples|names?|obs|{_SERIAL}"
+    r"|.* (no|nr|code|key)|barcode|accession|identifier|mrn|seqn|[pu]id"
 )
 _DATE = (
-    r"(.* )?(date|datum|fecha|datetime|timestamp|day|dob|born|when)( .*)?|\w+date"
+    r"(.* )?(?<!per )(?<!to )(date|datum|fecha|datetime|timestamp|day|dob|born|when)( .*)?|\w+date"
     r"|\w+ed (on|at)|created|collected|sampled|measured|recorded|updated"
 )
 _SIDE = r"test(ing)?|train(ing)?|val(id(ation)?)?|dev|hold ?out|held ?out|cal(ibration)?"
 _SPLIT = (
-    rf"(is|in|for) ?({_SIDE})( set)?|({_SIDE}|data|cv) (set|flag|split)|train(ing)?( (or )?test)?( split)?"
+    rf"(is|in|for) ?({_SIDE})( set)?|({_SIDE}|data|cv) (set|flag|split)|train|train(ing)? (or )?test( split)?"
     r"|(cv|k|strat\w*|\d+)? ?folds?( (id|no|nr|number|index|\d+))?|split|partition"
 )
 _NUMERAL = re.compile(r"[-+]?\d+([.,]\d+)?(e[-+]?\d+)?")

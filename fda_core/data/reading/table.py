@@ -69,6 +69,8 @@ class Table:
     """The columns that the file gives no name."""
     places: np.ndarray | None = None
     """Each sample's row or column in a text file or a spreadsheet, whose types are guesses. Else None."""
+    units: Mapping[int, str] = field(default_factory=dict)
+    """Those that were taken off the cells of a column to leave its numbers."""
     notes: list[str] = field(default_factory=list)
     name: str = "data"
     format: str = "text"

@@ -27,6 +27,7 @@ from .roles.columns import find_ids
 from .roles.labels import respelled_labels
 from .roles.numbers import number_in
 from .roles.summaries import without_summaries
+from .roles.units import coded_units, without_units
 from .table import Table
 
 
@@ -108,6 +109,7 @@ def _read(
     if table.format == "libsvm":
         table = _with_zeros(table, wanted)
     coding = _coding(dataset, _match(table, dataset, notes))
+    table = without_units(table, coded_units({j: coding.codes.get(j, {}) for j in coding.numeric}))
     _check_numeric(table, coding, notes)
     X, unseen, texts = applied(table, coding, notes)
 

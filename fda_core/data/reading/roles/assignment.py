@@ -23,6 +23,7 @@ from .joining import Join, blaming_labels, join
 from .labels import read_labels
 from .numbers import retyped
 from .spellings import matched
+from .units import find_units, without_units
 
 Column: TypeAlias = str | int
 """A name, or a position counted from 0."""
@@ -45,6 +46,8 @@ class Wishes:
 
 @dataclass(frozen=True, eq=False)
 class Roles:
+    table: Table
+    """With the numbers and the kinds that its columns have as features."""
     label: str
     label_at: int | None
     """None if the label is in a second file."""
@@ -81,6 +84,7 @@ def assign(table: Table, wishes: Wishes, labels: Table | None, notes: list[str])
     is_known, is_unknown = _rows(y, classes, label, wishes.exclude_classes or [], notes)
     known, y = np.flatnonzero(is_known), np.where(is_known, y, -1)
 
+    table = without_units(table, find_units(table, {label_at, id_at, group_at, *choice.categories}))
     table, reserved = retyped(table), {label_at, *choice.asked_for}
     preferred = [j for j in (id_at, link.matched_at if link else None) if j is not None]
     ids = list(dict.fromkeys(preferred + [j for j in find_ids(table) if j not in reserved]))
@@ -104,7 +108,7 @@ def assign(table: Table, wishes: Wishes, labels: Table | None, notes: list[str])
     if groups or id_at is not None:  # The features were needed to find these, and now make room for them.
         features = find_features(table, choice, {label_at, id_at, group_at}, ids + subjects, y)
     notes += features.notes
-    return Roles(label, label_at, classes, y, is_unknown, features, groups, id_at)
+    return Roles(table, label, label_at, classes, y, is_unknown, features, groups, id_at)
 
 
 def _label(table: Table, label: Column | None, taken: set[int | None], notes: list[str]) -> int:

@@ -23,6 +23,7 @@ from ..layout.cells import spell
 from ..table import Table
 from .numbers import bound_codes, is_gap, missing_codes, number_in
 from .spellings import matched, merged, tidied
+from .units import unit_code
 from .words import vocabulary_of, word_counts
 
 _LEVELS_NOT_GAPS = ("none", "-", "nil", "unknown", "missing")
@@ -78,8 +79,13 @@ def learned(
             codes = {label: code for code, label in value_labels[j].items()}
         elif j in worded and (codes := bound_codes(table, j)):
             open_ended[table.columns[j]] = next(iter(codes.items()))
+        if j in table.units:
+            codes |= unit_code(table.units[j])
         if codes:
             coding.codes[j] = codes
+    if measured := [j for j in columns if j in table.units]:
+        units = listed(list(dict.fromkeys(table.units[j] for j in measured)))
+        notes.append(f"Read {named('column', [table.columns[j] for j in measured])} as numbers, in {units}.")
     if open_ended:
         names, (text, number) = named("column", list(open_ended)), next(iter(open_ended.values()))
         notes.append(f"Read the open ends of a scale as numbers in {names}: '{text}' is {number}.")
@@ -111,7 +117,9 @@ def levels_in(table: Table, j: int, codes: Mapping[str, str] | None = None) -> t
     if codes:  # A cell that is one of the value labels is no code.
         labels = set(codes.values())
         levels[:] = [text if text in labels else codes.get(text, text) for text in levels]
-    levels[[is_gap(text) and text.lower() not in _LEVELS_NOT_GAPS for text in levels]] = ""
+    levels[[is_gap(text) and text.lower() not in _LEVELS_NOT_GAPS for text in levels]] = (codes or {}).get(
+        "", ""
+    )
     return places, levels
 
 
@@ -135,6 +143,8 @@ def _levels(table: Table, j: int, notes: list[str]) -> tuple[list[str], dict[str
             notes.append(
                 f"Read {listed(list(slips))} in '{table.columns[j]}' as {listed(list(slips.values()))}."
             )
+        if len(levels) == 1 and "" in usual:  # A tick box, where a blank means no.
+            levels.add(slips.setdefault("", "(blank)"))
     if not 0 < len(levels) <= limits.MAX_CLASSES:
         raise DataError(
             f"The column '{table.columns[j]}' has {len(levels):,} categories, and must have from 1 to the "

@@ -157,6 +157,11 @@ def could_be_codes(table: Table, j: int) -> bool:
     return not any(((np.floor(part) < part) | np.isinf(part)).any() for part in (values[:100], values))
 
 
+def are_plain_words(names: Collection[str]) -> bool:
+    """As the levels of a category are. The names of subjects tend to be numbered."""
+    return not any(sign.isdigit() for name in names for sign in name)
+
+
 def n_pairs(values: np.ndarray, y: np.ndarray) -> int:
     """How many different pairs there are of a value and a class's code."""
     return len(pd.unique(pd.factorize(values)[0] * (int(y.max()) + 2) + y))
@@ -195,7 +200,9 @@ def _is_id(table: Table, j: int) -> bool:
     if names_a_subject(name) and table.kinds[j] == "text" and words_per_cell(table, j) >= 3:
         return False  # The subject of a letter.
     if names_an_id(name) or names_a_sample(name) or (j == 0 and j in table.unnamed and table.header):
-        return True
+        # Not if it says whether the sample is a donor, or whether the animal is a cat or a dog.
+        cells = set(table.factorized(j)[1][:5]) - {""}
+        return n < _SHORTEST_COUNT or len(cells) > 3 or not (cells <= {"0", "1"} or are_plain_words(cells))
     if is_saved_index(table, j) or (may_name_an_id(name) and _comes_in_runs(table, j)):
         return True
     if table.kinds[j] == "text":

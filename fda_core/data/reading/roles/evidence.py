@@ -94,10 +94,8 @@ class Evidence:
 
     @property
     def is_numbering(self) -> bool:
-        """Whether the names are words, or numbers that lie as close or as evenly as a count does."""
-        if self.names.dtype == object or np.ptp(self.names) < 2 * self.count:
-            return True
-        return bool(np.unique(np.diff(self.names), return_counts=True)[1].max() > self.count / 2)
+        """Whether the names are words, or numbers that lie as close as a count does."""
+        return bool(self.names.dtype == object or np.ptp(self.names) < 2 * self.count)
 
     @cached_property
     def is_measured(self) -> bool:
@@ -121,17 +119,30 @@ class Evidence:
         expected = (self.count - 1) * (1 - self.shares @ self.shares)
         return bool(self.names.dtype != object and self.class_changes < expected / 2)
 
-    @cached_property
+    @property
     def are_alike(self) -> bool:
         """An F test of the groups' means. Neighbours are compared, so that a smooth trend is no evidence."""
+        between, _, critical = self._f_ratios
+        return between > critical
+
+    @property
+    def is_trend(self) -> bool:
+        """Whether the features change gradually from one group to the next, as they do with a measurement."""
+        between, overall, critical = self._f_ratios
+        return overall > max(critical, 2 * between)
+
+    @cached_property
+    def _f_ratios(self) -> tuple[float, float, float]:
+        """Of neighbouring groups' means and of all groups' means, and a ratio that luck hardly reaches."""
         kept = np.argsort(self.codes, kind="stable")[: max(_MOST_ROWS, self.sizes[:20].sum())]
         residuals, codes = pd.DataFrame(self.samples.residuals(kept, self.at)), self.codes[kept]
         sizes, (n, width) = np.bincount(codes), residuals.shape
         if not width or not 1 < len(sizes) < n:
-            return False
+            return 0, 0, 1
         means = residuals.groupby(codes).mean().to_numpy()
-        within = np.square(residuals.to_numpy() - means[codes]).sum() / (n - len(sizes))
+        within = np.square(residuals.to_numpy() - means[codes]).sum() / (n - len(sizes)) + 1e-30
         between = np.mean(np.square(np.diff(means, axis=0)).sum(axis=1) / (1 / sizes[1:] + 1 / sizes[:-1]))
+        overall = sizes @ np.square(means).sum(axis=1) / (len(sizes) - 1)
         # Neighbouring differences share a mean, which at worst halves their degrees of freedom.
         critical = stats.f.isf(1e-3, width * (len(sizes) - 1) / 2, width * (n - len(sizes)))
-        return bool(between > max(critical, 1.5) * within)
+        return float(between / within), float(overall / within), max(float(critical), 1.5)

@@ -16,9 +16,17 @@ from ...wording import listed, named
 from ..names import ends_like_an_id, label_rank, names_an_id
 from ..table import Table
 from .coding import levels_in
-from .columns import could_be_codes, find_dates, marks_a_split, n_pairs, spoilt_number, words_per_cell
+from .columns import (
+    are_plain_words,
+    could_be_codes,
+    find_dates,
+    marks_a_split,
+    n_pairs,
+    spoilt_number,
+    words_per_cell,
+)
 
-_FEW_LEVELS, _FEWEST_WORDS = 50, 1.5
+_FEW_LEVELS, _LONGEST_LIST, _FEWEST_WORDS = 50, 12, 1.5
 _FREE_TEXT = "free text, which can be added as a feature"
 
 
@@ -67,7 +75,7 @@ def find_features(
             return None
         if j in dates:
             return "dates"
-        if j in ids and not (_may_be_titles(table, j) and kind_of_text(j) == _FREE_TEXT):
+        if j in ids and not _only_looks_like_an_id(table, j, y):
             return "ids or row numbers"
         if j in declared.annotations and j not in declared.free_text:
             return "facts about the samples, which can be added as features"
@@ -108,10 +116,14 @@ def find_features(
     return Features(columns, categories, texts, notes)
 
 
-def _may_be_titles(table: Table, j: int) -> bool:
-    """Short texts never repeat, and so look like ids."""
-    is_surely_id = names_an_id(table.columns[j]) or j in table.declared.ids
-    return table.kinds[j] == "text" and not is_surely_id and words_per_cell(table, j) >= _FEWEST_WORDS
+def _only_looks_like_an_id(table: Table, j: int, y: np.ndarray) -> bool:
+    """Titles do, since they never repeat. So does a `subject` that is art or law, in every class."""
+    if table.kinds[j] != "text" or j in table.declared.ids:
+        return False
+    places, cells = table.factorized(j)
+    if len(cells) <= min(_LONGEST_LIST, len(table) / 5) and are_plain_words(cells):
+        return n_pairs(places, y) > 1.5 * len(cells)
+    return not names_an_id(table.columns[j]) and _kind_of_text(table, j) == _FREE_TEXT
 
 
 def _kind_of_text(table: Table, j: int) -> str | None:
@@ -130,13 +142,13 @@ def _kind_of_text(table: Table, j: int) -> str | None:
         5 if is_repeating else _FEWEST_WORDS
     ):
         return _FREE_TEXT
-    if (not is_repeating or n_levels > 12) and (cell := spoilt_number(table, j)):
+    if (not is_repeating or n_levels > _LONGEST_LIST) and (cell := spoilt_number(table, j)):
         return f"cells such as {listed([cell])} are not plain numbers"
-    if n_levels > 12 and all(re.fullmatch(r"(-?\d*[.,]\d+)?", cell) for cell in cells[:100]):
+    if n_levels > _LONGEST_LIST and all(re.fullmatch(r"(-?\d*[.,]\d+)?", cell) for cell in cells[:100]):
         return "numbers that were saved as text"
     if not is_repeating:
         return "too many different values to be categories"
-    if n_levels < 2:
+    if n_levels < 2 and not (n_levels and 3 <= n_filled <= 0.9 * len(table)):  # Or else it is a tick box.
         return "the same in every row that has a value"
     is_padded = all(re.fullmatch(r"\d{4,}|", cell) for cell in cells) and any(
         cell[:1] == "0" for cell in cells

@@ -18,7 +18,15 @@ from ...limits import DataError
 from ...wording import counted, listed
 from ..names import names_a_subject
 from ..table import Table
-from .columns import DATE, are_distinct, could_be_codes, is_saved_index, n_pairs, words_per_cell
+from .columns import (
+    DATE,
+    are_distinct,
+    are_plain_words,
+    could_be_codes,
+    is_saved_index,
+    n_pairs,
+    words_per_cell,
+)
 from .evidence import Evidence, Samples
 
 _WORD = r"(?:rep(?:licate)?|tech|run|scan|inj|visit|[rvt])[-_. ]?"
@@ -98,11 +106,13 @@ def _as_subjects(table: Table, j: int, rows: np.ndarray, samples: Samples) -> Ev
     if is_text or np.isnan(names).any():
         names = _names(table, j, rows)
     found = Evidence(names, samples, j if table is samples.table else None)
+    is_like_a_category = is_text and are_plain_words(found.names) and not found.are_even
     is_possible = (
-        found.count >= 2 * np.count_nonzero(found.shares) + 4
+        found.count >= 2 * np.count_nonzero(found.shares) + (8 if is_like_a_category else 4)
         and found.share_repeated >= 0.5
         and found.leaves_room
         and found.agrees_beyond_luck
+        and not (found.follows_the_values and found.is_trend and not found.are_even)
     )
     if not is_possible:
         return None
@@ -130,7 +140,7 @@ def _from_ids(table: Table, ids: list[int], rows: np.ndarray, samples: Samples) 
                 family = pd.unique(names[found.codes == found.sizes.argmax()])[:2]
                 yield _found(table, j, stems, f"Ids in '{column}' such as {listed(family)} mark replicates")
         if _recur(names):
-            found = Evidence(names, samples)
+            found = Evidence(names, samples, j if table is samples.table else None)
             if is_subject:  # One patient may well give a sample of each class.
                 agrees = found.count > 1 and (found.agreement > 0.5 or found.are_even or found.are_alike)
             else:

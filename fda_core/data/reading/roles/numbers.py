@@ -18,7 +18,7 @@ _BOUND = re.compile(
     r"(?P<after>\+|plus|(?:or|and|&)?[ _-]?(?:more|over|older|above|up|less|fewer|under|younger|below))?"
 )
 _ABOVE, _BELOW = (">", "over", "above", "more than"), ("<", "under", "below", "less than")
-_LONGEST_SCALE = 10
+LONGEST_SCALE = 10
 _NINES = [10**k - last for k in range(2, 10) for last in (1, 2, 3, 0.1, 0.01, 0.001)]
 _REPEATS = [int(digit * k) for digit in "678" for k in (3, 4, 5)]
 _USUAL_CODES = np.array([*_NINES, *_REPEATS, *np.negative([*_NINES, *_REPEATS, 9, 77, 88, 32767, 32768])])
@@ -31,17 +31,21 @@ def is_gap(text: str) -> bool:
 def retyped(table: Table) -> Table:
     """With the kind that each column has as a feature, where its words say more than their count.
 
-    0, 1 and 2+ are numbers, and so is a column that one ? has made text. 1, 2, 3 and "more" are categories.
+    0, 1 and 2+ are numbers, and so is a column that one ? has made text. 1, 2, 3 and "more" are categories,
+    and so is a tick box that holds 1 or nothing.
     """
     kinds = list(table.kinds)
+    for j in table.searched:
+        if kinds[j] == "number" and all(_are_ticks(table.values(j)[:n]) for n in (100, None)):
+            kinds[j] = "text" if 3 <= np.nansum(table.values(j)) <= 0.9 * len(table) else "number"
     for j in table.worded_columns:
         if j in table.declared.value_labels or j in table.declared.genotypes:
             continue
-        if kinds[j] == "text" and any(map(_is_word, table.text(j, slice(20)))):
+        if kinds[j] == "text" and any(map(is_word, table.text(j, slice(20)))):
             continue
         cells = _Cells(table, j)
         numbers = np.unique(cells.values[~np.isnan(cells.values)])
-        is_scale = len(numbers) <= _LONGEST_SCALE and not (np.floor(numbers) < numbers).any()
+        is_scale = len(numbers) <= LONGEST_SCALE and not (np.floor(numbers) < numbers).any()
         if kinds[j] == "number" and is_scale and cells.n_words > max(2, len(table) / 50):
             kinds[j] = "text"
         # Digits that a file declares to be text stay text, unless a mark among them explains why they are.
@@ -116,14 +120,18 @@ class _Cells:
                 self.values[k] = float(texts[k])
             elif bound := _bound(texts[k]):
                 self.bounds[texts[k]] = bound
-            elif _is_word(texts[k]):
+            elif is_word(texts[k]):
                 self.n_words += sizes[k]
             else:
                 self.has_marks |= texts[k] != ""
 
 
-def _is_word(text: str) -> bool:
+def is_word(text: str) -> bool:
     return not (is_gap(text) or _bound(text) or re.fullmatch(f"{_NUMBER}|{UNDETECTED}", text.lower()))
+
+
+def _are_ticks(values: np.ndarray) -> bool:
+    return bool(((values == 1) | np.isnan(values)).all())
 
 
 def _bound(text: str) -> tuple[float, int] | None:
