@@ -80,12 +80,13 @@ def _parse(raw: bytes, reader: str, encoding: str | None) -> tuple[pd.DataFrame,
             if about.number_rows:
                 check_shape(about.number_rows, about.number_columns)
                 check_unpacked(about.number_rows * sum(about.variable_storage_width.values()))
-            return _answer(worker.stdout)
+            columns, about = _answer(worker.stdout)
+            return pd.DataFrame(columns), about
         finally:
             worker.kill()
 
 
-def _answer(pipe: IO[bytes]) -> tuple[pd.DataFrame, Any]:
+def _answer(pipe: IO[bytes]) -> tuple[dict[str, Any], Any]:
     """The worker pickled this itself: no part of the file is ever unpickled."""
     try:
         answer = pickle.load(pipe)
