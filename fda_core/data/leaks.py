@@ -121,7 +121,13 @@ def leaking_pair(X: Matrix, codes: np.ndarray, columns: np.ndarray) -> np.ndarra
         wilks = np.divide(*(np.outer(S.diagonal(), S.diagonal()) - S**2 for S in (within, total)))
         alone = within.diagonal() / total.diagonal()
         gain = wilks / np.minimum.outer(alone, alone)
-    is_tried = np.triu(total**2 < (1 - 1e-9) * np.outer(total.diagonal(), total.diagonal()), 1) & (gain < 0.7)
+        # Two strong measurements that each add their own evidence part the classes widely, and honestly.
+        are_markers = (wilks < 0.2) & (within**2 < 0.35**2 * np.outer(within.diagonal(), within.diagonal()))
+    is_tried = (
+        ~are_markers
+        & np.triu(total**2 < (1 - 1e-9) * np.outer(total.diagonal(), total.diagonal()), 1)
+        & (gain < 0.7)
+    )
     for pair in np.argwhere(is_tried)[np.argsort(gain[is_tried])[:_RIVALS]]:
         square = np.ix_(pair, pair)
         ratios, mixtures = np.linalg.eig(np.linalg.solve(total[square], within[square]))

@@ -25,10 +25,9 @@ def screening(tmp_path):
     [
         ("", lambda study: study),
         (
-            "--scaling none --no-groups",
-            lambda s: s.replace(preprocessing={"scaling": None}, keep_groups=False),
+            "--scaling none --no-groups --priors equal",
+            lambda s: s.replace(preprocessing={"scaling": None}, keep_groups=False, priors="equal"),
         ),
-        ("--priors equal", lambda study: study.replace(priors="equal")),
         (["--priors", "no, never=0.4,yes=60%"], lambda s: s.replace(priors={"no, never": 0.4, "yes": 0.6})),
         ("--sensitivity yes=0.85", lambda study: study.with_sensitivity(0.85, "yes")),
         ("--method best", lambda study: study.best()),

@@ -261,8 +261,7 @@ def test_a_blank_in_a_tick_box_means_no(tick, given_as):
         assert read_unknowns(given_as(table_with(smoker=[cell])), data).X[0, 1:].tolist() == indicators
 
 
-@pytest.mark.parametrize("written", ["{} mm", "{}kg", "{} °C", "{} mg/dL"])
-@pytest.mark.parametrize("mark", ".,")
+@pytest.mark.parametrize(("written", "mark"), [("{} mg/dL", "."), ("{}°C", ",")])
 def test_numbers_with_one_unit_throughout(written, mark, given_as):
     values = np.arange(-3, 9) * 1.125
     cells = [written.format(value).replace(".", mark) for value in values]

@@ -124,3 +124,10 @@ def test_after_a_folder_of_documents_a_file_is_one_document(tmp_path):
     (tmp_path / "new.txt").write_text("Good wine,\ncold soup")
     assert read_unknowns(tmp_path / "new.txt", data).texts.tolist() == ["Good wine,\ncold soup"]
     assert (read_unknowns(tmp_path / "all", data).X != data.X).nnz == 0
+
+
+@pytest.mark.parametrize(("above", "below"), [("Details,Values\n", ""), ("", "Total,4\n")])
+def test_texts_with_a_second_header_row_or_a_total(above, below, read):
+    rows = "".join(f"The soup on day {k} was as cold as ever,{k % 2}\n" for k in range(8))
+    data = read(f"{above}review,label\n{rows}{below}")
+    assert (data.columns, data.y.tolist()) == (["review"], ["0", "1"] * 4)

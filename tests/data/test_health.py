@@ -94,6 +94,13 @@ def test_two_columns_that_give_the_label_away_together(after, report):
     assert (leak.names, leak.is_grave) == (["x1", "x4"], True)
 
 
+def test_a_label_that_compares_two_columns_is_a_leak_and_classes_that_lie_far_apart_are_not(report):
+    X = np.random.default_rng(0).normal(size=(200, 4))
+    assert report(X, X[:, 0] > X[:, 2])["leak"].names == ["x0", "x2"]
+    y = np.arange(200) % 2
+    assert "leak" not in report(X + 4 * y[:, None], y)
+
+
 def test_noise_and_correlated_columns_seldom_seem_to_leak():
     alarms = 0
     for seed in range(100):

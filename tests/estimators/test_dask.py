@@ -3,12 +3,14 @@
 import os
 from pathlib import Path
 
+import dask
 import dask.array as da
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
+from distributed.utils import get_mp_context
 from numpy.testing import assert_allclose, assert_array_equal
 
 from fda_core import (
@@ -27,8 +29,12 @@ from tests.cases import assert_same_model, blobs
 @pytest.fixture(scope="module")
 def cluster():
     options = {"host": "127.0.0.1", "dashboard_address": None, "worker_dashboard_address": None}
-    with LocalCluster(n_workers=2, threads_per_worker=1, silence_logs=50, **options) as running:
-        yield running
+    method = "forkserver" if os.name == "posix" else "spawn"  # Then the libraries are imported only once.
+    settings = {"multiprocessing-method": method, "profile.enabled": False}
+    with dask.config.set({f"distributed.worker.{key}": value for key, value in settings.items()}):
+        get_mp_context().set_forkserver_preload(["distributed", "dask.dataframe", "fda_core.estimators"])
+        with LocalCluster(n_workers=2, threads_per_worker=1, silence_logs=50, **options) as running:
+            yield running
 
 
 @pytest.fixture

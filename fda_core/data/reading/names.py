@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Collection
+from functools import lru_cache
 
 _LABEL = r"(class|label|target)(e?s|e)?( (name|label|id|code))?|gnd|klasse|clase"
 _LIKELY_LABEL = (
@@ -47,6 +48,7 @@ def name_key(name: str) -> str | float:
     return float(key.replace(",", ".")) if _NUMERAL.fullmatch(key) else key
 
 
+@lru_cache(4096)
 def _is(pattern: str, name: str) -> bool:
     words = re.sub(r"[\W_]+", " ", re.sub("(?<=[a-z])(?=[A-Z])", " ", name[:80].replace("#", " no")))
     return re.fullmatch(pattern, words.strip().lower()) is not None

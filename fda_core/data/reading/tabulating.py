@@ -153,7 +153,8 @@ def _remarks(grid: Grid) -> np.ndarray:
         j = int(np.argmax(filled[i]))
         first = grid.cell(i, j)
         is_remark[i] = first == "```"  # Copied from a chat or a README.
-        if i and j in prose:  # Free text can start with anything, and may be all that its row has.
+        # Free text can start with anything, and may be all that its row has.
+        if i and j in prose and first.lower() != "total":
             continue
         is_note = (is_bare[i] and counts[i] == 1) or (is_short[i] and i in last_rows and not has_numbers[i])
         if grid.kinds[i, j] == WORD and (is_note or (i in last_rows and _SUMMARY.fullmatch(first))):

@@ -7,6 +7,7 @@ import io
 import re
 from collections import Counter
 from dataclasses import replace
+from functools import cache
 from itertools import chain, islice
 
 import numpy as np
@@ -96,6 +97,7 @@ def _guess_separator(sample: list[str]) -> str:
     counts = {s: Counter(len(line.split(s.strip(" ") or None)) for line in bare) for s in SEPARATORS}
     number = f" *(?:{number_pattern('.')}|{number_pattern(',')}) *"
 
+    @cache
     def merit(separator: str) -> tuple[bool, bool, int, int]:
         rows = [next(csv.reader([line[:5000]], delimiter=separator, skipinitialspace=True)) for line in lines]
         cells = pa.array(chain.from_iterable(rows), TEXT)
@@ -106,14 +108,17 @@ def _guess_separator(sample: list[str]) -> str:
         return n_split > len(rows) / 3, is_even, n_freed, n_split
 
     tabbed = sum(re.search(r"[^,;\s] *\t\s*[^,;\s]", line) is not None for line in bare)
-    best = "\t" if tabbed > len(lines) / 2 and merit("\t")[2] > 0 else max(SEPARATORS, key=merit)
+    present = [s for s in SEPARATORS if any(s in line for line in lines)]
+    if len(present) < 2 and " " not in present and all(len(counts[s]) == 1 for s in present):
+        return "".join(present) or ","
+    best = "\t" if tabbed > len(lines) / 2 and merit("\t")[2] > 0 else max(present, key=merit)
+    if not merit(best)[0]:
+        return ","
     # Columns lined up with runs of tabs are even only when a run counts as one separator.
     if best == "\t" and len(counts["\t"]) > 1 and len(counts[" "]) == 1:
         return " "
     # One column of names, some of them with spaces.
-    if best == " " and merit(" ")[2] <= 0 and len(counts[" "]) > 1:
-        return ","
-    return best if merit(best)[0] else ","
+    return "," if best == " " and merit(" ")[2] <= 0 and len(counts[" "]) > 1 else best
 
 
 def _short_header(top: list[list[str]], width: int, separator: str) -> int | None:

@@ -107,7 +107,11 @@ def _row_of_names(grid: Grid) -> int:
     top = grid.rows(slice(TOP))
     is_opening = (wordy_rows(top) & ~(top.kinds == NUMBER).any(axis=1))[:_MOST_HEADER_ROWS]
     count = int(np.logical_and.accumulate(is_opening).sum())
-    if count < 2 or top.mostly_numbers().sum() < 2:
+    if top.mostly_numbers().sum() < 2:  # Words tell little here, unless one is the name of the label.
+        if len(top) < 5 or any(map(label_rank, top.row(0))) or not top.row(1).all():
+            return 0
+        return int(any(label_rank(n) == 2 and n not in grid.column(j)[2:] for j, n in enumerate(top.row(1))))
+    if count < 2:
         return 0
     variety = [len(set(_names(top, i)) - {""}) for i in range(count)]
     is_filler = all(re.fullmatch(r"(?i)(v|x|var|col(umn)?|field|unnamed:)[ _]?\d+|", n) for n in top.row(0))

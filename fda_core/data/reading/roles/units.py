@@ -27,8 +27,8 @@ def find_units(table: Table, taken: Collection[int | None]) -> dict[int, str]:
     for j in table.worded_columns:
         if j in taken or j in declared.value_labels or j in declared.ids:
             continue
-        first = next(filter(is_word, table.text(j, slice(20))[np.isnan(table.values(j)[:20])]), "")
-        if not _QUANTITY.fullmatch(first) or names_an_id(table.columns[j]):
+        top = table.text(j, slice(20))[np.isnan(table.values(j)[:20])]
+        if not any(map(_QUANTITY.fullmatch, top)) or names_an_id(table.columns[j]):
             continue
         cells = table.factorized(j)[1]
         found = [match for match in map(_QUANTITY.fullmatch, cells) if match]
