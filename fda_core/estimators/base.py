@@ -70,7 +70,7 @@ class BaseFDA(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, TransformerMixin
     def _problem(self, X: Matrix, labels: Labels) -> Problem:
         """All the work that does not depend on δ. It may add to `notes_`."""
 
-    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+    def fit(self, X: ArrayLike, y: ArrayLike, *, groups: ArrayLike | None = None) -> Self:
         """Find the discriminant axes, and fit the classifier on them.
 
         Parameters

@@ -17,6 +17,7 @@ from ..numerics.labels import Labels, encoded
 from ..numerics.problems import DirectProblem, Problem, ScatterProblem
 from ..numerics.rows import Matrix, Rows, take
 from ..numerics.scatter import Scatter, gram
+from ..numerics.tuning import LeaveOut
 from ..runtime.blas import one_blas_thread
 from ..runtime.budget import BUDGET
 from ..runtime.parallel import in_parallel, slices
@@ -34,8 +35,10 @@ class Components(NamedTuple):
 
     variances: np.ndarray
     train: np.ndarray
+    """Scaled to unit length."""
     test: np.ndarray
-    has_uneven_leverage: bool
+    deltas: Callable[[np.ndarray], np.ndarray]
+    """The δ of a fit under each of some labellings."""
     degrees_of_freedom: Callable[[np.ndarray], np.ndarray]
     """At each δ."""
     n_distinct: float
@@ -100,12 +103,10 @@ class Factorization:
     def principal_components(self, train: Matrix, test: Matrix) -> Components | None:
         """None where the fit depends on more than these, or where they would be too large or too rough."""
         model, setup = self._for(self.estimator.delta)
-        problem, is_tuned = setup.problem, model.delta == "auto"
+        problem = setup.problem
         if not isinstance(problem, DirectProblem) or model._uses_labels(train.shape[0]):
             return None
         if len(problem.system.matrix) > 4000 or problem.system.eps > 1e-10:
-            return None
-        if is_tuned and not (problem.tunes_on_all_rows and setup.tunes_on_its_problem):
             return None
         if model.classifier != "linear" or model.threshold is not None:
             return None
@@ -113,10 +114,14 @@ class Factorization:
         if not 0 < len(values) * train.shape[0] <= 5e7:
             return None
         train, test = (model._project(model._checked(X), problem.mean, weights) for X in (train, test))
-        used = partial(problem.system.degrees_of_freedom, values)
-        return Components(
-            values, train, test, is_tuned and problem.has_uneven_leverage, used, setup.n_distinct, model
+        train /= np.sqrt(len(train) * values)
+        deltas = (
+            setup.delta_by_labelling(LeaveOut(values, train))
+            if model.delta == "auto"
+            else lambda labellings: np.full(len(labellings), model.delta)
         )
+        used = partial(problem.system.degrees_of_freedom, values)
+        return deltas and Components(values, train, test, deltas, used, setup.n_distinct, model)
 
     def _for(self, delta: float | str) -> tuple[BaseFDA, Setup]:
         model = _with_delta(self.estimator, delta)

@@ -175,8 +175,8 @@ class FDA(LinearFDA):
     def partial_fit(self, X: ArrayLike, y: ArrayLike, classes: ArrayLike | None = None) -> Self:
         """Add rows, with the result of one fit on all so far. The first call lists every class in `classes`.
 
-        It keeps a p × p matrix and, unless `calibrate=False`, up to 1,000 rows for the temperature. The model
-        can predict once it has seen two classes.
+        It keeps a p × p matrix, and up to 1,200 rows for the temperature and automatic δ. The model can
+        predict once it has seen two classes.
         """
         if self.classifier != "linear":
             raise Refusal(f"classifier={self.classifier!r} needs all the rows at once. Use fit.")
@@ -202,7 +202,7 @@ class FDA(LinearFDA):
         with naming_bad_values(rows):
             scatter = Scatter.of(Rows(rows), labels)
         self._scatter: Scatter | None = earlier + scatter if earlier else scatter
-        size = 0 if self.calibrate is False else sample_size(len(self.classes_))
+        size = 0 if self.calibrate is False and self.delta != "auto" else sample_size(len(self.classes_))
         sample = Reservoir.of(rows, labels.codes, round(earlier.counts.sum()) if earlier else 0, size)
         self._sample: Reservoir = self._sample.joined(sample, size) if hasattr(self, "_sample") else sample
         present = self._scatter.counts > 0

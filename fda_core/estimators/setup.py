@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,13 +13,16 @@ from ..diagnostics import Diagnostic
 from ..numerics.axes import Axes, HeldOut, Span
 from ..numerics.calibration import sample_size
 from ..numerics.examples import Examples, Projection
-from ..numerics.problems import Problem, ScatterProblem
+from ..numerics.problems import DirectProblem, GramProblem, Problem, ScatterProblem
 from ..numerics.rows import Matrix
-from ..numerics.tuning import STEP, Judge, rests_on_contradictions, search
+from ..numerics.sampling import TUNING_ROWS
+from ..numerics.tuning import STEP, Judge, LeaveOut, rests_on_contradictions, search
 from ..runtime.lazy import lazy
 from ..runtime.progress import tracked
 
 INNER_FOLDS = 3
+_LARGEST_GROUP = 100
+"""Of those that the closed form leaves out, at a cost that is quadratic in their size."""
 Selection = Callable[[np.ndarray, np.ndarray], tuple[Matrix, Matrix]]
 """Chooses features again, on some of the rows. Returns those rows, and some others, on these features."""
 
@@ -27,8 +31,8 @@ Selection = Callable[[np.ndarray, np.ndarray], tuple[Matrix, Matrix]]
 class Setup:
     """A problem with its rows.
 
-    δ and the probabilities are judged on rows that the fit did not see. For independent rows a closed form
-    leaves each out in turn. It cannot leave out a group, or undo a selection, so there `folds` are fitted.
+    δ and the probabilities are judged on rows that the fit did not see. A closed form leaves out each row in
+    turn and, for δ on few rows, each group. It cannot undo a selection. Where it fails, `folds` are fitted.
     """
 
     problem: Problem
@@ -66,21 +70,54 @@ class Setup:
             train, test = (replace(side, X=X, among=None) for side, X in chosen)
         return Fold(self.on_other_rows(train), test)
 
-    @property
-    def tunes_on_its_problem(self) -> bool:
-        examples = self.examples
-        return not (examples.needs_folds or len(examples.contradictions) or self._representatives)
+    @lazy
+    def _representatives(self) -> tuple[Setup, np.ndarray] | None:
+        """The setup of one row of each small group, and those rows, if δ must be chosen on them."""
+        has_scatter = isinstance(self.problem, ScatterProblem)
+        if self.examples.needs_folds or (rows := self.examples.representatives(has_scatter)) is None:
+            return None
+        return self.on_other_rows(self.examples.as_independent(rows)), rows
 
     @lazy
-    def _representatives(self) -> Examples | None:
-        return self.examples.representatives(isinstance(self.problem, ScatterProblem))
+    def _leave_out(self) -> tuple[LeaveOut, np.ndarray] | None:
+        """With the rows' class codes. None unless there is a spectrum, and all its few rows are at hand."""
+        problem, labels, n = self.problem, self.examples.labels, self.problem.counts.sum()
+        groups = labels.groups if self.examples.needs_folds else None
+        if groups is not None and (
+            labels.weights is not None or np.bincount(groups).max() > min(_LARGEST_GROUP, n / 5)
+        ):
+            return None
+        if isinstance(problem, GramProblem):
+            is_few = n <= TUNING_ROWS and labels.weights is None
+            return (
+                (LeaveOut(*problem.system.spectrum.significant(), groups), labels.codes) if is_few else None
+            )
+        if not isinstance(problem, DirectProblem) or n > sample_size(len(problem.counts)):
+            return None
+        if labels.counts.sum() != n or (labels.weights is not None and np.any(labels.weights % 1)):
+            return None
+        values, weights = problem.principal_axes()
+        scores, codes = self.examples.scored(self.projection(weights / np.sqrt(n * values)))
+        return LeaveOut(values, scores, groups), codes
+
+    def delta_by_labelling(self, whole: LeaveOut) -> Callable[[np.ndarray], np.ndarray] | None:
+        """What gives `auto_delta` under other labellings of the rows, whose components `whole` holds."""
+        setup, rows = self._representatives or (self, slice(None))
+        if len(self.examples.contradictions):
+            return None
+        if found := setup._leave_out:
+            return lambda labellings: found[0].best_deltas(labellings[:, rows])
+        if setup is self and type(self.problem) is ScatterProblem and not self.examples.needs_folds:
+            return partial(whole.best_deltas, own_leverages=False)
+        return None
 
     @lazy
     def auto_delta(self) -> float:
-        if self.examples.needs_folds and self.folds:
+        setup, pairs = (self._representatives or [self])[0], self.examples.contradictions
+        if self.examples.needs_folds and not self._leave_out and self.folds:
             return self._delta_from_folds()
-        rows, pairs = self._representatives, self.examples.contradictions
-        delta = (self.on_other_rows(rows) if rows else self).problem.auto_delta()
+        found = setup._leave_out
+        delta = float(found[0].best_deltas(found[1][None])[0]) if found else setup.problem.auto_delta()
         while (
             len(pairs)
             and 0 < STEP * delta < self.problem.typical_delta()
@@ -90,7 +127,7 @@ class Setup:
         return delta
 
     def _delta_from_folds(self) -> float:
-        # Relatives in the fit flatter a small δ, so the closed form gives the least that is worth trying.
+        # Relatives in the fit flatter a small δ, so the δ of independent rows is the least worth trying.
         least, typical = self.problem.auto_delta(), self.problem.typical_delta()
         if least == 0:
             return 0.0

@@ -14,9 +14,9 @@ from ..estimators.factorization import Components, Factorization
 from ..estimators.kernel import KernelBase
 from ..numerics.axes import WEAK, leading_eigenpairs, residual_share
 from ..numerics.calibration import LEAST_RESIDUAL_SHARE, OutOfSample
+from ..numerics.labels import indicator_targets
 from ..numerics.rows import take
 from ..numerics.rules import LinearRule
-from ..numerics.tuning import scan
 from ..runtime.parallel import in_parallel, slices
 from .training import Training, final_step
 
@@ -89,29 +89,19 @@ def _factorizations(training: Training, labellings: np.ndarray) -> Iterator[tupl
 def _predict_all(
     components: Components, labellings: np.ndarray, n_classes: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    U = components.train / np.sqrt(len(components.train) * components.variances)
     parts = slices(len(labellings), 16 * n_classes * (len(components.train) + len(components.test)))
     codes, refit = zip(
-        *in_parallel(lambda part: _predict(components, U, labellings[part], n_classes), parts), strict=True
+        *in_parallel(lambda part: _predict(components, labellings[part], n_classes), parts), strict=True
     )
     return np.vstack(codes), np.concatenate(refit)
 
 
-def _predict(
-    components: Components, U: np.ndarray, labellings: np.ndarray, n_classes: int
-) -> tuple[np.ndarray, np.ndarray]:
+def _predict(components: Components, labellings: np.ndarray, n_classes: int) -> tuple[np.ndarray, np.ndarray]:
     # Arrays run over labellings, then rows or components, then classes or axes.
-    estimator, values, n = components.model, components.variances, len(U)
-    member = labellings[:, :, None] == np.arange(n_classes)
-    counts = member.sum(axis=1)
+    estimator, values, n = components.model, components.variances, len(components.train)
+    targets, counts = indicator_targets(labellings, n_classes)
     present, root = np.count_nonzero(counts, axis=1), np.sqrt(np.maximum(counts, 1))
-    targets = (member - counts[:, None] / n) / root[:, None]
-    fitted = np.tensordot(targets, U, (1, 0)).mT
-
-    if estimator.delta != "auto":
-        deltas = np.full(len(labellings), estimator.delta)
-    else:
-        deltas = scan(values, fitted, n, present, (U, targets) if components.has_uneven_leverage else None)
+    fitted, deltas = np.tensordot(targets, components.train, (1, 0)).mT, components.deltas(labellings)
     G = (np.sqrt(values) / (values + deltas[:, None] ** 2))[:, :, None] * fitted
 
     factor = np.sqrt(values / (values + deltas[:, None] ** 2))[:, :, None] * fitted

@@ -9,6 +9,7 @@ from functools import cache, partial
 import numpy as np
 
 from .kernels import Kernel, KernelColumns
+from .labels import by_size, indicator_targets
 from .rows import Matrix
 from .sampling import subsample
 
@@ -63,11 +64,10 @@ def tuned_gammas(kernel: Kernel, X: Matrix, labellings: np.ndarray, groups: np.n
     rows = subsample(X.shape[0], SAMPLE_ROWS)
     growth = (X.shape[0] / len(rows)) ** _SHARPENING
     X, labellings, groups = X[rows], labellings[:, rows], None if groups is None else groups[rows]
-    member = labellings.T[:, :, None] == np.unique(labellings)
-    counts, n = member.sum(axis=0), X.shape[0]
-    targets = (member - counts / n) / np.sqrt(np.maximum(counts, 1))
+    targets, counts = indicator_targets(labellings, int(labellings.max()) + 1)
+    targets, n = np.moveaxis(targets, 0, 1), X.shape[0]
     variances = np.maximum(np.count_nonzero(counts, axis=1) - 1, 1)
-    left_out = _by_size(np.arange(n) if groups is None else groups)
+    left_out = by_size(np.arange(n) if groups is None else groups)
 
     @cache
     def errors(doublings: int) -> np.ndarray:
@@ -79,13 +79,6 @@ def tuned_gammas(kernel: Kernel, X: Matrix, labellings: np.ndarray, groups: np.n
 
     found = [best_doublings(partial(error, i), start=-1, stride=2) for i in range(len(labellings))]
     return growth * kernel.gamma * 2.0 ** np.array(found)
-
-
-def _by_size(groups: np.ndarray) -> list[np.ndarray]:
-    """For each size of group, a matrix with the rows of one such group in each line."""
-    _, groups, sizes = np.unique(groups, return_inverse=True, return_counts=True)
-    order = np.argsort(groups, kind="stable")
-    return [order[sizes[groups[order]] == size].reshape(-1, size) for size in np.unique(sizes)]
 
 
 def _left_out_squares(K: np.ndarray, targets: np.ndarray, left_out: list[np.ndarray]) -> np.ndarray:

@@ -15,6 +15,7 @@ from scipy.optimize import brentq, minimize_scalar
 from scipy.special import log_ndtr, logsumexp
 
 from .axes import Axes, HeldOut
+from .sampling import TUNING_ROWS
 
 LEAST_RESIDUAL_SHARE = 1e-5
 """With 1 − h below this, the fit passes through every row."""
@@ -25,8 +26,8 @@ _LEAST_SIGNAL = 0.25
 
 
 def sample_size(n_classes: int) -> int:
-    """Enough rows to fit the one number that is left, the temperature."""
-    return int(np.clip(100_000 // n_classes, 200, 1000))
+    """Enough rows for what a scatter cannot tell: the temperature, and the leverages behind δ."""
+    return int(np.clip(100_000 // n_classes, 200, TUNING_ROWS))
 
 
 @dataclass(frozen=True)
@@ -86,21 +87,19 @@ class OutOfSample:
         return float(self.shares @ np.exp(rivals - np.logaddexp(0, rivals)))
 
     def shrink_and_variance(self) -> tuple[np.ndarray, np.ndarray]:
-        """New rows lie around `shrink` times their centroid, with this variance along each axis."""
+        """New rows lie around their centroid times each axis's `shrink`, with one variance for all axes."""
 
         def mean(values: np.ndarray) -> np.ndarray:
-            return np.sum(self.shares * values.sum(axis=-1), axis=-1)
+            return np.sum(self.shares[..., None] * values, axis=-2)
 
-        means, size = self.means, mean(self.centroids**2)
-        shrink = np.clip(mean(means * self.centroids) / np.where(size > 0, size, 1), _LEAST_SHRINK, 1)
-        misfit = mean((means - shrink[..., None, None] * self.centroids) ** 2)
-        n_axes = np.maximum(self.centroids.any(axis=-2).sum(axis=-1), 1)
-        variance = (self.variances.sum(axis=-1) + misfit) / n_axes
-        variance = np.where(size > 0, np.maximum(variance, 1e-9 * size), 1)
-        # The sampling variance of shrink. Luck adds twice that to its square, which James and Stein take off.
-        noise = variance / (self.n * np.where(size > 0, size, 1))
-        shrink = np.maximum(shrink - 2 * noise / shrink, _LEAST_SIGNAL * np.sqrt(noise))
-        return np.clip(shrink, _LEAST_SHRINK, 1), variance
+        sizes = mean(self.centroids**2)
+        divisors = np.where(sizes > 0, sizes, 1)
+        shrink = np.clip(mean(self.means * self.centroids) / divisors, 0, 1)
+        misfit = mean((self.means - shrink[..., None, :] * self.centroids) ** 2)
+        variance = np.sum(self.variances + misfit, axis=-1) / np.maximum(np.count_nonzero(sizes, axis=-1), 1)
+        variance = np.where(sizes.any(axis=-1), np.maximum(variance, 1e-9 * sizes.sum(axis=-1)), 1)
+        standard_errors = np.sqrt(variance[..., None] / (self.n * divisors))
+        return np.clip(np.maximum(shrink, _LEAST_SIGNAL * standard_errors), _LEAST_SHRINK, 1), variance
 
 
 def _between_pairs(products: np.ndarray) -> np.ndarray:

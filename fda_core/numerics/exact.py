@@ -17,7 +17,6 @@ from .axes import Span
 from .conjugate_gradients import Operator, conjugate_gradients
 from .labels import Labels, between_factor, centred_means
 from .problems import (
-    TUNING_ROWS,
     Candidates,
     DirectProblem,
     FeatureScatterProblem,
@@ -28,7 +27,7 @@ from .problems import (
 )
 from .ridge import probes
 from .rows import Matrix, Rows, far_origin, shifted, thin_product
-from .sampling import subsample
+from .sampling import TUNING_ROWS, subsample
 from .scatter import Scatter, gram
 
 SPARSE_DIRECT_ORDER = 1500
@@ -48,15 +47,16 @@ def exact_problem(rows: Rows, labels: Labels, max_iter: int = MAX_ITER, tol: flo
 
 def direct_problem(rows: Rows, labels: Labels) -> DirectProblem:
     n, p = rows.shape
-    is_kernel = rows.mapping is not None
     if n >= p:
-        return FeatureScatterProblem(rows, labels) if is_kernel else ScatterProblem(Scatter.of(rows, labels))
+        return (
+            FeatureScatterProblem(rows, labels) if rows.mapping else ScatterProblem(Scatter.of(rows, labels))
+        )
     X = rows[0:n]
-    return wide_problem(X, gram(X), labels, is_kernel=is_kernel)
+    return wide_problem(X, gram(X), labels)
 
 
 def wide_problem(
-    X: Matrix, K: np.ndarray, labels: Labels, train: np.ndarray | slice = slice(None), is_kernel: bool = False
+    X: Matrix, K: np.ndarray, labels: Labels, train: np.ndarray | slice = slice(None)
 ) -> GramProblem:
     """The problem of the rows `train` of X, given their Gram matrix."""
     origin = far_origin(X)
@@ -68,7 +68,7 @@ def wide_problem(
         return rows.transposed_times(padded)
 
     mean = origin + combine_rows(labels.shares()[:, None])[:, 0]
-    return GramProblem(K, labels, float(np.finfo(X.dtype).eps), mean, combine_rows, is_kernel)
+    return GramProblem(K, labels, float(np.finfo(X.dtype).eps), mean, combine_rows)
 
 
 class Centred:

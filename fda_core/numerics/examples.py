@@ -108,7 +108,7 @@ class Examples:
         rows = np.union1d(subsample(n, int(enough)), self.labels.first_rows())
         return [(rows[train], rows[test]) for train, test in self.labels[rows].folds(count)]
 
-    def representatives(self, has_scatter: bool) -> Examples | None:
+    def representatives(self, has_scatter: bool) -> np.ndarray | None:
         """One row of each group, if δ must be chosen on those: a relative in the fit would call for none."""
         labels = self.labels
         if self._leaders is None:
@@ -119,9 +119,11 @@ class Examples:
             tolerated = 0 if len(rows) <= self.X.shape[1] else FEW * len(labels.codes)
             if labels.weights is None and len(self._followers) <= tolerated:
                 return None
-        if rows is None or (kept := Labels.of(labels.codes[rows])).n_classes < 2:
-            return None
-        return Examples(self.X, kept, self._in_X(rows), self.width)
+        return None if rows is None or len(np.unique(labels.codes[rows])) < 2 else rows
+
+    def as_independent(self, rows: np.ndarray) -> Examples:
+        """These rows, without groups or weights."""
+        return Examples(self.X, Labels.of(self.labels.codes[rows]), self._in_X(rows), self.width)
 
 
 @dataclass(frozen=True, eq=False)

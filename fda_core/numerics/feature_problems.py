@@ -23,10 +23,10 @@ from .conjugate_gradients import Operator, conjugate_gradients
 from .feature_maps import FeatureMap
 from .kernels import KernelColumns
 from .labels import Labels, class_targets
-from .problems import TUNING_ROWS, Candidates, Problem, ScatterProblem, delta_from_sample
+from .problems import Candidates, Problem, ScatterProblem, delta_from_sample
 from .ridge import Inverse, RidgeSystem, factor_in_place
 from .rows import Matrix, Rows, product, require_finite
-from .sampling import subsample
+from .sampling import TUNING_ROWS, subsample
 from .scatter import Scatter, add_square
 from .tuning import STEP, Judge, search
 
@@ -60,8 +60,6 @@ def validation_rows(labels: Labels) -> np.ndarray:
 
 class ValidatedProblem(ScatterProblem):
     """Solved directly, from the scatter of the features. Taking the validation rows out of it is cheap."""
-
-    tunes_on_all_rows = False
 
     def __init__(self, rows: Rows, labels: Labels, scatter: Scatter, validation: np.ndarray) -> None:
         super().__init__(scatter)
@@ -233,7 +231,7 @@ class IterativeFeatureProblem(Problem):
         rows = subsample(self.n, TUNING_ROWS)
         sample = self.X[rows]
         kernel = KernelColumns(self.features.kernel, sample)(sample)
-        start = max(delta_from_sample(kernel, self.labels, rows, is_kernel=True), self.small_delta())
+        start = max(delta_from_sample(kernel, self.labels, rows), self.small_delta())
         if self.n > _SEARCHED_ROWS * self.features.width:
             return start
 

@@ -105,6 +105,23 @@ def class_targets(counts: np.ndarray) -> np.ndarray:
     return contrasts(counts) / np.sqrt(counts)[:, None]
 
 
+def indicator_targets(labellings: np.ndarray, n_classes: int) -> tuple[np.ndarray, np.ndarray]:
+    """Targets (k, n, c) and class counts (k, c) for k labellings, any of which may lack a class.
+
+    They differ from the orthonormal targets only by a rotation and a column of zeros.
+    """
+    member = labellings[:, :, None] == np.arange(n_classes)
+    counts = member.sum(axis=1, keepdims=True)
+    return (member - counts / labellings.shape[1]) / np.sqrt(np.maximum(counts, 1)), counts[:, 0]
+
+
+def by_size(groups: np.ndarray) -> list[np.ndarray]:
+    """For each size of group, a matrix with the rows of one such group in each line."""
+    _, groups, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    order = np.argsort(groups, kind="stable")
+    return [order[sizes[groups[order]] == size].reshape(-1, size) for size in np.unique(sizes)]
+
+
 def contrasts(counts: np.ndarray) -> np.ndarray:
     """All but the first column of the reflection that takes the first axis to −√counts."""
     normal = np.sqrt(counts / counts.sum())

@@ -16,12 +16,10 @@ from .axes import FLAT, Axes, Span, best_axes
 from .labels import Labels, between_factor, centred_means, class_targets
 from .ridge import EPS, Inverse, RidgeSystem
 from .rows import Rows, thin_product
-from .sampling import subsample
+from .sampling import TUNING_ROWS, subsample
 from .scatter import Scatter
 from .tuning import STEP, Judge, scan, search
 
-TUNING_ROWS = 1200
-"""δ is chosen on this many rows where the spectrum of all would cost far more than the fit."""
 _SEARCH_ORDER = 600
 Revision = Callable[[np.ndarray, Span], Span]
 """Corrects what a sketch says of some directions, before they are judged."""
@@ -82,12 +80,6 @@ class DirectProblem(Problem):
     """One that holds a whole scatter or Gram matrix, which does not depend on the labels."""
 
     system: RidgeSystem
-    tunes_on_all_rows = True
-
-    @property
-    def has_uneven_leverage(self) -> bool:
-        """Whether each row must be left out with its own leverage. If not, the mean will do."""
-        return False
 
     def candidates(self, delta: float) -> Candidates:
         return Candidates(*self.candidates_from(self.system.inverse(delta)))
@@ -181,11 +173,9 @@ class ScatterProblem(DirectProblem):
 class FeatureScatterProblem(ScatterProblem):
     """Tall kernel features, whose rows are kept at hand for the choice of δ."""
 
-    has_uneven_leverage = True
-
     def __init__(self, rows: Rows, labels: Labels, scatter: Scatter | None = None) -> None:
         super().__init__(scatter or Scatter.of(rows, labels))
-        self.rows, self.labels, self.tunes_on_all_rows = rows, labels, self.n <= TUNING_ROWS
+        self.rows, self.labels = rows, labels
 
     def auto_delta(self) -> float:
         if len(self.mean) > _SEARCH_ORDER and self.n > 2 * len(self.mean):
@@ -211,7 +201,6 @@ class GramProblem(DirectProblem):
         eps: float = EPS,
         mean: np.ndarray | None = None,
         lift: Callable[[np.ndarray], np.ndarray] = np.asarray,
-        is_kernel: bool = True,
     ) -> None:
         self.labels, self.counts, self.lift, self.eps = labels, labels.counts, lift, eps
         self.n, self.shares = labels.counts.sum(), labels.shares()
@@ -230,14 +219,6 @@ class GramProblem(DirectProblem):
         noise = 10 * EPS * gram.diagonal().mean()  # Centring leaves the rounding of what it takes away.
         run_all(centre, slices(*gram.shape))
         self.system = RidgeSystem(gram, eps, noise, TUNING_ROWS)
-        self.is_kernel, self.tunes_on_all_rows = is_kernel, len(gram) <= TUNING_ROWS
-
-    @property
-    def has_uneven_leverage(self) -> bool:
-        """So it is in kernels, and often in text."""
-        values, vectors = self.system.spectrum.significant()
-        residual_shares = vectors**2 @ (1 / values)
-        return self.is_kernel or bool(residual_shares.max() > 10 * np.median(residual_shares))
 
     @lazy
     def targets(self) -> np.ndarray:
@@ -245,14 +226,13 @@ class GramProblem(DirectProblem):
 
     def auto_delta(self) -> float:
         K = self.system.matrix
-        if not self.tunes_on_all_rows:
+        if len(K) > TUNING_ROWS:
             rows = subsample(len(K), TUNING_ROWS)
-            return delta_from_sample(
-                K[np.ix_(rows, rows)] * len(K), self.labels, rows, self.eps, self.is_kernel
-            )
+            return delta_from_sample(K[np.ix_(rows, rows)] * len(K), self.labels, rows, self.eps)
         values, vectors = self.system.spectrum.significant()
-        own = (vectors, self.targets) if self.has_uneven_leverage else None
-        return float(scan(values, vectors.T @ self.targets, len(K), len(self.counts), own))
+        return float(
+            scan(values, vectors.T @ self.targets, len(K), len(self.counts), (vectors, self.targets))
+        )
 
     def candidates_from(self, inverse: Inverse) -> tuple[np.ndarray, Span]:
         alpha, span = self._dual(inverse)
@@ -275,9 +255,7 @@ class GramProblem(DirectProblem):
         return values, self.lift((vectors - vectors.mean(axis=0)) / np.sqrt(len(vectors) * values))
 
 
-def delta_from_sample(
-    gram: np.ndarray, labels: Labels, rows: np.ndarray, eps: float = EPS, is_kernel: bool = False
-) -> float:
+def delta_from_sample(gram: np.ndarray, labels: Labels, rows: np.ndarray, eps: float = EPS) -> float:
     """Choose δ on the Gram matrix of some rows. What carries over to all is nδ², the ridge penalty."""
-    delta = GramProblem(gram, Labels.of(labels.codes[rows]), eps, is_kernel=is_kernel).auto_delta()
+    delta = GramProblem(gram, Labels.of(labels.codes[rows]), eps).auto_delta()
     return delta * float(np.sqrt(len(rows) / len(labels.codes)))

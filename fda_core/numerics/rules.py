@@ -70,7 +70,7 @@ class LinearRule(Rule):
     @classmethod
     def calibrated(cls, new_rows: OutOfSample, priors: np.ndarray) -> LinearRule:
         shrink, variance = new_rows.shrink_and_variance()
-        return cls(shrink[..., None, None] * new_rows.centroids, priors, variance)
+        return cls(shrink[..., None, :] * new_rows.centroids, priors, variance)
 
     @property
     def slopes(self) -> np.ndarray:

@@ -6,6 +6,8 @@ from .labels import batches
 
 POOL_ROWS = 4000
 """The largest subsample that a fit takes, which is all that a fit on Dask fetches."""
+TUNING_ROWS = 1200
+"""δ is chosen on this many rows where the spectrum of all would cost far more than the fit."""
 _GOLDEN_RATIO = 0.6180339887498949
 
 

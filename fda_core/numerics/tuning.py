@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .axes import Span, leading_eigenpairs, residual_share
+from .labels import by_size, indicator_targets
 
 _STEPS_PER_DECADE = 8
 _STRIDE = 4
@@ -21,6 +22,8 @@ TIE = 1e-3
 """Errors that differ by less than this share are as good as each other."""
 LEAST_DIRECTIONS = 40
 """A sum of this many squares is known to about a fifth. One of far fewer can be tiny by luck."""
+_UNEVEN = 4
+"""Where the rows' 1 − h differ by less than this factor, the mean leverage chooses as well as their own."""
 
 
 class Sums(NamedTuple):
@@ -99,12 +102,28 @@ def best_delta(deltas: np.ndarray, errors: np.ndarray) -> np.ndarray:
     return deltas[np.argmax(errors <= errors.min(axis=-1, keepdims=True) + TIE, axis=-1)]
 
 
+class LeaveOut(NamedTuple):
+    """The principal components of all of a fit's rows, Xc = √n U diag(√values) Vᵀ. No label enters them."""
+
+    values: np.ndarray
+    U: np.ndarray
+    groups: np.ndarray | None = None
+
+    def best_deltas(self, labellings: np.ndarray, own_leverages: bool = True) -> np.ndarray:
+        """For each row of class codes in `labellings`."""
+        targets, counts = indicator_targets(labellings, int(labellings.max()) + 1)
+        fitted, n_classes = np.tensordot(targets, self.U, (1, 0)).mT, np.count_nonzero(counts, axis=1)
+        rows = (self.U, targets) if own_leverages else None
+        return scan(self.values, fitted, len(self.U), n_classes, rows, self.groups)
+
+
 def scan(
     values: np.ndarray,
     fitted: np.ndarray,
     n: int,
     n_classes: np.ndarray | int,
     rows: tuple[np.ndarray, np.ndarray] | None = None,
+    groups: np.ndarray | None = None,
 ) -> np.ndarray:
     """The best δ of all, in closed form from the spectrum Xc = √n U diag(√values) Vᵀ.
 
@@ -117,25 +136,32 @@ def scan(
     rows : (ndarray of shape (m, r), ndarray of shape (..., m, k)), optional
         Some rows of U and of Y, each of which is then left out with its own leverage. Without them all have
         the mean leverage, which is generalized cross-validation.
+    groups : ndarray of shape (m,), optional
+        Each group of those rows is left out whole.
     """
     if len(values) == 0:
         return np.zeros(fitted.shape[:-2])
-    deltas, unfitted = _grid(values, n)
+    # Groups hold less than their rows suggest, and can need a larger δ than independent rows ever do.
+    deltas, unfitted = _grid(values, n, reach=1 if groups is None else STEP**2)
     # The targets are turned to the axes of the largest δ, which owe the least to chance.
     turn = leading_eigenpairs(np.sqrt(1 - unfitted[:, :1]) * fitted, np.max(n_classes) - 1)[1]
-    if rows is None:
-        sums = _with_mean_leverage(unfitted, fitted @ turn, n)
-    else:
-        sums = _with_own_leverages(unfitted, fitted @ turn, n, rows[0], rows[1] @ turn)
-    return best_delta(deltas, sums.about_fixed_intercept(n).error(np.asarray(n_classes)[..., None]))
+    sums = None
+    if rows is not None and groups is not None:
+        sums = _without_groups(unfitted, fitted @ turn, n, rows[0], rows[1] @ turn, groups)
+    elif rows is not None:
+        kept = _residual_shares(unfitted, n, rows[0])
+        if kept[:, -1].max() > _UNEVEN * kept[:, -1].min():
+            sums = _with_own_leverages(unfitted, fitted @ turn, n, rows[0], rows[1] @ turn, kept)
+    sums = sums or _with_mean_leverage(unfitted, fitted @ turn, n)
+    return best_delta(deltas, sums.error(np.asarray(n_classes)[..., None]))
 
 
-def _grid(values: np.ndarray, n: int) -> tuple[np.ndarray, np.ndarray]:
+def _grid(values: np.ndarray, n: int, reach: float = 1) -> tuple[np.ndarray, np.ndarray]:
     """Values of δ, falling, and the share of each principal component that each leaves unfitted."""
     # Far above the typical eigenvalue, δ only washes the posteriors out into the priors. The plain mean
     # would stop short where a few strong factors stand over much noise.
     shares = values / values.sum()
-    limits = np.sqrt([np.sqrt(np.mean(shares**2)), shares[-1] / 1000])
+    limits = np.sqrt([reach**2 * np.sqrt(np.mean(shares**2)), shares[-1] / 1000])
     top, bottom = np.ceil(-_STEPS_PER_DECADE * np.log10(limits) - 1e-6)
     deltas = np.sqrt(values.sum()) * 10 ** (-np.arange(top, bottom + 1) / _STEPS_PER_DECADE)
     unfitted, spare = deltas**2 / (values[:, None] + deltas**2), max(n - 1 - len(values), 0)
@@ -150,25 +176,62 @@ def _with_mean_leverage(unfitted: np.ndarray, fitted: np.ndarray, n: int) -> Sum
     out_of_reach = np.maximum(1 - explained.sum(axis=-2, keepdims=True), 0) if spare else 0
     kept = (spare + unfitted.sum(axis=0)[:, None]) / n
     rr, ry = (out_of_reach + np.tensordot(explained, unfitted**power, (-2, 0)).mT for power in (2, 1))
-    return Sums(rr / kept**2, ry / kept, 1)
+    return Sums(rr / kept**2, ry / kept, 1).about_fixed_intercept(n)
+
+
+def _residual_shares(unfitted: np.ndarray, n: int, U: np.ndarray) -> np.ndarray:
+    """1 − h for each row and δ."""
+    out_of_reach = np.maximum(1 - 1 / n - np.sum(U**2, axis=1), 0) if U.shape[1] < n - 1 else np.zeros(1)
+    return U**2 @ unfitted + out_of_reach[:, None]
 
 
 def _with_own_leverages(
-    unfitted: np.ndarray, fitted: np.ndarray, n: int, U: np.ndarray, targets: np.ndarray
+    unfitted: np.ndarray, fitted: np.ndarray, n: int, U: np.ndarray, targets: np.ndarray, kept: np.ndarray
 ) -> Sums:
+    def leave_out(step: int, residuals: np.ndarray) -> None:
+        residuals /= kept[:, step, None]
+
+    return _summed(unfitted, fitted, n, U, targets, leave_out).about_fixed_intercept(n)
+
+
+def _without_groups(
+    unfitted: np.ndarray, fitted: np.ndarray, n: int, U: np.ndarray, targets: np.ndarray, groups: np.ndarray
+) -> Sums:
+    """Left out, a group's residuals are multiplied by the inverse of its block of I − H."""
+    aims, blocks = np.moveaxis(targets, -2, 0).reshape(len(U), -1), []
+    for rows in by_size(groups):
+        own, size = U[rows], rows.shape[1]
+        out_of_reach = np.eye(size) - 1 / n - own @ own.mT if U.shape[1] < n - 1 else 0
+        blocks.append((rows, own, out_of_reach, aims[rows].sum(axis=1, keepdims=True) / (n - size)))
+
+    def leave_out(step: int, residuals: np.ndarray) -> None:
+        for rows, own, out_of_reach, intercept_shift in blocks:
+            inverse = np.linalg.inv(own * unfitted[:, step] @ own.mT + out_of_reach)
+            residuals[rows] = inverse @ residuals[rows] - intercept_shift
+
+    return _summed(unfitted, fitted, n, U, targets, leave_out)
+
+
+def _summed(
+    unfitted: np.ndarray,
+    fitted: np.ndarray,
+    n: int,
+    U: np.ndarray,
+    targets: np.ndarray,
+    leave_out: Callable[[int, np.ndarray], None],
+) -> Sums:
+    """`leave_out` turns the residuals at one δ, in place, into those of rows that the fit did not see."""
     # One matrix product for all labellings.
     fitted = np.moveaxis(fitted, -2, 0)
     columns, aims = fitted.reshape(len(fitted), -1), np.moveaxis(targets, -2, 0).reshape(len(U), -1)
-    kept, out_of_reach = U**2 @ unfitted, 0.0
-    if len(fitted) < n - 1:
-        kept += np.maximum(1 - 1 / n - np.sum(U**2, axis=1), 0)[:, None]
-        out_of_reach = aims - U @ columns
+    out_of_reach = aims - U @ columns if len(fitted) < n - 1 else 0
     squares, products = [], []
-    for left, own in zip(unfitted.T, kept.T, strict=True):
+    for step, left in enumerate(unfitted.T):
         residuals = U * left @ columns if len(U) < columns.shape[1] else U @ (left[:, None] * columns)
         residuals += out_of_reach
-        products.append(np.einsum("i,ij,ij->j", 1 / own, residuals, aims))
-        squares.append(own**-2 @ np.square(residuals, out=residuals))
+        leave_out(step, residuals)
+        squares.append(np.einsum("ij,ij->j", residuals, residuals))
+        products.append(np.einsum("ij,ij->j", residuals, aims))
 
     def by_labelling(sums: list[np.ndarray]) -> np.ndarray:
         return np.stack(sums, -1).reshape(*fitted.shape[1:], -1).mT

@@ -8,6 +8,7 @@ import pytest
 from fda_core import FDA, KernelFDA, RandomFeatureFDA, SketchedFDA
 from fda_core.data.generators import tall, wide
 from fda_core.numerics.kernels import Kernel
+from fda_core.numerics.problems import ScatterProblem
 from tests.cases import assert_same_model, published_split
 
 
@@ -86,3 +87,18 @@ def test_gamma_is_tuned_to_a_fine_pattern(model):
     tuned = model.fit(X[:1500], y[:1500]).score(X[1500:], y[1500:])
     assert model.gamma_ > 4 * usual
     assert tuned > max(0.9, model.set_params(gamma=usual).fit(X[:1500], y[:1500]).score(X[1500:], y[1500:]))
+
+
+def test_a_few_rows_of_high_leverage_do_not_talk_delta_down():
+    gains = []
+    for rng in map(np.random.default_rng, range(8)):
+        y = np.arange(700) % 2
+        X = rng.normal(size=(700, 90)) * rng.lognormal(0, 1, (700, 1)) + 0.3 * y[:, None]
+        X[:, 30:] *= rng.random((700, 60)) < 0.03
+        model, scatter = FDA().fit(X[:100], y[:100]), FDA()
+        for rows in np.split(np.arange(100), 2):
+            scatter.partial_fit(X[rows], y[rows], [0, 1])
+        assert scatter.delta_ == pytest.approx(model.delta_)
+        by_mean_leverage = FDA(ScatterProblem(model._scatter).auto_delta()).fit(X[:100], y[:100])
+        gains.append(model.score(X[100:], y[100:]) - by_mean_leverage.score(X[100:], y[100:]))
+    assert np.mean(gains) > 0.01

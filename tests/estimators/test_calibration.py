@@ -245,3 +245,15 @@ def test_tiny_values_are_refused_or_right():
 @pytest.mark.filterwarnings("error")
 def test_a_single_precision_delta_is_quiet(iris):
     assert FDA(np.float32(0.5)).fit(*iris).delta_ == 0.5
+
+
+def test_axes_of_mere_noise_count_for_little():
+    """Six classes lie along one line, so four of the five axes are noise."""
+    gains = []
+    for rng in map(np.random.default_rng, range(5)):
+        y = np.arange(1260) % 6
+        X = rng.normal(size=(1260, 20))
+        X[:, 0] += 3 * y
+        plain, calibrated = (FDA(0.1, calibrate=c).fit(X[:60], y[:60]) for c in (False, True))
+        gains.append(calibrated.score(X[60:], y[60:]) - plain.score(X[60:], y[60:]))
+    assert np.mean(gains) > 0.03

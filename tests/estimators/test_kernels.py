@@ -13,7 +13,7 @@ from fda_core.estimators import kernel as estimators
 from fda_core.numerics import bandwidth, feature_problems
 from fda_core.numerics.feature_maps import FEATURE_MAPS
 from fda_core.numerics.kernels import Kernel
-from fda_core.numerics.labels import Labels
+from fda_core.numerics.labels import Labels, by_size
 from fda_core.numerics.landmarks import placed
 from fda_core.runtime import reporting
 from fda_core.runtime.budget import BUDGET
@@ -157,7 +157,7 @@ def test_leaving_groups_out_equals_refitting():
             total += np.sum((targets[test] - (K[test][:, ~test] + 1) @ dual) ** 2)
         return total
 
-    found = bandwidth._left_out_squares(K, targets[:, None], bandwidth._by_size(groups))
+    found = bandwidth._left_out_squares(K, targets[:, None], by_size(groups))
     assert found == pytest.approx([min(map(squares, bandwidth._RIDGES))])
 
 

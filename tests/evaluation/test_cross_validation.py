@@ -208,6 +208,20 @@ def test_permutation_shortcut_equals_refitting(estimator, shape):
     )
 
 
+@pytest.mark.parametrize("estimator", [FDA(), KernelFDA()], ids=repr)
+@pytest.mark.parametrize(("p", "noise"), [(8, 0.3), (150, 0.3), (150, 0)], ids=["tall", "wide", "copies"])
+def test_shuffled_groups_need_no_refits_to_equal_them(monkeypatch, estimator, p, noise):
+    (X, y), groups, rng = blobs(30, p, separation=0.3), np.arange(90) // 3, np.random.default_rng(0)
+    X = X[groups] + noise * rng.normal(size=(90, p))
+    labellings = rng.permuted(np.tile(y, (4, 1)), axis=1)[:, groups]
+    folds, expected = CrossValidation.of(X, labellings[0], 3, groups), []
+    for labels in labellings:
+        fits = [(clone(estimator).fit(X[a], labels[a], groups=groups[a]), b) for a, b in folds.splits]
+        expected.append(sum(np.sum(model.predict(X[b]) == labels[b]) for model, b in fits) / 90)
+    monkeypatch.delattr(Training, "predicting_model")
+    assert relabelled_accuracies(estimator, folds, labellings)[0].tolist() == expected
+
+
 def test_permutation_shortcut_equals_refitting_with_more_classes_than_features():
     X, y = blobs(120, 3, 9)
     labellings, splits = (

@@ -138,25 +138,33 @@ def test_orthogonal_features_have_less_error():
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_closed_form_leave_one_out_picks_the_delta_that_refitting_does(seed):
-    X, y = blobs(25, 15, 2, seed, separation=0.5)
+@pytest.mark.parametrize(
+    ("p", "groups"), [(15, None), (15, np.arange(25) ** 2 % 13), (40, np.arange(25) // 3)]
+)
+def test_leaving_out_in_closed_form_picks_the_delta_that_refitting_does(seed, p, groups):
+    X, y = blobs(25, p, 2, seed, separation=0.5)
+    X[0] *= 5
+    units = np.arange(25) if groups is None else groups
+    X += 0 if groups is None else np.random.default_rng(seed).normal(size=(25, p))[groups]
     n, Y = len(y), Labels.of(y).targets()
     U, singular, _ = np.linalg.svd(X - X.mean(axis=0), full_matrices=False)
-    values = singular**2 / n
+    U, values = U[:, : n - 1], singular[: n - 1] ** 2 / n
 
     def error(delta):
-        """From each row's score by the fit to all the others."""
-        scores = []
-        for i in range(n):
-            A, B = np.delete(X, i, 0), np.delete(Y, i, 0)
-            centred = A - A.mean(axis=0)
-            G = np.linalg.solve(centred.T @ centred + n * delta**2 * np.eye(15), centred.T @ B)
-            scores.append((X[i] - A.mean(axis=0)) @ G)
-        return np.log(1 - np.vdot(scores, Y) ** 2 / np.vdot(scores, scores) + 1 / 4)
+        """From each row's score by the fit to all the other groups."""
+        scores = np.zeros_like(Y)
+        for out in units == np.unique(units)[:, None]:
+            centred = X - X[~out].mean(axis=0)
+            A = centred[~out]
+            scores[out] = centred[out] @ np.linalg.solve(A.T @ A + n * delta**2 * np.eye(p), A.T @ Y[~out])
+        return np.log(1 - max(np.vdot(scores, Y), 0) ** 2 / np.vdot(scores, scores) + 1 / 4)
 
-    deltas = tuning._grid(values, n)[0]
+    deltas = tuning._grid(values, n, 1 if groups is None else tuning.STEP**2)[0]
     errors = np.array([error(delta) for delta in deltas])
-    assert tuning.scan(values, U.T @ Y, n, 2, (U, Y)) == deltas[errors <= errors.min() + tuning.TIE].max()
+    assert (
+        tuning.LeaveOut(values, U, groups).best_deltas(y[None])
+        == deltas[errors <= errors.min() + tuning.TIE].max()
+    )
 
 
 def test_a_search_finds_the_least_error_in_a_few_trials():
