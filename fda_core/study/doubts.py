@@ -8,18 +8,19 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from scipy import sparse
 
-from ..data.columns import by_column
-from ..data.statistics import column_range
+from ..data import Preprocessor
+from ..data.columns import by_column, columns_of
+from ..data.statistics import column_range, dense
 from ..data.wording import counted, named
 from ..diagnostics import Diagnostic
 from ..numerics.copies import RARE, find_copies
 from ..numerics.rows import Matrix
+from ..numerics.rules import Rule
+from .incomplete import Scored
 
 ATYPICAL = 0.01
 FAR = 1e-6
 """A typicality that no file of true members should reach, however long."""
-CLOSE_ODDS = 2
-"""It is a close call if dividing the predicted class's odds by this would change the prediction."""
 MANY_GAPS = 0.3
 """As a share of the columns that the model needs."""
 _RARE_COLUMNS = 0.01
@@ -75,23 +76,60 @@ def seen_warning(X: Matrix, labelled: Matrix) -> list[Diagnostic]:
     return [Diagnostic(text, "seen", "warning")]
 
 
-def magnitudes(X: Matrix) -> np.ndarray:
-    """2 × p: the powers of two that enclose each column's absolute values, so that no row's own is kept.
+def is_close_call(rule: Rule, logits: np.ndarray) -> np.ndarray:
+    """Whether halving the odds of the predicted class would change the prediction."""
+    predicted, lowered = rule.decide(logits), logits.copy()
+    lowered[np.arange(len(logits)), predicted] -= np.log(2)
+    return rule.decide(lowered) != predicted
 
-    The lower one is 0 if the column reaches zero.
+
+def has_wild_value(given: Matrix, rows: Scored, preprocessor: Preprocessor) -> np.ndarray:
+    """Such a value is a gap to the model, though the row came with it."""
+    is_wild, features = np.zeros(given.shape[0], bool), preprocessor.kept_[~preprocessor.is_word_]
+    is_wild[rows.incomplete] = np.any(
+        rows.gaps & ~np.isnan(dense(given[rows.incomplete][:, features])), axis=1
+    )
+    return is_wild
+
+
+def has_no_word(rows: Scored, preprocessor: Preprocessor) -> np.ndarray:
+    """Where words are all that the model has. With a panel of a few, to lack them tells something too."""
+    if preprocessor.top_k or not preprocessor.is_word_.all():
+        return np.zeros(len(rows.scores), bool)
+    return np.asarray(rows.X.sum(axis=1)).ravel() == 0
+
+
+def gap_shares(X: Matrix, column_of_feature: np.ndarray) -> np.ndarray:
+    """Of the file's columns, so that the indicators of a category count once."""
+    firsts = np.unique(column_of_feature, return_index=True)[1]
+    gaps = by_column(columns_of(X, firsts), lambda x, _: np.isnan(x), np.zeros(len(firsts)))
+    return np.asarray(gaps.sum(axis=1)).ravel() / len(firsts)
+
+
+def magnitudes(X: Matrix, preprocessor: Preprocessor) -> np.ndarray | None:
+    """2 × needed features: the powers of two that enclose their absolute values, so that no row's is kept.
+
+    The lower one is 0 if the column reaches zero. None if rows are normalized, when units do not matter.
     """
+    if preprocessor.whole_row_step():
+        return None
     low, high = np.nan_to_num(np.array(column_range(X), float))
     least, greatest = np.maximum(np.maximum(low, -high), 0), np.maximum(high, -low)
     with np.errstate(divide="ignore"):
-        return np.exp2([np.floor(np.log2(least)), np.ceil(np.log2(greatest))])
+        usual = np.exp2([np.floor(np.log2(least)), np.ceil(np.log2(greatest))])
+    for start, stop in (*preprocessor.categories, *preprocessor.words):  # They have no units.
+        usual[:, start:stop] = 0
+    return usual[:, preprocessor.needed_columns()]
 
 
-def in_other_units(X: Matrix, usual: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def in_other_units(X: Matrix, usual: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
     """The columns whose values lie well outside the `usual` magnitudes as a whole, and which rows show it.
 
     A column is judged by the geometric mean of its values other than zero. One value must be 100 times off,
     as it may be so by chance, while seven need only be twice.
     """
+    if usual is None:
+        return np.zeros(0, int), np.zeros(X.shape[0], bool)
     (low, high), unused = usual, np.zeros(X.shape[1])
     sizes = by_column(X, lambda x, _: np.abs(np.nan_to_num(x)), unused)
     logs = by_column(sizes, lambda x, _: np.log(np.where(x > 0, x, 1)), unused)

@@ -2,11 +2,17 @@
 
 from __future__ import annotations
 
-import numpy as np
+from collections.abc import Iterable
 
-from ..data import Preprocessor
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.neighbors import NearestNeighbors
+
+from ..data import Dataset, Preprocessor, Unknowns
 from ..data.statistics import dense
 from ..estimators import BaseFDA
+from ..estimators.checks import check_number
 from ..numerics.rules import NeighborsRule
 from .incomplete import Scored, has_linear_axes
 
@@ -16,13 +22,34 @@ def has_terms(model: BaseFDA) -> bool:
     return has_linear_axes(model) and not isinstance(model.rule_, NeighborsRule)
 
 
-def runners_up(logits: np.ndarray, predicted: np.ndarray) -> np.ndarray:
+def table(
+    blocks: Iterable[Scored], data: Dataset, preprocessor: Preprocessor, model: BaseFDA, by_feature: bool
+) -> pd.DataFrame:
+    """The terms of each row, summed over the features of each column, and then its `baseline`."""
+    kept = preprocessor.kept_
+    names, owners = data.columns, data.column_of_feature[kept]
+    if by_feature:
+        names, owners = [data.feature_names[j] for j in kept], np.arange(len(kept))
+    summing, values, pairs = sparse.identity(len(names), format="csr")[owners], [], []
+    for rows in blocks:
+        predicted = model.rule_.decide(rows.logits)
+        pairs.append(pair := np.array([predicted, _runners_up(rows.logits, predicted)]))
+        terms = _terms(rows, preprocessor, model, pair)
+        first, second = np.take_along_axis(rows.logits, pair.T, axis=1).T
+        values.append(np.column_stack([terms @ summing, first - second - terms.sum(axis=1)]))
+    titles = [f"{name} (column)" if name == "baseline" else name for name in names]
+    result = pd.DataFrame(np.vstack(values), columns=[*titles, "baseline"], copy=False)
+    result.attrs["predicted"], result.attrs["runner_up"] = model.classes_[np.hstack(pairs)].tolist()
+    return result
+
+
+def _runners_up(logits: np.ndarray, predicted: np.ndarray) -> np.ndarray:
     """The most probable class of each row other than the predicted one."""
     order = np.argsort(-logits, axis=1, kind="stable")
     return np.where(order[:, 0] == predicted, order[:, 1], order[:, 0])
 
 
-def terms(rows: Scored, preprocessor: Preprocessor, model: BaseFDA, pair: np.ndarray) -> np.ndarray:
+def _terms(rows: Scored, preprocessor: Preprocessor, model: BaseFDA, pair: np.ndarray) -> np.ndarray:
     """Rows × features: what each adds to the log odds of the row's `pair` of classes, by not being average.
 
     The slopes are taken halfway from the average row, which is exact for the quadratic classifier too. A gap
@@ -48,7 +75,27 @@ def terms(rows: Scored, preprocessor: Preprocessor, model: BaseFDA, pair: np.nda
     return weights * (dense(rows.X) - model.mean_)
 
 
-def metric(preprocessor: Preprocessor, model: BaseFDA) -> str:
+def nearest(
+    new: Unknowns, labelled: Dataset, preprocessor: Preprocessor, model: BaseFDA, count: int
+) -> pd.DataFrame:
+    """The `count` labelled samples that are most like each new one, one a row."""
+    check_number("count", count, whole=True)
+    index = NearestNeighbors(algorithm="brute", metric=_metric(preprocessor, model))
+    index.fit(preprocessor.transform(labelled.X))
+    distances, rows = index.kneighbors(preprocessor.transform(new.X), min(count, len(labelled.y)))
+    n, count = rows.shape
+    return pd.DataFrame(
+        {
+            "sample": np.repeat(new.names, count),
+            "rank": np.tile(np.arange(1, count + 1), n),
+            "neighbor": labelled.sample_names[rows.ravel()],
+            "class": labelled.y[rows.ravel()],
+            "distance": distances.ravel(),
+        }
+    )
+
+
+def _metric(preprocessor: Preprocessor, model: BaseFDA) -> str:
     """What makes two rows alike: for texts the words that they share, and otherwise what the kernel sees."""
     if preprocessor.is_word_.all():
         return "cosine"

@@ -23,8 +23,9 @@ from ..evaluation.scores import UNEVEN
 from ..numerics.chunks import chunks_of, computed
 from ..numerics.labels import encoded
 from ..runtime.progress import tracked
+from .classification import Classification
 from .migration import order_classes
-from .predictor import Classification, Predictor
+from .predictor import Predictor
 from .study import Study
 
 _AT_ONCE = 4

@@ -152,6 +152,7 @@ TYPICALITY = {
     "near": TAIL,
     "off_axes": Maybe(TAIL),
     "off_scales": Positive("c"),
+    "n_candidates": Maybe(Counts(low=1)),
     "gaussian": Maybe(GAUSSIAN),
 }
 

@@ -7,7 +7,7 @@ from ..data import Unknowns
 from ..diagnostics import Diagnostic
 from ..evaluation.statistics import axis_names
 from .analysis import Analysis
-from .predictor import prediction_table
+from .classification import prediction_table
 
 
 def scores(study: Analysis) -> pd.DataFrame:
@@ -35,8 +35,8 @@ def predictions(study: Analysis) -> pd.DataFrame:
 def reasons(study: Analysis, new: Unknowns) -> pd.DataFrame:
     """Each new sample's terms where the model has them, and else its nearest labelled samples."""
     if not study.predictor.can_explain:
-        return study.nearest(new)
-    terms = study.explain(new)
+        return study.predictor.nearest(new, study.split.data)
+    terms = study.predictor.explain(new)
     pairs = {
         "sample": terms.index,
         "predicted": terms.attrs["predicted"],
