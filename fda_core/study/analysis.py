@@ -17,12 +17,11 @@ from ..evaluation.alignment import matching_signs, with_signs
 from ..evaluation.scores import Evaluation
 from ..evaluation.statistics import CanonicalAnalysis
 from ..evaluation.training import Training
-from ..numerics.copies import RARE, surplus
 from ..numerics.rows import Matrix
 from ..numerics.rules import LinearRule
 from ..runtime.blas import one_blas_thread
 from ..runtime.lazy import lazy
-from . import diagnostics, fitting, panel
+from . import diagnostics, fitting, panel, statistics
 from .design import Partition
 from .memory import stage
 from .predictor import Predictor
@@ -34,6 +33,9 @@ _REFERENCE_SECONDS = 1
 
 class Analysis(Settings):
     """Each `stage` is computed when it is first asked for, from the few things that it needs."""
+
+    wanted_sensitivity: float | None = None
+    """What the threshold was chosen for, so that the studies that follow can choose theirs alike."""
 
     def with_stages(self, **stages: Any) -> Self:
         """Take these results in place of computing them, as a study that is opened from a file does."""
@@ -183,16 +185,9 @@ class Analysis(Settings):
 
     @stage
     def statistics(self) -> CanonicalAnalysis:
-        data, (preprocessor, model) = self.split.data, self.refit
-        return CanonicalAnalysis(
-            with_signs(model, matching_signs(model.centroids_, self.model.centroids_)),
-            preprocessor.transform(data.X),
-            data.y,
-            preprocessor.get_feature_names_out(data.feature_names).tolist(),
-            units=preprocessor.scale_of_output(),
-            is_selected=(self.panel_size or np.inf) < len(self.design.selectable),
-            is_grouped=data.groups is not None or surplus(self.split.units) > RARE,
-        )
+        preprocessor, model = self.refit
+        signs = matching_signs(model.centroids_, self.model.centroids_)
+        return statistics.of_all_rows(self.split, preprocessor, with_signs(model, signs))
 
     def panel(self) -> pd.DataFrame:
         """The features that `predict` uses, in order of entry, with their weights on the first three axes.

@@ -64,6 +64,10 @@ class View:
     pair: tuple[str, str] | None = None
     marked: Sequence[int] | np.ndarray = ()
 
+    def __post_init__(self) -> None:
+        if not (np.ndim(self.axes) == 1 and 1 <= len(self.axes) <= 3):
+            raise Refusal(f"axes must list one, two or three axes, such as (0, 2), not {self.axes!r}.")
+
 
 class Drawing:
     """One study in one view."""

@@ -15,6 +15,7 @@ from ..data.statistics import dense
 from ..estimators import BaseFDA
 from ..numerics.rows import Matrix
 from ..numerics.rules import LinearRule
+from ..runtime.parallel import slices
 
 _DRAWS = 16
 """Each is used twice, once with its sign turned."""
@@ -57,7 +58,7 @@ def scored(preprocessor: Preprocessor, model: BaseFDA, given: Matrix) -> Scored:
         logits[incomplete] = np.einsum("ij,ijk->ik", scores[incomplete], slopes) + offsets
     else:
         draws = _drawn_scores(model, gaussian, X[incomplete], gaps, is_table)
-        each = np.array([log_softmax(model.rule_.logits(draw), axis=1) for draw in draws])
+        each = log_softmax(model.rule_.logits(np.vstack(draws)), axis=1).reshape(*draws.shape[:2], -1)
         scores[incomplete], logits[incomplete] = draws.mean(axis=0), logsumexp(each, axis=0)
         spread = (draws - scores[incomplete]).swapaxes(0, 1)
         uncertainty = spread.mT @ spread / len(draws)
@@ -86,11 +87,14 @@ def _drawn_scores(
     model: BaseFDA, gaussian: Gaussian, X: Matrix, gaps: np.ndarray, is_table: np.ndarray
 ) -> np.ndarray:
     """Multiple imputation, draws × rows × axes. What filling misses of a random row is the noise to add."""
-    scores = []
-    for draw in gaussian.draws(_DRAWS):
-        noise = draw - gaussian.fill(np.where(gaps, np.nan, draw))
+    draws, n, scores = gaussian.draws(_DRAWS), len(gaps), []
+    for part in slices(_DRAWS, 2 * n * X.shape[1], 1):
+        drawn = np.repeat(draws[part], n, axis=0)
+        rows = np.arange(len(drawn)) % n
+        noise = drawn - gaussian.fill(np.where(gaps[rows], np.nan, drawn))
+        noise = np.vstack([noise, -noise])
         if not is_table.all():
             places = sparse.eye(len(is_table), format="csr")[is_table]
             noise = (sparse.csr_matrix(noise) if sparse.issparse(X) else noise) @ places
-        scores += [model.transform(X + noise), model.transform(X - noise)]
-    return np.array(scores)
+        scores.append(model.transform(X[np.tile(rows, 2)] + noise))
+    return np.vstack(scores).reshape(2 * _DRAWS, n, -1)

@@ -26,7 +26,7 @@ class Ellipsoids(NamedTuple):
     covariances: np.ndarray
 
     @classmethod
-    def of(cls, points: np.ndarray, codes: np.ndarray, expected: np.ndarray) -> Ellipsoids:
+    def of(cls, points: np.ndarray, codes: np.ndarray, expected: np.ndarray, n_axes: int) -> Ellipsoids:
         """From the rows of the classes. One that has too few takes its `expected` centre.
 
         Take a stranger to be a member that is displaced at random by half the spread of all rows, whose
@@ -48,6 +48,9 @@ class Ellipsoids(NamedTuple):
         strength = LEAST_ROWS + width / 4
         within = (squares + strength * pooled) / (sizes + strength)[:, None, None]
         total = pooled + np.cov(centres[codes], rowvar=False)
+        # How a kernel's scores follow from the features differs from fit to fit, so that is not relied on.
+        is_axis = np.arange(width) < n_axes
+        within, total = (np.where(is_axis[:, None] == is_axis, part, 0) for part in (within, total))
         shapes = within + within @ np.linalg.solve(total / 4, within)
         # So that in every class the members' mean squared distance is the width.
         scales = np.trace(np.linalg.solve(shapes, within), axis1=1, axis2=2) / width

@@ -79,7 +79,8 @@ def _in_one_form(new: Any, columns: Dataset) -> Any:
         return [_as_file(item, number) if _is_picture(item) else item for number, item in enumerate(new, 1)]
     if (columns.vocabularies or columns.image_shape) and any(isinstance(item, _FILES) for item in new):
         return list(new)
-    return pd.DataFrame([new]) if isinstance(new, pd.Series) else np.array(new, object)
+    has_names = isinstance(new, pd.Series) and not isinstance(new.index, pd.RangeIndex)
+    return pd.DataFrame([new]) if has_names else np.array(new, object)
 
 
 def _is_picture(item: Any) -> bool:
@@ -114,10 +115,15 @@ def _from_dataset(new: Dataset, wanted: Dataset) -> Unknowns:
 
 def _from_array(new: Any, columns: Dataset) -> Unknowns:
     width = len(columns.feature_names)
+    new = new if sparse.issparse(new) else np.atleast_2d(new)
+    if (shape := columns.image_shape) and new.shape[-len(shape) :] == shape:
+        new = new.reshape(-1, width)
+    elif shape and new.shape[1:] != (width,):
+        raise Refusal(
+            f"The study's images have the shape {shape}, and the array has {new.shape}. Give image files or "
+            "Pillow images, which are resized to match."
+        )
     try:
-        new = new if sparse.issparse(new) else np.atleast_2d(new)
-        if (shape := columns.image_shape) and new.shape[-len(shape) :] == shape:
-            new = new.reshape(-1, width)
         X = check_array(new, accept_sparse="csr", dtype=float, ensure_all_finite="allow-nan")
     except (ValueError, TypeError) as error:
         raise Refusal(f"The new samples are not a matrix of numbers: {error}") from error

@@ -20,7 +20,7 @@ from ..estimators.stored import kept_rows, restore, store
 from ..evaluation.panel_sizes import FeaturePath
 from ..evaluation.permutation import PermutationTest
 from ..evaluation.scores import Evaluation
-from . import archive, schema
+from . import archive, schema, statistics
 from .analysis import Analysis
 from .archive import File
 from .design import Partition
@@ -30,6 +30,7 @@ from .migration import upgraded
 from .predictor import Predictor
 from .schema import FORMAT, VERSION
 from .search import Search
+from .statistics import SavedStatistics
 from .wording import describe_check
 
 S = TypeVar("S", bound=Analysis)
@@ -118,6 +119,11 @@ def _tree(study: Analysis, with_data: bool) -> dict[str, Any]:
             "anchor": study.reference_centroids,
         }
         tree["checks"] = {name: _plain(result) for name, result in study.checks.items()}
+        tree["sensitivity"] = study.wanted_sensitivity
+    elif study.has_data:
+        tree["statistics"] = statistics.store(study.split, *study.refit)
+    elif isinstance(kept := vars(study).get("statistics"), SavedStatistics):
+        tree["statistics"] = kept.state
     return tree
 
 
@@ -162,6 +168,12 @@ def _study(study_class: type[S], tree: dict[str, Any]) -> S:
     predictor = Predictor.restore(data.without_rows(), preprocessor, model, whole)
     _try_out(predictor)
     stages = _stages(study, tree["split"], tree["checks"], predictor) if study.has_data else {}
+    if not study.has_data and (state := tree.get("statistics")):
+        names = preprocessor.get_feature_names_out(data.feature_names).tolist()
+        has_rows = state.get("functions") is None or len(state["functions"]) == len(names) + 1
+        _require(has_rows and state["moments"].shape[1] == len(names), "its tables are for other columns")
+        stages["statistics"] = SavedStatistics(state, names, model.classes_)
+    study.wanted_sensitivity = tree.get("sensitivity")
     return study.with_stages(predictor=predictor, **stages)
 
 

@@ -219,12 +219,21 @@ ARGUMENTS = {  # The estimator checks its own, which stand beside these.
     "shuffle": bool,
 }
 
+Figure = partial(Numbers, low=0, has_gaps=True)
+STATISTICS = {
+    "box_m": {"m": Figure(), "chi2": Numbers(has_gaps=True), "df": Figure(), "p": Figure(), "reading": str},
+    "moments": Numbers("2 d c", has_gaps=True),
+    "functions": Maybe(Numbers("terms c", low=-np.inf, high=np.inf, has_gaps=True)),  # As a prior may be 0.
+}
+
 STUDY = {
     "format": {FORMAT},
     "version": Counts(low=1),
     "arguments": ARGUMENTS,
     "data": DATA,
     "predictor": PREDICTOR,
+    "sensitivity": Maybe(Shares()),
+    "statistics": Maybe(STATISTICS),
     "split": Maybe(SPLIT),
     "checks": Maybe(
         {

@@ -14,9 +14,10 @@ from ..plots.panel import size_curve
 from . import doubts, tables, wording
 from .analysis import Analysis
 from .predictor import Predictor
+from .statistics import MOST_FEATURES
 
-MOST_ROWS = 101
-"""A hundred features and a constant."""
+MOST_ROWS = MOST_FEATURES + 1
+"""With a constant."""
 _LEADING = 15
 _ABOUT = {
     "Eigenvalues": "λ is the share of an axis's spread that lies between the classes.",

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Hashable, Mapping, Sequence
 from inspect import signature
 from numbers import Real
 from typing import Any, Self, TypeAlias
 
 import numpy as np
+import pandas as pd
 from sklearn.pipeline import Pipeline
 
 from ..data import SAMPLES, Dataset, Preprocessor, read_dataset
@@ -41,9 +43,11 @@ class Settings:
         memory: Memory | None = None,
         **settings: Any,
     ) -> None:
-        if np.ndim(method):
+        data = pd.DataFrame(data) if isinstance(data, dict) else data
+        is_file = isinstance(data, str | os.PathLike | list | tuple) or hasattr(data, "read")
+        if np.ndim(method) or not (isinstance(data, Dataset | pd.DataFrame) or is_file):
             raise Refusal(
-                "Give one table that has the classes in a column, as in Study(table, label='class')."
+                "Give a file or a DataFrame with the classes in a column: Study(table, label='class')."
             )
         check_choice("method", method, METHODS)
         _check_split(test_size, seed)
@@ -99,9 +103,12 @@ class Settings:
     def replace(self, **changes: Any) -> Self:
         """The study with other arguments. It shares every stage that they do not touch.
 
-        None puts an estimator's setting back to its default. A new method drops those that it does not take.
+        None puts an estimator's setting back to its default. A new method drops those that it does not take,
+        and δ if only one of the two has a kernel, since it means something else there.
         """
         kept, method = self.arguments, METHODS.get(changes.get("method", ""), self.method)
+        if bool(method.kernels) != bool(self.method.kernels):
+            changes.setdefault("delta", None)
         for name in {*self.settings, *changes}:
             if changes.get(name, ...) is None and name not in ("dimension", "test_size", "preprocessing"):
                 kept.pop(name, None)
@@ -167,7 +174,9 @@ def plain(value: Any) -> Any:
     """Python's own numbers, tuples and dicts, which can be saved and written into a script."""
     if isinstance(value, np.generic):
         return value.item()
-    if isinstance(value, Mapping):
+    if isinstance(value, Mapping) or (
+        isinstance(value, pd.Series) and type(value.index) is not pd.RangeIndex
+    ):
         return {str(name): plain(part) for name, part in value.items()}
     return tuple(map(plain, value)) if np.ndim(value) else value
 

@@ -71,8 +71,6 @@ class Study(Analysis):
     predictor : the preprocessing and the model refitted on all labelled rows, which `predict` uses.
     """
 
-    _wanted_sensitivity: tuple[float, Any] | None = None
-
     def __repr__(self) -> str:
         n, p = self.data.X.shape
         size = f"{n:,} × {p:,}" if n else f"a model of {p:,} features"
@@ -144,7 +142,7 @@ class Study(Analysis):
             )
         result = self.memory.get("training folds", plain_rule.key, run)
         other = self._followed_by(threshold=fitting.threshold(result, sensitivity, positive))
-        other._wanted_sensitivity = sensitivity, positive
+        other.wanted_sensitivity = float(sensitivity)
         return other
 
     def _followed_by(self, **changes: Any) -> Self:
@@ -157,7 +155,9 @@ class Study(Analysis):
 
     def _as_sensitive(self, other: Self) -> Self:
         """Another model needs another threshold to reach the sensitivity that was asked of this one."""
-        return other.with_sensitivity(*self._wanted_sensitivity) if self._wanted_sensitivity else other
+        if not (self.wanted_sensitivity and "threshold" in self.settings):
+            return other
+        return other.with_sensitivity(self.wanted_sensitivity, *self.settings["threshold"])
 
     def with_panel(self, size: int | None = None) -> Self:
         """The study on a panel of this many features: by default, the size that `feature_path` suggests."""
@@ -227,6 +227,10 @@ class Study(Analysis):
         from .drawing import Drawing, View
         from .report import report
 
+        if ids not in (True, False):  # A path here would otherwise name every sample.
+            raise Refusal(
+                f"ids must be True or False, not {ids!r}. Write the text that report() gives to a file."
+            )
         return report(self, Drawing(self, View(**view)), ids=ids)
 
     def _repr_html_(self) -> str:

@@ -123,7 +123,7 @@ class Typicality:
 
         near, centroids = [], model.centroids_[:, :n_axes]
         for train, test in _splits(codes, None if groups is None else groups[rows], 10):
-            classes = Ellipsoids.of(points[train], codes[train], expected)
+            classes = Ellipsoids.of(points[train], codes[train], expected, n_axes)
             each = [classes.distances(points[test], k, gaps[test], centroids) for k in candidates[:, test]]
             near.extend(np.min(each, axis=0))
         if len(near) < LEAST_ROWS:
@@ -134,7 +134,7 @@ class Typicality:
             tail = Tail.of(_as_if_complete(off / scales[candidates[0]], measured))
             if not preprocessor.gaussian:
                 gaussian = _gaussian(preprocessor, preprocessor.transform(data.X))
-        classes = Ellipsoids.of(points, codes, expected)
+        classes = Ellipsoids.of(points, codes, expected, n_axes)
         return cls(n_axes, *classes, Tail.of(np.array(near)), tail, scales, gaussian, len(candidates))
 
     @classmethod

@@ -71,12 +71,14 @@ def test_the_classical_tables_are_of_all_rows_in_the_files_units():
     assert "146.66" in html.split("<h3>Box")[1].split("</table>")[0]
 
 
-def test_the_report_has_the_search_the_priors_the_threshold_and_the_mistakes():
-    study = Study(load_sample("breast-cancer").take(np.arange(0, 569, 7)), priors="equal").best()
-    assert table_under("What was tried", study.report()).index.tolist() == study.search.titles
-    study = study.with_sensitivity(0.9, "malignant")
+def test_the_report_has_the_checks_the_search_the_priors_the_threshold_and_the_mistakes():
+    study = Study(load_sample("moons", n_samples=440), priors="equal").best()
+    study = study.with_sensitivity(0.9, "A")
+    study.cross_validate(2), study.permutation_test(19, 2)
     html = study.report()
-    assert f"from a probability of {study.model.threshold['malignant']:.3g}" in html
+    assert "permutation test with 19" in html and "Cross-validation of all" in html
+    assert table_under("What was tried", html).index.tolist() == study.search.titles
+    assert f"from a probability of {study.model.threshold['A']:.3g}" in html
     assert table_under("Each class", html)["prior"].tolist() == [0.5, 0.5]
     listed = table_under("Held-out samples to look at", html)
     assert (listed["class"] != listed["predicted"]).sum() == min(15, np.sum(~study.held_out.is_correct))

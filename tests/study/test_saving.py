@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
-from fda_core import Dataset, Refusal, Study, load_sample, read_dataset
+from fda_core import Dataset, Refusal, Study, feature_path, load_sample, read_dataset
 from fda_core.data import limits
 from fda_core.estimators.methods import METHODS
 from fda_core.study import archive, schema
@@ -53,7 +53,10 @@ def patients():
 @pytest.fixture(scope="module")
 def contents(patients):
     checked = Study(patients, preprocessing={"top_k": 3, "log": True}, priors="equal")
-    checked.cross_validate(3), checked.permutation_test(5, 3), checked.feature_path([1, 3])
+    checked.cross_validate(2, repeats=2), checked.permutation_test(3, 2)
+    checked.checks["feature_path"] = feature_path(
+        np.nan_to_num(patients.X), patients.y, [1, 3], 2, nested=True
+    )
     counts = load_sample("sparse", n_samples=40, n_features=60)
     return {
         "checked": saved(checked),
@@ -174,6 +177,17 @@ def test_a_model_alone_holds_no_id_and_no_row(key, patients):
     # A median is some row's value, so no more than a few may turn up.
     assert sum(value.tobytes() in raw for value in patients.X[:, 1:4].ravel()) <= 3
     assert len(content) < 10_000
+
+
+def test_a_model_alone_has_the_classical_tables_but_not_the_mean_of_a_tiny_class():
+    study = Study(iris := load_sample("iris"), delta=0)
+    whole, kept = study.statistics, reopened(reopened(study, False)).statistics
+    assert kept.box_m == whole.box_m
+    pd.testing.assert_frame_equal(kept.classification_functions, whole.classification_functions)
+    pd.testing.assert_frame_equal(kept.group_means(), whole.group_means())
+    pd.testing.assert_frame_equal(kept.group_deviations(), whole.group_deviations())
+    means = reopened(Study(iris.take(np.arange(102))), False).statistics.group_means()
+    assert means.isna().all().tolist() == [False, False, True]
 
 
 def test_a_model_alone_has_no_word_of_a_single_text_even_if_made_from_a_saved_study():

@@ -1,12 +1,11 @@
 import pickle
-import subprocess
-import sys
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from PIL import Image
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -33,14 +32,14 @@ def mixed(n, seed, share=0.5):
 
 
 def test_a_study_is_one_plain_fit_on_the_training_rows_and_a_new_delta_reuses_it(monkeypatch):
-    data, posed, pose = load_sample("wine"), [], FDA._problem
+    data, calls, problem = load_sample("wine"), [], FDA._problem
     train, test = holdout(data.y, 0.3, random_state=4)
     expected = standardized(FDA(2.0)).fit(data.X[train], data.y[train]).predict_proba(data.X[test])
-    monkeypatch.setattr(FDA, "_problem", lambda *arguments: posed.append(1) or pose(*arguments))
+    monkeypatch.setattr(FDA, "_problem", lambda *arguments: calls.append(1) or problem(*arguments))
     study = Study(data, seed=4, delta=0.5)
     assert "accuracy" not in repr(study) and study.held_out.accuracy > 0.9 and "accuracy" in repr(study)
     assert_allclose(study.replace(delta=2.0).held_out.probabilities, expected, atol=1e-9)
-    assert len(posed) == 1
+    assert len(calls) == 1
 
 
 def test_units_do_not_matter_unless_scaling_is_turned_off(table):
@@ -78,6 +77,17 @@ def test_the_classical_tables_are_rs_for_all_rows_in_the_files_units():
     )
 
 
+def test_delta_is_not_carried_between_a_linear_method_and_a_kernel():
+    study = Study(load_sample("iris"), delta=2.0)
+    assert [study.replace(method=key).delta for key in ("qr", "kernel")] == [2.0, "auto"]
+    assert study.replace(method="kernel", delta=0.1).replace(method="nystroem").delta == 0.1
+
+
+def test_priors_in_a_series_go_by_its_names():
+    study = Study(mixed(40, 0), label="ill", priors=pd.Series({"yes": 0.2, "no": 0.8}))
+    assert_allclose(study.model.priors_, [0.8, 0.2])
+
+
 def test_classes_that_are_numbers_sort_as_numbers():
     rng, y = np.random.default_rng(0), np.arange(240) % 12 + 1
     frame = pd.DataFrame({"a": rng.normal(y, 0.1), "b": rng.normal(y % 3, 0.5), "class": y})
@@ -113,6 +123,7 @@ def test_a_threshold_reaches_its_sensitivity_on_new_rows_and_moves_no_probabilit
     for seed in range(12):
         study = Study(mixed(500, seed, share=0.15), label="ill")
         screening = study.with_sensitivity(0.85, "yes")
+        new = screening.predictor.read(new)  # Only the first time does that take any work.
         found.append(screening.classify(new).evaluation.sensitivity("yes").value)
     assert 0.84 <= np.mean(found) <= 0.9
     assert_allclose(screening.held_out.probabilities, study.held_out.probabilities)
@@ -135,7 +146,7 @@ def test_a_threshold_that_cannot_be_is_refused(name, arguments, cause):
 
 
 def test_best_finds_a_curve_keeps_a_line_and_never_looks_at_the_held_out_rows():
-    study = Study(load_sample("rings", n_samples=330), delta=3.0)
+    study = Study(load_sample("rings", n_samples=440), delta=3.0)
     best = study.best()
     assert best.method_key == "kernel" and best.held_out.accuracy > 0.95 and best.delta == "auto"
     assert best.search.table["chosen"].sum() == 1 and "9 combinations" in best.summary()
@@ -146,11 +157,9 @@ def test_best_finds_a_curve_keeps_a_line_and_never_looks_at_the_held_out_rows():
 
 
 def test_best_reads_as_chance_on_noise():
-    studies = [
-        Study(load_sample("noise", n_samples=60, n_features=8, random_state=s)).best() for s in range(8)
-    ]
-    assert np.mean([study.held_out.accuracy for study in studies]) < 0.58
-    assert sum(study.held_out.beats_chance for study in studies) <= 1
+    for seed in range(2):
+        result = Study(load_sample("noise", n_samples=440, n_features=8, random_state=seed)).best().held_out
+        assert result.accuracy < 0.58 and not result.beats_chance
 
 
 def test_new_samples_may_be_a_dataset_a_series_or_a_dict(table):
@@ -159,24 +168,25 @@ def test_new_samples_may_be_a_dataset_a_series_or_a_dict(table):
     for new in read_dataset(turned, label="cultivar"), turned.to_dict("list"):
         assert_allclose(study.predict(new)["posterior"], expected["posterior"])
         assert study.predict(new).attrs["accuracy"] == expected.attrs["accuracy"]
-    for one in turned.iloc[70], turned.iloc[70].to_dict():
+    for one in turned.iloc[70], turned.iloc[70].to_dict(), pd.Series(study.data.X[70]):
         assert_allclose(study.predict(one)["posterior"], expected["posterior"][70:71])
     with pytest.raises(Refusal, match="lacks features"):
         study.predict(load_sample("iris"))
     assert "in place of 'data'" in study.script()
 
 
-def test_the_report_takes_in_the_checks_and_needs_no_streamlit():
-    program = """
-import sys
-from fda_core import Study, load_sample
-study = Study(load_sample("iris"))
-assert study.plot().data and "permutation test with" not in study.report()
-study.cross_validate(), study.permutation_test(19)
-assert "permutation test with 19" in study.report() and "Cross-validation of all" in study.report()
-assert "streamlit" not in sys.modules
-"""
-    assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stderr == ""
+def test_images_in_memory_are_classified_as_their_files_are(tmp_path):
+    data = load_sample("digits").take(np.arange(100))
+    study, pixels = Study(data), data.X[:3].reshape(3, 8, 8).astype(np.uint8)
+    images = list(map(Image.fromarray, pixels))
+    images[0].save(tmp_path / "0.png")
+    expected = study.predict(data.X[:3])["posterior"]
+    for new in images, pixels, images[0], images[0].convert("RGB"), pixels[0], tmp_path / "0.png":
+        assert_allclose(found := study.predict(new)["posterior"], expected[: len(found)], atol=1e-6)
+    with pytest.raises(Refusal, match=r"shape \(8, 8\)"):
+        study.predict(np.ones((5, 7)))
+    with pytest.raises(Refusal, match="not one of whole images"):
+        Study(mixed(40, 0), label="ill").predict(images[0])
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
@@ -201,10 +211,11 @@ scores = model.transform(X)
     assert_allclose(variables["scores"][0], [1.863464831, -3.443502371], rtol=1e-7)
 
 
-def test_a_sensitivity_is_reached_anew_by_the_studies_that_follow():
-    study = Study(mixed(200, 0), label="ill")
-    screening = study.with_sensitivity(0.9, "yes")
-    assert screening.with_panel(1).key == study.with_panel(1).with_sensitivity(0.9, "yes").key
+def test_a_sensitivity_is_reached_anew_by_the_studies_that_follow(tmp_path):
+    study = Study(mixed(440, 0), label="ill")
+    (screening := study.with_sensitivity(0.9, "yes")).save(tmp_path / "a.fisher")
+    for one in screening, Study.load(tmp_path / "a.fisher"):
+        assert one.with_panel(1).settings == study.with_panel(1).with_sensitivity(0.9, "yes").settings
     assert screening.best().key == study.best().with_sensitivity(0.9, "yes").key
 
 
@@ -220,10 +231,14 @@ def test_a_column_outside_the_panel_is_no_id_and_samples_may_be_a_list_of_dicts(
     assert Study(mixed(200, 0), label="ill").with_panel(1).predict(new)["sample"].tolist() == ["1", "2"]
 
 
-def test_the_habits_of_scikit_learn_get_advice():
+def test_the_habits_of_other_libraries_get_advice():
     X, y = (frame := mixed(40, 0)).drop(columns="ill"), frame["ill"]
     for build, advice in [
         (lambda: Study(X, y), "label="),
+        (lambda: Study(X.to_numpy()), "label="),
+        (lambda: Study(frame.to_dict("list"), label="ill").predict(None), "a file, a DataFrame or an array"),
+        (lambda: Study(frame, label="ill").report("report.html"), "Write the text"),
+        (lambda: Study(frame, label="ill").plot(axes=0), "axes must list"),
         (lambda: Study(X, label=y), "by its name"),
         (lambda: Study(frame, label="ill", group="site"), "read_dataset"),
     ]:

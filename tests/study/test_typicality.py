@@ -87,6 +87,15 @@ def test_a_stranger_between_two_classes_is_seen_among_many_features():
     assert np.mean(typicality(predictor(X, y), strangers) < 0.01) > 0.9
 
 
+def test_members_that_the_classifier_mistakes_do_not_hide_a_stranger():
+    """A tenth of the wide class is taken for the narrow one, from which it lies very far."""
+    rng, y = np.random.default_rng(0), np.arange(1600) % 2
+    X = rng.normal(size=(1600, 3)) * np.where(y, 1, 0.1)[:, None] + np.outer(y, [2.5, 0, 0])
+    fitted = predictor(X[:600], y[:600])
+    assert np.mean(typicality(fitted, X[600:]) < 0.01) < 0.025
+    assert np.mean(typicality(fitted, X[600:700:2] - [1.5, 0, 0]) < 0.01) > 0.9
+
+
 def test_a_kernel_sees_a_stranger_between_two_rings():
     rng, y = np.random.default_rng(0), np.arange(300) % 2
 
