@@ -66,11 +66,10 @@ def upload_prompt() -> None:
 
 def ask_for_upload(latest: Attempt | None) -> None:
     """In place of a page, until the visitor's file has come and can be read."""
+    st.subheader("Your file", anchor=False)
     if latest and latest.error:
-        st.subheader(plain(latest.file.name), anchor=False)
         unread_file(latest)
         return
-    st.subheader("Your file", anchor=False)
     st.info(
         "Upload your file to go on. A link holds the settings, but not the data: an upload is kept only for "
         f"the browser that sent it, until {KEPT_SECONDS // 60} minutes after its last tab closes."

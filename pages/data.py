@@ -35,13 +35,12 @@ summary = st.container()
 if latest and latest.data is source and not opened:
     file_widgets.reading_options(latest)
 
-report, preparation = st.columns([3, 2], gap="large")
-preparation.markdown("**Preprocessing**, learned on training rows only")
+preparation = st.sidebar.expander("Preprocessing", expanded=True)
+preparation.caption("Each step is learned on the training rows only.")
 study = choose_design(source, seed, data_area, split_area, preparation)
 design = study.design
 data = design.dataset()
 with summary:
     overview(data)
-with report:
-    health(shared("health", design, lambda: health_report(data)), data.notes)
+health(shared("health", design, lambda: health_report(data)), data.notes)
 before_and_after(study)

@@ -27,9 +27,7 @@ if not study.has_data:
     tabs("model_tab", {"Classify": lambda: classify_panel(study)})
     raise PageEnd
 
-title, saving = st.columns([3.3, 1], gap="medium", vertical_alignment="center")
-with title:
-    heading(study)
+title = heading(study)
 with working(f"Fitting {study.method.title}"):
     seconds = timed_fit(study)
 if study.delta == "auto":
@@ -49,7 +47,7 @@ with views:
             "Export": lambda: export_panel(study),
         },
     )
-with saving:
+with title:
     save_button(study)
 with scores:
     scorecard(study, seconds)

@@ -1,44 +1,61 @@
 """A held-out result against one setting. Each point carries its setting, so that a click can adopt it."""
 
 from collections.abc import Sequence
+from typing import Any
 
+import numpy as np
 import plotly.graph_objects as go
 
-from .style import COLOURS, GREY, LEGEND_ABOVE, axis, figure, line, log_axis
+from ..evaluation.scores import Evaluation
+from .style import COLOURS, GREY, LEGEND_ABOVE, Trace, axis, faded, figure, line, log_axis
 
-_PLAIN = {"exponentformat": "none", "minorloglabels": "complete"}
+
+def accuracy_guides(
+    ends: Sequence[float], accuracies: Sequence[float], noise: tuple[float, float], baseline: float
+) -> tuple[dict[str, Any], list[Trace]]:
+    """The axis, the band of noise and the baseline. A baseline far below is only in the legend."""
+    band = line([*ends, *ends[::-1]], np.repeat(noise, 2), GREY, "Noise (95% interval)", width=0)
+    band |= {"fill": "toself", "fillcolor": faded(COLOURS[4], 0.16), "hoverinfo": "skip"}
+    bottom, top = min(*accuracies, *noise), max(*accuracies, *noise, baseline)
+    is_shown = bottom - baseline <= top - bottom
+    bottom = min(bottom, baseline) if is_shown else bottom
+    name = f"Baseline: {baseline:.1%}" if is_shown else f"Baseline: {baseline:.1%}, far below"
+    level = line(ends, [baseline, baseline], GREY, name, "dash", 1.5, hoverinfo="skip")
+    margin = 0.08 * (top - bottom)
+    limits = [max(bottom - margin, 0), min(top + margin, 1)]
+    return axis("Held-out accuracy", tickformat=".1~%", range=limits), [band, level]
 
 
-def setting_curve(
-    setting: str,
-    steps: Sequence[float],
-    measure: str,
-    values: Sequence[float],
-    current: tuple[float, float],
-    exact: tuple[str, float] | None,
+def accuracy_curve(
+    setting: str, points: dict[float, float], now: float, held_out: Evaluation, exact: dict[str, float]
 ) -> go.Figure:
-    """`measure` is "accuracy" or "seconds". `exact` is the title and the value of the fit to compare with."""
-    is_time = measure == "seconds"
-    hover = f"{setting} %{{x:g}}: %{{y:{'.3~g} s' if is_time else '.1%}'}<extra></extra>"
-    points = {
-        "mode": "lines+markers",
-        "marker": {"size": 8},
-        "customdata": list(steps),
-        "hovertemplate": hover,
-    }
-    traces = [line(list(steps), list(values), COLOURS[0], **points)]  # type: ignore[arg-type]
-    if exact:
-        ends = [min(steps), max(*steps, current[0])]
-        traces.append(line(ends, [exact[1]] * 2, GREY, exact[0], "dash", hoverinfo="skip"))
-    if current[0] > 0:  # A logarithmic axis has no place for 0.
+    """`held_out` is the result at the setting `now`. `exact` has the fit to compare with, by its title."""
+    traces = _curve(setting, points, (now, held_out.accuracy), exact, ".1%")
+    accuracies, ends = [*points.values(), *exact.values()], [min(points), max(*points, now)]
+    y, guides = accuracy_guides(ends, accuracies, held_out.accuracy_interval, held_out.baseline)
+    title = f"Accuracy against {setting[0].lower()}{setting[1:]}: points in the band do about as well as now"
+    return figure(guides + traces, log_axis(setting, ends), y, 360, title, legend=LEGEND_ABOVE)
+
+
+def time_curve(
+    setting: str, points: dict[float, float], now: tuple[float, float], exact: dict[str, float]
+) -> go.Figure:
+    x, y = log_axis(setting, [*points, now[0]]), axis("Time to fit (s)", rangemode="tozero")
+    title = f"Time against {setting[0].lower()}{setting[1:]}: the price of that accuracy"
+    return figure(_curve(setting, points, now, exact, ".3~g"), x, y, 360, title, legend=LEGEND_ABOVE)
+
+
+def _curve(
+    setting: str, points: dict[float, float], now: tuple[float, float], exact: dict[str, float], format: str
+) -> list[Trace]:
+    steps, hover = list(points), f"{setting} %{{x:g}}: %{{y:{format}}}<extra></extra>"
+    dots: Trace = {"mode": "lines+markers", "marker": {"size": 8}, "cliponaxis": False}
+    traces = [line(steps, list(points.values()), COLOURS[0], customdata=steps, hovertemplate=hover, **dots)]
+    for name, value in exact.items():
+        ends = [min(steps), max(*steps, now[0])]
+        traces.append(line(ends, [value] * 2, COLOURS[2], name, "dot", hoverinfo="skip"))
+    if now[0] > 0:  # A logarithmic axis has no place for 0.
         ring = {"symbol": "circle-open", "size": 17, "color": COLOURS[1], "line": {"width": 3}}
-        mark = {"type": "scatter", "mode": "markers", "marker": ring, "name": "Now", "hoverinfo": "skip"}
-        traces.append(mark | {"x": [current[0]], "y": [current[1]]})
-    y = (
-        axis("Fit time (s)", type="log", **_PLAIN)
-        if is_time
-        else axis("Held-out accuracy", tickformat=".1~%")
-    )
-    x = log_axis(setting, dtick=1) if max(steps) > 3000 * min(steps) else axis(setting, type="log", **_PLAIN)
-    title = f"How {'the time of a fit' if is_time else 'held-out accuracy'} changes with this setting"
-    return figure(traces, x, y, 300, title, legend=LEGEND_ABOVE, showlegend=True)
+        mark = line([now[0]], [now[1]], COLOURS[1], "Now", hoverinfo="skip")
+        traces.append(mark | {"mode": "markers", "marker": ring, "cliponaxis": False})
+    return traces

@@ -8,7 +8,7 @@ import pandas as pd
 import plotly.graph_objects as go
 from scipy.ndimage import maximum_filter
 
-from .style import COLOURS, GREY, LEGEND_ABOVE, Look, axis, chart_text, faded, figure, line, log_axis
+from .style import COLOURS, GREY, LEGEND_ABOVE, Look, axis, chart_text, faded, figure, line
 
 _POSITION = re.compile(r"(x|wl|nm|mz|ppm)?[ _]?(-?\d+(?:[.,]\d+)?)[ _]?(nm|[µu]m|cm-1|ppm|hz|da)?", re.I)
 _MOST_POSITIONS = 3000
@@ -100,7 +100,7 @@ def residuals(values: np.ndarray) -> go.Figure:
     return figure(
         [steps],
         axis("Refinement step"),
-        log_axis("Error left"),
+        axis("Error left", type="log", exponentformat="power"),
         300,
         "Each step brings the sketch nearer the exact fit",
     )

@@ -60,7 +60,7 @@ def _accuracy(title: str = "Held-out accuracy", **more: Any) -> dict:
 
 
 def _counts(title: str, counts: Sequence[int]) -> dict:
-    return log_axis(title, tickvals=list(counts), tickformat=",d")
+    return log_axis(title, counts, tickvals=list(counts))
 
 
 def _to_scale(titles: Sequence[str], limits: np.ndarray) -> tuple[dict, dict]:
@@ -137,7 +137,7 @@ def shadows(title: str, X: np.ndarray, y: np.ndarray, angles: Mapping[str, float
         across, up = np.outer(unit(value), [-2 * reach, 2 * reach])
         lines.append(line(across, up, colour, name, dash, 2.5, hoverinfo="skip"))
     key = line([None], [None], faded(GREY, 0.6), "Point to shadow", width=1)
-    limits = np.outer([reach, reach], [-1, 1])
+    limits = np.outer((reach + np.abs(X).max(axis=0)) / 2, [-1, 1])  # As far as a shadow can fall.
     return _figure(title, [*rays, *lines, *points, key], *_to_scale(["Feature 1", "Feature 2"], limits))
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from .style import COLOURS, Look, axis, chart_text, faded, figure, line
+from .style import COLOURS, Look, axis, chart_text, faded, figure, line, wrapped
 
 
 def spreads(values: np.ndarray, names: Sequence[str], kind: str, title: str = "") -> go.Figure:
@@ -18,9 +18,9 @@ def spreads(values: np.ndarray, names: Sequence[str], kind: str, title: str = ""
     boxes |= {"line": {"color": COLOURS[0], "width": 1}, "showlegend": False}
     hover = [f"{chart_text(name)}: median {value:.4g}" for name, value in zip(names, median, strict=True)]
     medians = line(places, median, COLOURS[0], mode="markers", marker={"size": 3}, hovertext=hover)
-    ticks = {"tickvals": places, "ticktext": [chart_text(name, 12) for name in names]}
+    ticks = {"tickvals": places, "ticktext": [wrapped(chart_text(name, 24), 12) for name in names]}
     x = axis(kind, showgrid=False, showticklabels=len(names) <= 12, **ticks)
-    return figure([boxes, medians | {"hoverinfo": "text"}], x, axis(), 280, title)
+    return figure([boxes, medians | {"hoverinfo": "text"}], x, axis("Value"), 280, title)
 
 
 def spectra(positions: np.ndarray, rows: np.ndarray, looks: Sequence[Look], title: str = "") -> go.Figure:
@@ -30,4 +30,4 @@ def spectra(positions: np.ndarray, rows: np.ndarray, looks: Sequence[Look], titl
         line(positions[order], row[order], faded(look.colour, 0.6), width=1, hovertext=look.name)
         for row, look in zip(rows, looks, strict=True)
     ]
-    return figure(traces, axis(), axis(), 280, title)
+    return figure(traces, axis("Feature"), axis("Value"), 280, title)

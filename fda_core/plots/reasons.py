@@ -27,7 +27,7 @@ def term_bars(terms: pd.Series, predicted: Look, runner_up: Look) -> go.Figure:
         They sum to the log odds of `predicted` against `runner_up`. The baseline comes last.
     """
     shown = largest_terms(terms)
-    names, places = [chart_text(name, 32) for name in shown.index], list(range(len(shown)))
+    names, places = [chart_text(name, 44) for name in shown.index], list(range(len(shown)))
     colours = [predicted.colour if value > 0 else runner_up.colour for value in shown]
     bars = {
         "type": "bar",
@@ -40,5 +40,5 @@ def term_bars(terms: pd.Series, predicted: Look, runner_up: Look) -> go.Figure:
     }
     x = axis(f"← {runner_up.name} · log odds · {predicted.name} →", zeroline=True, zerolinecolor=GREY)
     y = axis(tickvals=places, ticktext=names, range=[len(shown) - 0.5, -0.5], showgrid=False)
-    title = "What decided it: bars to the right speak for the predicted class"
+    title = "What decided it: a longer bar speaks louder for the class on its side"
     return figure([bars], x, y, 110 + 22 * len(shown), title, showlegend=False)

@@ -73,20 +73,25 @@ def validation_curve(path: DeltaPath, chosen: float) -> go.Figure:
     traces = [
         line(path.deltas, path.training_accuracy, GREY, "Training", "dash"),
         line(path.deltas[[0, -1]], [path.baseline] * 2, GREY, "Baseline", "dot", 1, visible=is_near),
-        line(path.deltas, path.accuracy, COLOURS[0], "Held out", mode="lines+markers"),
+        line(path.deltas, path.accuracy, COLOURS[0], "Held out", mode="lines+markers", cliponaxis=False),
         {
             "type": "scatter",
             "x": [path.best_delta],
             "y": [path.accuracy.max()],
             "name": f"Best δ = {path.best_delta:g}",
         }
-        | {"mode": "markers", "marker": {"symbol": "star", "size": 16, "color": COLOURS[1]}},
+        | {
+            "mode": "markers",
+            "cliponaxis": False,
+            "marker": {"symbol": "star", "size": 16, "color": COLOURS[1]},
+        },
     ]
     if chosen > 0:
         both = np.concatenate([path.accuracy, path.training_accuracy])
         ends = [both.min() - 0.01, both.max() + 0.005]
         traces.append(line([chosen] * 2, ends, COLOURS[2], f"Chosen δ = {chosen:.3g}", "dot"))
-    x, y = log_axis("δ (regularization)", dtick=1), axis("Accuracy", tickformat=".1~%")
+    x, y = log_axis("Regularization δ", path.deltas), axis("Accuracy", tickformat=".1~%")
+    y["autorangeoptions"] = {"clipmin": 0, "clipmax": 1.002}
     title = "Choose δ by the held-out curve, as the training curve flatters a small δ"
     return figure(traces, x, y, 400, title, legend=LEGEND_ABOVE)
 

@@ -18,6 +18,7 @@ COLOURS = [
 # Seven shapes and twenty colours pair up in 140 ways before one repeats.
 SHAPES = ["circle", "square", "diamond", "triangle-up", "cross", "triangle-down", "x"]
 GREY = "#808A94"
+_MOST_TICKS = 7
 _UNDER_TITLE = 64
 """Pixels above the plot, for a title and a legend."""
 CONFIG = {"displaylogo": False, "showSendToCloud": False, "toImageButtonOptions": {"format": "svg"}}
@@ -96,8 +97,16 @@ def axis(title: str = "", **more: Any) -> dict[str, Any]:
     } | more
 
 
-def log_axis(title: str, **more: Any) -> dict[str, Any]:
-    return axis(title, type="log", exponentformat="power", minorloglabels="complete", **more)
+def log_axis(title: str, values: Any, **more: Any) -> dict[str, Any]:
+    """With a few round ticks over these values, in plain digits. Plotly's own crowd a narrow chart."""
+    low, high = np.min(values) / 1.15, np.max(values) * 1.15
+    powers = 10.0 ** np.arange(np.floor(np.log10(low)), np.ceil(np.log10(high)) + 1)
+    for multiples in (1, 1.5, 2, 3, 4, 5, 7), (1, 2, 5), (1, 3), (1,):
+        ticks = [tick for tick in np.outer(powers, multiples).ravel() if low <= tick <= high]
+        if len(ticks) <= _MOST_TICKS:
+            break
+    ticks = ticks[:: len(ticks) // (_MOST_TICKS + 1) + 1]
+    return axis(title, type="log", **{"tickvals": ticks, "tickformat": ",.7~g"} | more)
 
 
 def figure(

@@ -12,8 +12,10 @@ from ..comparison.significance import Significance
 from ..comparison.trials import title
 from ..comparison.verdict import describe, duration
 from ..estimators.methods import METHODS
+from .curves import accuracy_guides
 from .style import GREY, Trace, axis, chart_text, faded, figure, line, log_axis, looks
 
+_TIME = "Time to fit (s)"
 _KEYS = [*METHODS, *PEERS]
 _LOOKS = dict(zip(_KEYS, looks(_KEYS, _KEYS), strict=True))
 
@@ -27,48 +29,48 @@ def trade_off(significance: Significance) -> go.Figure:
     frontier["line"]["shape"] = "hv"
     rings = {"symbol": "circle-open", "size": 20, "color": GREY}
     traces = [frontier | {"mode": "lines+markers", "marker": rings, "cliponaxis": False}]
-    ends = summary["seconds"].agg(["min", "max"]).to_numpy() * [0.7, 1.4]
-    y, guides = _accuracy_guides(significance, ends)
-    labels, ceiling = _labels(summary), y["range"][1] - 0.05 * np.ptp(y["range"])
-    for key, rows in _by_method(summary):
-        # Lines would tangle wherever times are close. Nothing lies above and to the left of the frontier.
-        is_first = rows["seconds"] == summary["seconds"].min()
-        places = np.where(is_first, "top center", "top left")
-        places = np.where(rows["accuracy"] > ceiling, "bottom center", places)  # The axis stops at 100%.
-        style = {"textposition": places, "textfont": {"size": 11}}
-        series = _series(key, rows, "seconds", "accuracy")
-        traces.append(series | {"mode": "markers+text", "text": labels[rows.index]} | style)
-    x = _time_axis(summary["seconds"], "Time to fit and predict (s)")
-    return figure(guides + traces, x, y, 430, "Accuracy against time: up and to the left is better")
+    traces += [
+        _series(key, rows, "seconds", "accuracy") | {"mode": "markers"} for key, rows in _by_method(summary)
+    ]
+    low, high = summary["seconds"].agg(["min", "max"])
+    room = max((high / low) ** 0.15, 1.4)
+    ends = [low / room, high * room]
+    y, guides = _guides(significance, ends)
+    x = log_axis("Time to fit and predict (s)", ends, range=np.log10(ends))
+    traces = guides + traces + _labels(summary, x["range"], y["range"])
+    return figure(traces, x, y, 430, "Accuracy against time: up and to the left is better", showlegend=True)
 
 
-def _labels(summary: pd.DataFrame) -> pd.Series:
-    """The size, or else the name, of each point that has room. The frontier goes first."""
-    places = np.column_stack([np.log(summary["seconds"]), summary["accuracy"]])
-    places = places / (np.ptp(places, axis=0) + 1e-9)
-    labels = pd.Series("", summary.index)
-    for row in summary.sort_values(["frontier", "accuracy"], ascending=False).itertuples():
+def _labels(summary: pd.DataFrame, across: Sequence[float], up: Sequence[float]) -> list[Trace]:
+    """The size of each point on the frontier, and the name of each method without one, if there is room.
+
+    A narrow chart keeps only the frontier's, since it drops the trace called "names".
+    """
+    places = np.column_stack([np.log10(summary["seconds"]), summary["accuracy"]])
+    places = (places - [across[0], up[0]]) / [np.ptp(across), np.ptp(up)]
+    texts = pd.Series("", summary.index)
+    wanted = summary[summary["frontier"] | summary["dimension"].isna()]
+    for row in wanted.sort_values(["frontier", "accuracy"], ascending=False).itertuples():
         text = title(row.method) if pd.isna(row.dimension) else f"{row.dimension:,}"
-        others = summary.index[labels != ""] if row.frontier else summary.index.drop(row.Index)
-        is_near = np.abs(places[others] - places[row.Index]) < [0.012 * len(text), 0.07]
-        if not is_near.all(axis=1).any():
-            labels[row.Index] = chart_text(text)
-    return labels
+        others = summary.index[texts != ""] if row.frontier else summary.index.drop(row.Index)
+        reach = 0.005 * (len(text) + texts[others].str.len().to_numpy()) + 0.01
+        gaps = np.abs(places[others] - places[row.Index])
+        if not np.any((gaps[:, 0] < reach) & (gaps[:, 1] < 0.08)):
+            texts[row.Index] = chart_text(text)
+    # The axis stops at 100%. An unseen marker keeps a text clear of its point's ring.
+    summary = summary.assign(text=texts, side=np.where(places[:, 1] > 0.93, "bottom center", "top center"))
+    style = {"mode": "markers+text", "marker": {"size": 16, "opacity": 0}, "hoverinfo": "skip"}
+    return [
+        line(rows["seconds"], rows["accuracy"], GREY, text=rows["text"], textposition=rows["side"])
+        | style
+        | {"uid": "frontier" if is_best else "names", "textfont": {"size": 11}, "cliponaxis": False}
+        for is_best, rows in summary[texts != ""].groupby("frontier")
+    ]
 
 
-def _accuracy_guides(significance: Significance, ends: np.ndarray) -> tuple[dict[str, Any], list[Trace]]:
-    """The axis, the band of noise and the baseline. A baseline far below is only in the legend."""
-    summary, baseline, (low, high) = significance.table, significance.baseline, significance.noise_band()
-    band = line(ends[[0, 1, 1, 0]], [low, low, high, high], GREY, "Noise around the best (95%)", width=0)
-    band |= {"fill": "toself", "fillcolor": faded(GREY, 0.15), "hoverinfo": "skip"}
-    bottom, top = min(summary["accuracy_low"].min(), low), max(summary["accuracy_high"].max(), high, baseline)
-    is_shown = bottom - baseline <= top - bottom
-    bottom = min(bottom, baseline) if is_shown else bottom
-    name = f"Baseline: {baseline:.1%}" if is_shown else f"Baseline: {baseline:.1%}, far below"
-    level = line(ends, [baseline, baseline], GREY, name, "dash", 1.5, hoverinfo="skip")
-    margin = 0.08 * (top - bottom)
-    limits = [max(bottom - margin, 0), min(top + margin, 1)]
-    return axis("Held-out accuracy", tickformat=".1~%", range=limits), [band, level]
+def _guides(significance: Significance, ends: Any) -> tuple[dict[str, Any], list[Trace]]:
+    accuracies = significance.table[["accuracy_low", "accuracy_high"]].to_numpy().ravel()
+    return accuracy_guides(list(ends), list(accuracies), significance.noise_band(), significance.baseline)
 
 
 def against_dimension(significance: Significance, measure: str) -> go.Figure:
@@ -81,12 +83,12 @@ def against_dimension(significance: Significance, measure: str) -> go.Figure:
             traces.append(level | _marked(key) | {"cliponaxis": False})
         else:
             traces.append(_series(key, rows, "dimension", measure))
-    x = log_axis("Size", tickvals=summary["dimension"].dropna().unique().astype(int), tickformat=",d")
+    x = log_axis("Size", ends, tickvals=summary["dimension"].dropna().unique().astype(int))
     if measure == "accuracy":
-        y, guides = _accuracy_guides(significance, ends)
+        y, guides = _guides(significance, ends)
         return figure(guides + traces, x, y, 430, "How much accuracy a larger size buys")
     if measure == "fit_seconds":
-        return figure(traces, x, _time_axis(summary[measure]), 430, "How much time a larger size costs")
+        return figure(traces, x, log_axis(_TIME, summary[measure]), 430, "How much time a larger size costs")
     y = axis("Distance from the exact axes", rangemode="tozero")
     return figure(traces, x, y, 430, "How near each size comes to the exact method's axes")
 
@@ -103,7 +105,7 @@ def heat_map(accuracies: np.ndarray, deltas: Sequence[float], dimensions: Sequen
     style: dict[str, Any] = {"type": "category", "showgrid": False}
     return figure(
         [cells],
-        axis("δ", **style),
+        axis("Regularization δ", **style),
         axis("Size", **style),
         380,
         "Held-out accuracy at each size and δ: brighter is better",
@@ -123,21 +125,13 @@ def growth_curves(seconds: pd.DataFrame, side: str) -> go.Figure:
         | _marked(key)
         for key in seconds
     ]
-    x = log_axis(f"Number of {side}", tickvals=seconds.index, tickformat=",d")
-    return figure(
-        traces, x, _time_axis(seconds.stack()), 400, f"How the time to fit grows with the number of {side}"
-    )
+    x, y = log_axis(f"Number of {side}", seconds.index), log_axis(_TIME, seconds.stack().dropna())
+    return figure(traces, x, y, 400, "Where a solid line falls below the dashed one, the fast method wins")
 
 
 def _marked(key: str) -> Trace:
     """With its method's shape, for those who cannot tell the colours apart."""
     return {"mode": "lines+markers", "marker": {"symbol": _LOOKS[key].shape, "size": 9}}
-
-
-def _time_axis(seconds: pd.Series, title: str = "Time to fit (s)") -> dict[str, Any]:
-    # Ticks at 1, 2 and 5 would leave a narrow range of times with one tick, or none.
-    is_narrow = seconds.max() < 5 * seconds.min()
-    return log_axis(title, dtick=None if is_narrow else "D2", tickformat="~g")
 
 
 def _by_method(summary: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:

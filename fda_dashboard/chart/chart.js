@@ -70,6 +70,7 @@ class Chart {
     this.hidden = memory("hidden", layout.legend?.uirevision ?? layout.uirevision);
     this.followFigure(memory("frame", layout.uirevision));
     this.title.textContent = new DOMParser().parseFromString(layout.title?.text ?? "", "text/html").body.textContent;
+    this.root.classList.toggle("chart-bare", !this.hasTools());
     this.reportView();
     if (!this.plot.data) this.frame.style.minHeight = `${layout.height - this.excess()}px`;
     this.redraw();
@@ -155,6 +156,11 @@ class Chart {
     this.plot.dataset.drawings = Number(this.plot.dataset.drawings ?? 0) + 1;
   }
 
+  /** On a touch screen a toolbar is always up, so only a picture of the samples, which is worth a zoom, has one. */
+  hasTools() {
+    return !IS_TOUCH || this.given.layout.uirevision !== undefined;
+  }
+
   configuration() {
     return {
       ...this.given.config,
@@ -162,7 +168,7 @@ class Chart {
       showTips: false,
       plotGlPixelRatio: Math.min(devicePixelRatio, 2), // Plotly's 2 is four times the work on a plain screen.
       scrollZoom: false,
-      displayModeBar: IS_TOUCH || "hover",
+      displayModeBar: IS_TOUCH ? this.hasTools() : "hover",
       modeBarButtonsToRemove: [
         "toImage", "autoScale2d", "resetScale2d", "resetCameraDefault3d", "resetCameraLastSave3d",
         ...(this.given.picks && this.given.layout.dragmode === "select" ? [] : ["select2d", "lasso2d"]),

@@ -163,7 +163,7 @@ def _predictions(study: Study, unknowns: Unknowns, result: Classification) -> No
     download_table("Predictions (CSV)", "new-predictions.csv", lambda: table)
     notes(result.notes, most=0)
     name, predicted = table[["sample", "predicted"]].iloc[row]
-    st.markdown(f"**Why {plain(str(name)[:60])} is taken for {plain(predicted)}**")
+    st.markdown(f"**Why sample {plain(str(name)[:60])} is taken for “{plain(predicted)}”**")
     explain_new(study, result.X[[row]])
     if result.evaluation:
         _second_cohort(result)

@@ -17,7 +17,8 @@ from ..text import in_dashboard_terms, plain
 from ..uploads import attempt
 
 
-def heading(study: Study, subject: str = "") -> None:
+def heading(study: Study, subject: str = "") -> Any:
+    """Returns its row, which has room for a button."""
     data, about = study.split, SAMPLES[study.data.name].about if study.is_sample else ""
     n, p = len(data.codes), len(study.design.selectable)
     facts = [f"{counted(n, 'sample')} in {counted(len(data.classes), 'class')}", counted(p, "feature")]
@@ -30,9 +31,10 @@ def heading(study: Study, subject: str = "") -> None:
             f":material/warning: {plain(latest.file.name)} is not in use yet. See the sidebar, or the Data "
             "page."
         )
-    with st.container(horizontal=True, vertical_alignment="center", key="heading"):
-        st.subheader(plain(study.title), anchor=False, width="content")
-        st.caption(f"Fisher discriminant analysis (FDA) of {', '.join(facts)}. {subject or about}")
+    row = st.container(horizontal=True, vertical_alignment="center", key="heading")
+    row.subheader(plain(study.title), anchor=False, width="content")
+    row.caption(f"Fisher discriminant analysis (FDA) of {', '.join(facts)}. {subject or about}")
+    return row
 
 
 def notes(texts: Iterable[str], most: int = 2) -> None:

@@ -24,6 +24,7 @@ from fda_core.comparison import (
 from fda_core.estimators import METHODS
 from fda_core.evaluation import matching_rotation
 from fda_core.plots.embedding import Picture, embedding, without_legend
+from fda_core.plots.style import titled
 from fda_core.plots.trade_offs import against_dimension, heat_map, trade_off
 from fda_core.study.curves import delta_steps
 from fda_core.study.drawing import class_looks
@@ -39,7 +40,7 @@ from .compare_run import Run
 _MEASURES = {"accuracy": "Accuracy", "fit_seconds": "Time to fit", "subspace_distance": "Distance from exact"}
 _COLUMNS = {
     "method": ("Method", None),
-    "dimension": ("Size", "%d"),
+    "dimension": ("Size", "%,d"),
     "seed": ("Seed", "%d"),
     "accuracy": ("Held-out accuracy", "%.1f%%"),
     "fit_seconds": ("Fit (s)", "%.3g"),
@@ -59,39 +60,30 @@ def preview(fits: list[Measurement]) -> None:
 
 
 def trade_off_panel(study: Study, run: Run, fits: list[Measurement]) -> None:
-    details, significance = _verdict(study, run, fits), Significance(fits)
+    words, significance = st.container(), Significance(fits)
     if not (summary := significance.table).empty:
         clicked = show(trade_off(significance), "trade-off", "rerun")
         st.caption(
             "A ringed point is more accurate than every faster one. Numbers are sizes, and bars span the "
-            "seeds. Points inside the grey band may differ only by luck. Click one to open it in Explore.",
+            "seeds. Points in the band may trail the best only by luck. Click one to open it in Explore.",
             help=tip("held out", "baseline", "seed"),
         )
         if clicked and clicked[0] in summary.index:
             _open(study, summary.loc[clicked[0]])
-    notes([*details, *map(in_dashboard_terms, remarks(fits))])
-
-
-def _verdict(study: Study, run: Run, fits: list[Measurement]) -> list[str]:
-    """Returns its details."""
-    words, actions = st.columns([4, 1.3], gap="medium")
-    with actions:
-        help = "How many points of accuracy you would give up for speed."
-        tolerance = slider("Points to spare", "tolerance", [0.0, 0.5, 1.0, 2.0, 5.0], 1.0, help=help) / 100
-    verdict = judge(fits, tolerance)
-    words.info(verdict.text)
-    with actions.container(horizontal=True, gap="xsmall"):
+    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+        label, steps = "Points of accuracy to give up for speed", [0.0, 0.5, 1.0, 2.0, 5.0]
+        verdict = judge(fits, slider(label, "tolerance", steps, 1.0, width=260) / 100)
+        words.info(verdict.text)
         if (trial := verdict.extrapolated) and trial not in run.unlimited:
             st.button(f"Measure {title(trial.method)}", on_click=run.insist_on, args=(trial,))
         if (best := verdict.choice) is not None:
-            if st.button("Open in Explore", type="primary", help=f"Opens {describe(best)}."):
+            if st.button("Open in Explore", type="primary"):
                 _open(study, best)
             opened = run.done.get(Trial(best.method, _dimension(best), study.design.seed))
-            if best.seeds > 1 and opened and not opened.skipped:
-                words.caption(
-                    f"Explore opens seed {study.design.seed} alone, which scored {opened.accuracy:.1%}."
-                )
-    return verdict.details
+            is_one_of_many = best.seeds > 1 and opened and not opened.skipped
+            seed = f", whose seed {study.design.seed} scored {opened.accuracy:.1%}" if opened else ""
+            st.caption(f"That is {describe(best)}{seed if is_one_of_many else ''}.")
+    notes([*verdict.details, *map(in_dashboard_terms, remarks(fits))])
 
 
 def _open(study: Study, row: pd.Series) -> None:
@@ -171,13 +163,11 @@ def embeddings_panel(study: Study, benchmark: Benchmark, fits: list[Measurement]
             units=None if data.units is None else data.units[rows],
         )
         with cells[i]:
-            st.markdown(f"**{describe(fit.trial)}** · {fit.accuracy:.1%}")
-            show(
-                without_legend(embedding(picture, height=300, width=260)),
-                f"side by side {i}",
-            )
+            chart = without_legend(embedding(picture, height=340, width=260))
+            show(titled(chart, f"{describe(fit.trial)}: {fit.accuracy:.1%}"), f"side by side {i}")
     st.caption(
-        "Held-out points on each method's first two axes, rotated or mirrored to match the first picture."
+        "Held-out points on each method's two best axes, turned to match the first picture. The less the "
+        "classes overlap, the fewer the mistakes."
     )
 
 
@@ -193,4 +183,4 @@ def table_panel(fits: list[Measurement]) -> None:
     shown = shown.dropna(axis=1, how="all").rename(columns=lambda name: _COLUMNS[name][0])
     st.dataframe(shown, column_config=formats, hide_index=True, placeholder="–")
     download_table("Table (CSV)", "comparison.csv", lambda: named)
-    notes(peer_settings(table["method"]))
+    notes(peer_settings(table["method"]), most=0)

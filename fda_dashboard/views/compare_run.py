@@ -88,7 +88,7 @@ def choose_plan(study: Study, run: Run) -> Plan:
             dimensions = [d for d in LADDER if low <= d <= high]
         if any((METHODS.get(key) or PEERS[key]).is_random for key in methods):
             help = f"How often a method that makes random choices is fitted.\n\n{tip('seed')}"
-            count = slider("Seeds", "seeds", [1, 2, 3, 5, 10], 3, help=help, on_change=run.resume)
+            count = slider("Random seeds", "seeds", [1, 2, 3, 5, 10], 3, help=help, on_change=run.resume)
         help = "Seconds of computing. Waiting for other visitors does not count."
         steps = [5, 10, 20, 60, 180, 600]
         budget = slider("Time limit (s)", "budget", steps, 60, help=help, on_change=run.resume)

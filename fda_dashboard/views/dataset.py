@@ -80,12 +80,12 @@ def _first_rows(data: Dataset) -> pd.DataFrame:
 
 
 def health(findings: list[Diagnostic], reading: list[Diagnostic]) -> None:
-    st.markdown("**Health**")
+    st.markdown("**Checks of the data**")
     notes(findings)
     if not findings:
         st.success(
             "No constant or repeated columns, no tiny classes, and no column that gives the label away."
         )
     if reading:
-        st.markdown("**What the reader did**")
+        st.markdown("**How it was read**")
         notes(reading)

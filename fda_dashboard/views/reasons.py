@@ -1,6 +1,7 @@
 """Why one sample got its class: its largest terms, or else the labelled samples most like it."""
 
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ import streamlit as st
 
 from fda_core import Dataset, Study
 from fda_core.data import Unknowns
+from fda_core.numerics import dense
 from fda_core.numerics.rows import Matrix
 from fda_core.plots.images import as_images
 from fda_core.plots.reasons import term_bars
@@ -59,11 +61,29 @@ def _terms(study: Study, predictor: Predictor, sample: Unknowns) -> None:
     by_name = dict(
         zip(classes, class_looks(study) if study.has_data else looks(classes, classes), strict=True)
     )
-    show(term_bars(terms.iloc[0], by_name[pair[0]], by_name[pair[1]]), "terms")
+    show(term_bars(_worded(terms.iloc[0], predictor, sample.X), by_name[pair[0]], by_name[pair[1]]), "terms")
     st.caption(
         "The bars add up to the log odds of the predicted class against the next likeliest: 0 is even, and "
         "2.3 is ten to one. The baseline is what an average sample gets."
     )
+
+
+def _worded(terms: pd.Series, predictor: Predictor, X: Matrix) -> pd.Series:
+    """Named by what the sample has. A word that it lacks counts too, and would read as if it were there."""
+    data, values = predictor.columns, dense(X).ravel()
+    if data.vocabularies:
+        kept = predictor.preprocessor.kept_
+        is_word = np.isin(data.columns, list(data.vocabularies))[data.column_of_feature[kept]]
+        is_absent = np.append(is_word & (values[kept] == 0), False)
+        return pd.concat([pd.Series({"the words it lacks": terms[is_absent].sum()}), terms[~is_absent]])
+    starts = np.searchsorted(data.column_of_feature, range(len(data.columns)))
+
+    def worded(name: str, start: int) -> str:
+        if levels := data.categories.get(name):
+            return f"{name}: {'/'.join(compress(levels, values[start : start + len(levels)] > 0)) or 'gap'}"
+        return f"{name}: {'gap' if np.isnan(values[start]) else f'{values[start]:.4g}'}"
+
+    return terms.set_axis([*map(worded, data.columns, starts), terms.index[-1]])
 
 
 def _nearest(predictor: Predictor, sample: Unknowns, known: Dataset) -> None:

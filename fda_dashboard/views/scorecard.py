@@ -42,8 +42,8 @@ def headline(title: str, result: Evaluation, help: str) -> None:
     if result.is_uneven:
         with st.container(horizontal=True):
             balanced = f"{result.balanced_accuracy:.1%}"
-            metric("Balanced accuracy", balanced, width=_SMALL, help=tip("balanced accuracy"))
-            metric("AUC", f"{result.auc().value:.3f}", width=_SMALL, help=tip("AUC", "ROC"))
+            metric("Balanced accuracy", balanced, width="content", help=tip("balanced accuracy"))
+            metric("AUC", f"{result.auc().value:.3f}", width="content", help=tip("AUC", "ROC"))
     if missed := result.never_predicted:
         st.markdown(f":orange[Never predicted:] {plain(listed(missed))}")
 
@@ -62,7 +62,6 @@ def scorecard(study: Study, seconds: float) -> None:
     with st.container(horizontal=True):
         metric("Training", f"{study.training_accuracy:.1%}", width=_SMALL, help=tip("training"))
         metric("Baseline", f"{study.baseline:.1%}", width=_SMALL, help=tip("baseline"))
-    with st.container(horizontal=True):
         help = "Of a whole fit, with every automatic choice. Moving δ reuses most of that work."
         metric("Fit time", duration(seconds), width=_SMALL, help=help)
         delta = f"{float(f'{fit.model.delta_:.2g}'):g}"

@@ -7,6 +7,7 @@ from fda_core import Study
 from fda_core.evaluation import CanonicalAnalysis
 from fda_core.plots.features import residuals
 
+from ..controls import request
 from ..glossary import TERMS, tip
 from ..navigation import page
 from ..work import working
@@ -36,16 +37,19 @@ def statistics_panel(study: Study) -> None:
         tables = (statistics := study.statistics).tables()
     steps = study.design.preprocessor()
     is_transformed = steps.log or steps.tfidf or steps.normalize or steps.words
-    st.caption(
-        f"Of all {statistics.n:,} labelled samples, in the units of the file"
-        f"{' after its preprocessing, but for scaling' if is_transformed else ''}. To match R, SAS or SPSS, "
-        "use Exact FDA with δ = 0.",
-        help=tip("FDA", "δ"),
-    )
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption(
+            f"Of all {statistics.n:,} labelled samples, in the units of the file"
+            f"{' after its preprocessing, but for scaling' if is_transformed else ''}. R, SAS and SPSS use "
+            "Exact FDA with δ = 0.",
+            help=tip("FDA", "δ"),
+        )
+        if study.method_key != "exact" or study.delta:
+            st.button("Match them", on_click=lambda: request(method="exact", regularization="0"))
     for i, (title, table) in enumerate(tables.items()):
         with st.expander(title, expanded=i < 2):
             st.caption(statistics.box_m.reading if title == "Box's M" else _READINGS[title])
-            numbers(table.iloc[:_MOST_ROWS], "%.7g")
+            numbers(table.iloc[:_MOST_ROWS], "%.7g", width="content")
             if len(table) > _MOST_ROWS:
                 st.caption(f"The first {_MOST_ROWS:,} rows are shown. The download has all.")
                 download_table(f"{title} (CSV)", f"{title.lower()}.csv", table.reset_index)

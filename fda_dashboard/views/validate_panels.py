@@ -35,6 +35,10 @@ _SCHEMES = (
     f"{tip('cross-validation')} *k-fold* deals the rows into a few folds once, *Repeated* does so several "
     "times, and *Leave one out* makes each row, or group, a fold of its own."
 )
+_ROC = (
+    "A receiver operating characteristic (ROC) curve shows how many false alarms it costs to find more of a "
+    "class. AUC is the area under it: 0.5 is guessing, and 1 is perfect."
+)
 _IN_USE = "as in use"
 
 
@@ -147,11 +151,15 @@ def accuracy_panel(study: Study, scheme: Scheme) -> None:
                 _rates(result, scheme.positive)
         if len(each := result.repeat_accuracies):
             others = "are those of the first" if scheme.repeats == "auto" else "pool them all"
+            low, high = f"{each.min():.1%}", f"{each.max():.1%}"
+            spread = f"{each.mean():.1%} ± {result.spread:.1%}, from {low} to {high}"
             st.markdown(
-                f"Over {len(each)} shuffles of the folds, the accuracy was {each.mean():.1%} ± "
-                f"{result.spread:.1%}, from {each.min():.1%} to {each.max():.1%}. The other figures {others}."
+                f"Over {len(each)} shuffles of the folds, the accuracy was "
+                f"{f'always {low}' if low == high else spread}. The other figures {others}."
             )
-        numbers(result.per_class, "%.3f", height=table_height(len(result.classes)))
+        shares = result.per_class
+        shares = shares.assign(precision=100 * shares["precision"], recall=100 * shares["recall"])
+        numbers(shares, "%.1f%%", height=table_height(len(shares)))
         whole = "" if study.split.data.groups is None else " Groups were held out whole."
         st.caption(
             "Precision is the share of a class's predictions that were right, and recall the share of its "
@@ -173,7 +181,7 @@ def probability_panel(study: Study, scheme: Scheme) -> None:
             metric("Log loss", f"{result.log_loss:.3f}", f"baseline {log_loss:.3f}", help=help)
             help = tip("Brier score")
             metric("Brier score", f"{result.brier:.3f}", f"baseline {brier:.3f}", help=help)
-            st.caption("The baseline gives every sample the classes' shares.")
+            st.caption("Lower is better for both. The baseline knows only how common each class is.")
         with right:
             show(figures.reliability(result))
             st.caption(
@@ -199,6 +207,7 @@ def roc_panel(study: Study, scheme: Scheme) -> None:
             numbers(each.rename(columns={"value": "AUC"}), "%.3f", height=table_height(len(each)))
     with right:
         show(figures.roc(result, class_looks(study)))
+    st.caption(_ROC)
 
 
 def _along_the_curve(study: Study, result: Evaluation, positive: Any) -> None:
@@ -233,7 +242,7 @@ def _along_the_curve(study: Study, result: Evaluation, positive: Any) -> None:
     with right:
         show(confusion(result.confusion, looks, 360))
     if percent == _IN_USE:
-        st.caption("Click the curve, or move the slider, to trade false alarms for members found.")
+        st.caption(f"{_ROC} Click the curve, or move the slider, to try another threshold.")
     else:
         st.caption(
             f"Here {name} is predicted from a probability of {threshold:.3g} up. These rows chose that "
@@ -338,7 +347,7 @@ def permutation_panel(study: Study, scheme: Scheme) -> None:
         left, right = st.columns([1, 3], gap="medium")
         with left:
             hits = round(test.p_value * (count + 1)) - 1
-            metric("p-value", f"{test.p_value:.3g}", f"(1 + {hits}) / (1 + {count})", help=tip("p"))
+            metric("p-value", f"{test.p_value:.3g}", help=tip("p"))
             reading = (
                 "Chance is an unlikely explanation."
                 if test.p_value <= 0.05

@@ -48,11 +48,13 @@ def test_the_curves_equal_refitting_and_mark_the_exact_fit(app):
     study = Study(load_sample("moons", n_samples=200), "nystroem", classifier="neighbors")
     of_delta, of_size, times = page.charts
     for chart, name in (of_delta, "delta"), (of_size, "dimension"):
-        curve, exact, now = chart.data
+        band, baseline, curve, exact, now = chart.data
         for i in 1, -1:
             assert curve.y[i] == study.replace(**{name: curve.customdata[i]}).held_out.accuracy
         assert (exact.y[0], now.y[0]) == (study.exact().held_out.accuracy, study.held_out.accuracy)
-    assert times.data[0].x == of_size.data[0].x
+        assert (band.y[0], band.y[-1], baseline.y[0]) == (*study.held_out.accuracy_interval, study.baseline)
+        assert chart.layout.yaxis.range[1] == 1
+    assert times.data[0].x == of_size.data[2].x
 
 
 def test_two_questions_lead_to_a_method_and_describe_any_other(app):

@@ -14,12 +14,12 @@ from .common import OPEN, Lesson, Scene, case, chance, leading_axes, training_an
 ZONES = {"Too little": [0.0, 0.03, 0.1], "About right": [0.3, 1.0, 3.0], "Too much": [10.0, 30.0, 100.0]}
 DELTAS = [delta for zone in ZONES.values() for delta in zone]
 _TITLES = {
-    "Too little": "Training rows shrink to three spots, but held-out rows scatter",
+    "Too little": "Every training row hides under a hexagon, but held-out rows scatter",
     "About right": "Held-out rows land with their own class",
     "Too much": "The classes run together, even in the training rows",
 }
 _MORALS = {
-    "Too little": "The training rows huddle under their hexagons, fitted by accident. Raise δ.",
+    "Too little": "The training rows shrink to their class averages, fitted by accident. Raise δ.",
     "About right": "δ damps the accidents, and leaves the real differences.",
     "Too much": "δ now drowns what the rows say about which variation to ignore.",
 }
