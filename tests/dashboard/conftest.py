@@ -118,6 +118,7 @@ def app(monkeypatch):
     monkeypatch.setattr("streamlit.components.v2.manifest_scanner.scan_component_manifests", lambda: [])
     monkeypatch.setattr("psutil.cpu_percent", lambda interval: 0)  # Timings need not wait for quiet here.
     monkeypatch.setattr("fda_dashboard.timing._SHORT_SECONDS", 0)  # Nor be repeated.
+    monkeypatch.setattr("fda_core.study.panel._FOLDS", 2)
     monkeypatch.setattr(server, "browser_name", lambda: "one browser")
     monkeypatch.setattr(server, "_tabs", set())
     # AppTest leaves its script as the main module, which a process that is spawned later would run.

@@ -1,6 +1,10 @@
+import pytest
+
 from fda_core import compare, comparison_table, load_sample
 from fda_core.comparison import scaling, trials
 from fda_core.estimators.methods import METHODS, Method
+
+pytestmark = pytest.mark.usefixtures("timed_once")
 
 
 def test_compare_opens_with_a_verdict_and_fills_every_tab(app, monkeypatch):
@@ -10,6 +14,8 @@ def test_compare_opens_with_a_verdict_and_fills_every_tab(app, monkeypatch):
     names = {trace.name.split(":")[0] for trace in page.charts[0].data}
     assert {"Best for its time", "Exact FDA", "scikit-learn LDA", "Baseline"} <= names
     assert page.charts[0].layout.yaxis.range[1] <= 1
+    (labels,) = (trace for trace in page.charts[0].data if trace.uid == "frontier")
+    assert set(labels.x) <= set(next(t.x for t in page.charts[0].data if t.name == "Best for its time"))
     measured = sorted(fit.fit_seconds for fit in page.remembered("comparison").done.values())
     assert METHODS["sketched"].title in {trace.name for trace in page.tab("By dimension").charts[0].data}
     assert page.tab("δ × dimension").charts[0].data[0].type == "heatmap"

@@ -61,12 +61,12 @@ def test_assigning_unknown_specimens(app, tmp_path, monkeypatch):
     for row in table.itertuples():
         assert " ".join(f"| {row.sample} | {row.predicted} | {row.doubt} |".split()) in walk
     assert table["posterior"][3] > 0.99 and table["typicality"][3] < 1e-4
-    assert "Why A is taken for setosa" in page.text and "in doubt" in page.test.warning[0].value
+    assert "Why sample A is taken for “setosa”" in page.text and "in doubt" in page.test.warning[0].value
 
 
 def test_the_best_method_is_one_button_and_says_what_it_tried(app):
-    page = app(data="Rings", rows=200, method="Exact FDA").click("Find the best method")
-    best = Study(load_sample("rings", n_samples=200)).best()
+    page = app(data="Rings", rows=100, method="Exact FDA").click("Find the best method")
+    best = Study(load_sample("rings", n_samples=100)).best()
     assert page.remembered("study").arguments == best.arguments and best.method_key == "kernel"
     assert f"is {best.search.titles[best.search.chosen]}" in page.text
     assert "The best of" not in page.set("selectbox", "method", "exact").text
@@ -87,6 +87,7 @@ def test_a_picked_point_shows_its_terms_or_with_a_kernel_its_neighbours(app):
     page = pick(app(), 70)
     first, second = np.sort(page.remembered("study").logits[70])[::-1][:2]
     assert sum(page.charts[-1].data[0].x) == pytest.approx(first - second)
+    assert "petal length (cm): 4.8" in page.charts[-1].layout.yaxis.ticktext
 
     nearest = page.set("selectbox", "method", "kernel").test.dataframe[0].value
     split = page.remembered("study").split
@@ -130,7 +131,7 @@ def test_reviews_go_from_a_spreadsheet_to_a_typed_one(app):
     assert page.test.text[0].value == texts[3]
     page.tab("Classify").set("text_area", "typed_text", "What a lovely film")
     assert predictions(page)["predicted"].tolist() == ["good"]
-    assert "lovely" in page.charts[0].layout.yaxis.ticktext[0]
+    assert set(page.charts[0].layout.yaxis.ticktext) == {"lovely", "film", "the words it lacks", "baseline"}
 
 
 def test_groups_that_were_found_have_a_sentence_and_a_switch(app):

@@ -4,7 +4,6 @@ import pytest
 from fda_core import FDA, holdout
 from fda_core.data import SAMPLES
 from fda_core.estimators.methods import METHODS
-from fda_core.study.drawing import Drawing, View
 from tests.cases import every_path
 
 TABS = ["Confusion", "Features", "Statistics", "Classify", "Export"]
@@ -17,12 +16,10 @@ def test_the_first_screen_reports_a_real_fit(app, iris):
     assert page.metrics["Baseline"] == "33.3%"
     assert page.charts[0].layout.xaxis.title.text.startswith("LD1 (9")
     assert "Overfitted" not in page.text
-
-
-def test_noise_is_called_overfitted(app):
-    page = app(data="Pure noise")
-    assert page.metrics["Training"] == "100.0%"
-    assert "Overfitted" in page.text
+    scores, drawn = page.remembered("study").scores, [t for t in page.charts[0].data if t.customdata]
+    assert sum(len(trace.x) for trace in drawn) == 150
+    for trace in drawn:
+        assert np.column_stack([trace.x, trace.y]) == pytest.approx(scores[list(trace.customdata)], rel=1e-6)
 
 
 @pytest.mark.parametrize("name", SAMPLES)
@@ -30,11 +27,13 @@ def test_every_sample_opens_with_a_picture(app, name):
     size = {
         "tall": {"rows": 1500, "columns": 50},
         "wide": {"rows": 100},
+        "sparse": {"rows": 200},
         "letter": {"dimension": 100, "gamma": 0.1},
     }.get(name, {})
     page = app(data=SAMPLES[name].title, view="With PCA", regions="true", arrows="true", **size)
     (chart,), rows = page.charts, len(page.remembered("study").scores)
     assert page.errors == []
+    assert name != "noise" or (page.metrics["Training"] == "100.0%" and "Overfitted" in page.text)
     assert sum(len(trace.customdata or ()) for trace in chart.data) == 2 * rows
 
 
@@ -46,15 +45,6 @@ def test_every_method_fills_every_tab(app, key):
     assert any(label.startswith("Against") for label in page.metrics) == bool(METHODS[key].approximates)
     for name in TABS:
         assert page.tab(name).errors == []
-
-
-def test_the_chart_on_the_page_holds_the_models_scores(app):
-    page = app()
-    scores = page.remembered("study").scores
-    drawn = [t for t in page.charts[0].data if t.customdata]
-    assert sum(len(trace.x) for trace in drawn) == 150
-    for trace in drawn:
-        assert np.column_stack([trace.x, trace.y]) == pytest.approx(scores[list(trace.customdata)], rel=1e-6)
 
 
 def test_only_kernels_that_a_map_serves_are_offered(app):
@@ -76,17 +66,6 @@ def test_delta_axes_and_tabs_reuse_the_factorization(app, monkeypatch):
     assert (page.tab("Confusion").metrics["δ"], page.errors) == ("5", [])
 
 
-@pytest.mark.parametrize("data", ["Handwritten digits", "Childhood tumours (SRBCT)", "Wine"])
-def test_the_picture_neither_flips_nor_spins(app, data):
-    page, pictures = app(data=data, regularization="Manual"), []
-    for delta in page.test.select_slider(key="delta").options[::3]:
-        result = page.set("select_slider", "delta", float(delta)).remembered("study")
-        centroids = Drawing(result, View()).picture.centroids
-        pictures.append(centroids / np.linalg.norm(centroids, axis=0))
-    agreement = np.sum(np.array(pictures[1:]) * pictures[:-1], axis=1)
-    assert agreement.min() > 0.6
-
-
 def test_the_url_holds_the_view_while_its_controls_are_out_of_sight(app):
     view = {"data": "Handwritten digits", "view": "3-D", "z": "LD5", "training": "false", "all_rows": "true"}
     page = app(**view)
@@ -97,7 +76,7 @@ def test_the_url_holds_the_view_while_its_controls_are_out_of_sight(app):
 
 
 def test_a_setting_that_is_still_valid_stays(app):
-    page = app(data="Handwritten digits", method="Sketch: CountSketch", dimension=200)
+    page = app(data="Breast cancer", method="Sketch: CountSketch", dimension=200)
     assert page.set("select_slider", "held_out", 35).remembered("study").dimension == 200
     assert page.url["dimension"] == "200"
 
@@ -120,7 +99,7 @@ def test_a_manual_delta_is_not_carried_between_linear_and_kernel_methods(app):
 
 
 def test_a_fit_that_is_too_large_is_refused_by_name(app):
-    page = app(data="Very tall", method="Kernel FDA")
+    page = app(data="Very tall", columns=10, method="Kernel FDA")
     assert "21,000 rows" in page.errors[0]
     assert "Random Fourier features" in page.errors[0]
     assert page.set("selectbox", "method", "exact").charts

@@ -2,13 +2,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from fda_core.study import panel
-
-
-@pytest.fixture(autouse=True)
-def few_folds(monkeypatch):
-    monkeypatch.setattr(panel, "_FOLDS", 2)
-
 
 def spectra(shift=4):
     X, y = np.random.default_rng(0).normal(10, size=(110, 12)), np.arange(110) % 2
@@ -70,7 +63,7 @@ def test_a_category_is_one_row_and_one_chart(app):
 
 
 def test_the_statistics_are_those_of_all_rows(app):
-    page = app(regularization="0").tab("Statistics")
+    page = app(method="Kernel FDA").tab("Statistics").click("Match them")
     tables = {part.label: part.dataframe[0].value for part in page.test.main.expander if part.dataframe}
     assert tables["Box's M"]["M"].iloc[0] == pytest.approx(146.663, abs=5e-4)
     assert tables["Classification functions"].loc["constant", "setosa"] == pytest.approx(-86.308, abs=5e-4)
@@ -78,9 +71,9 @@ def test_the_statistics_are_those_of_all_rows(app):
 
 
 def test_the_data_page_shows_what_normalization_does(app):
-    before, _, after, _ = app("data", data="Wine", normalize="SNV", scaling="None").charts
+    _, before, _, after = app("data", data="Wine", normalize="SNV", scaling="None").charts
     assert np.ptp(before.data[0].q3) > 1 > np.ptp(after.data[0].q3)
 
 
 def test_validation_of_a_panel_says_that_its_size_may_have_been_picked(app):
-    assert "this accuracy is optimistic" in app("validate", top_k=2, selection="Stepwise").text
+    assert "this accuracy is optimistic" in app("validate", folds=2, top_k=2, selection="Stepwise").text

@@ -185,7 +185,6 @@ def test_both_leaks_make_noise_look_real_and_the_honest_figures_are_chance():
         (5, {"lesson_draw": 3, "lesson_curve": "Error"}, common.OPEN),
         (6, {"lesson_features": 1000}, common.OPEN),
         (7, {"lesson_noise": 2}, "Open the honest choice"),
-        (7, {"lesson_noise": 2}, "Open the replicates"),
     ],
 )
 def test_a_lesson_has_titled_charts_and_explore_shows_its_numbers(app, number, settings, link):
@@ -200,8 +199,10 @@ def test_a_lesson_has_titled_charts_and_explore_shows_its_numbers(app, number, s
 
 
 def test_the_replicates_fool_explore_as_they_do_the_lesson(app):
-    page = app("learn", lesson=7).click("Open the replicates").go("explore").set("toggle", "groups", False)
-    assert page.metrics["Held-out accuracy"] == f"{fooling.of_replicates()[0, 0]:.1%}"
+    page = app("learn", lesson=7, lesson_noise=2).click("Open the replicates").go("explore")
+    fooled, honest = (f"{accuracy:.1%}" for accuracy in fooling.of_replicates()[2])
+    assert page.metrics["Held-out accuracy"] == honest
+    assert page.set("toggle", "groups", False).metrics["Held-out accuracy"] == fooled
 
 
 def test_time_again_times_again(app, monkeypatch):

@@ -8,6 +8,7 @@ from fda_core import load_sample
 from fda_core.estimators.methods import METHODS
 from tests.cases import every_path
 
+pytestmark = pytest.mark.usefixtures("timed_once")
 CHANCE = "no better than guessing"
 
 
@@ -42,7 +43,7 @@ def test_nor_does_any_page(app, case):
     def visit(name):
         quick = {"permutations": 99, "folds": 2, "seeds": 1, "methods": "QR + FDA"}
         if case == "selected":
-            return app(name, data="Pure noise", regularization="0", top_k=10, **quick)
+            return app(name, data="Pure noise", columns=200, regularization="0", top_k=10, **quick)
         page = app(**quick).upload("noise.csv", repeated(case == "groups"))
         if name != "explore":  # Choosing δ on groups for every shuffle would take a minute.
             page.set("button_group", "regularization", "Manual")

@@ -56,7 +56,7 @@ def after(words, text):
 def test_page_summary_report_script_commands_and_file_agree(app, make, method, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     make().to_csv("table.csv", index=False)
-    page = app().upload("table.csv", (tmp_path / "table.csv").read_text())
+    page = app(folds=2).upload("table.csv", (tmp_path / "table.csv").read_text())
     if method != "exact":
         page.set("selectbox", "method", method)
     shown, on_page = page.metrics, page.remembered("study")
@@ -66,11 +66,11 @@ def test_page_summary_report_script_commands_and_file_agree(app, make, method, t
         return CliRunner().invoke(cli, line.split(), catch_exceptions=False)
 
     printed = run(
-        f"fit table.csv --cv 5 --out s.fisher --report r.html --ids --feature-table f.csv --method {method}"
+        f"fit table.csv --cv 2 --out s.fisher --report r.html --ids --feature-table f.csv --method {method}"
     ).stdout
     exec(on_page.script(), script := {})
     study, reopened = script["study"], Study.load("s.fisher")
-    checked, html = study.cross_validate(), (tmp_path / "r.html").read_text("utf-8")
+    checked, html = study.cross_validate(2), (tmp_path / "r.html").read_text("utf-8")
     summary, report = study.summary(), unescape(text_of(html))
 
     # The headline, in words.

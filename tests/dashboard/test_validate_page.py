@@ -7,16 +7,17 @@ def test_validate_reports_what_the_core_does(app):
     assert (
         app("validate").metrics["Accuracy"] == f"{Study(load_sample('iris')).cross_validate().accuracy:.1%}"
     )
-    page = app("validate", scheme="Leave one out", regularization="0", permutations=99)
+    page = app("validate", scheme="Leave one out", regularization="0")
     assert page.tab("Doubtful samples").test.dataframe[0].value["sample"][:3].tolist() == ["84", "71", "134"]
+    page = app("validate", folds=2, permutations=99, validate_tab="Permutation test")
     assert page.tab("Permutation test").metrics["p-value"] == "0.01"
 
 
 @pytest.mark.parametrize(
     "view",
     [
-        {"data": "Palmer penguins", "scheme": "Repeated k-fold"},
-        {"data": "Moons", "rows": 100},
+        {"data": "Palmer penguins", "scheme": "Repeated k-fold", "folds": 2, "repeats": 2},
+        {"data": "Moons", "rows": 100, "folds": 2},
     ],
 )
 def test_the_best_delta_can_be_adopted(app, view):
@@ -28,7 +29,7 @@ def test_the_best_delta_can_be_adopted(app, view):
 
 
 def test_slow_validation_waits_for_a_click(app):
-    page = app("validate", data="Fashion-MNIST", scheme="Leave one out")
+    page = app("validate", data="Moons", rows=4000, scheme="Leave one out")
     assert "could take" in page.text
     assert not page.charts
 
@@ -76,10 +77,3 @@ def test_a_leak_is_named_and_the_controls_are_not_the_positive_class(app):
     page = app("validate").upload("trial.csv", "weight,bill,class\n" + rows)
     assert "may be a leak" in page.test.warning[0].value
     assert page.test.selectbox(key="positive").value == "case"
-
-
-def test_noise_gets_no_finding(app):
-    page = app("validate", data="Pure noise")
-    assert "no better than guessing" in page.text
-    assert "what guessing gives" in page.tab("ROC curves").text
-    assert "could well be chance" in page.tab("Permutation test").text

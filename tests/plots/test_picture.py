@@ -11,6 +11,7 @@ from fda_core import Refusal, Study, load_sample, read_dataset
 from fda_core.plots import picture
 from fda_core.plots.images import as_images, class_means, ends
 from fda_core.plots.style import looks
+from fda_core.study.curves import delta_steps
 from fda_core.study.drawing import Drawing, View
 
 
@@ -65,6 +66,15 @@ def test_regions_are_the_classifiers(classifier, leave_out):
     for region in traces(chart, "region"):
         painted[is_inside(region, points)] += region.legendgroup
     assert np.mean(painted == predicted) >= (1 if classifier == "linear" else 0.99)
+
+
+@pytest.mark.parametrize("name", ["digits", "srbct", "wine"])
+def test_the_picture_neither_flips_nor_spins(name):
+    study, pictures = Study(load_sample(name)), []
+    for delta in delta_steps(study)[::3]:
+        centroids = Drawing(study.replace(delta=delta), View()).picture.centroids
+        pictures.append(centroids / np.linalg.norm(centroids, axis=0))
+    assert np.sum(np.array(pictures[1:]) * pictures[:-1], axis=1).min() > 0.6
 
 
 @pytest.fixture(scope="module")

@@ -48,19 +48,24 @@ def site():
 
 @pytest.fixture
 def visit(browser, site):
-    pages, requests, faults, (address, _) = [], [], [], site
+    """The first visit of a test takes the tab that is open already, which loads a page in half the time."""
+    pages, sessions, requests, faults, (address, _) = [], [], [], [], site
+    listeners = {
+        "request": lambda request: requests.append(request.url),
+        "weberror": lambda e: faults.append(e.error),
+    }
+    for event, listener in listeners.items():
+        browser.on(event, listener)
 
     def visit(path="", width=1366, theme="light", script="", touch=False, waits=True):
-        pages.append(page := browser.new_page())
+        pages.append(page := browser.new_page() if pages else browser.pages[0])
         page.set_viewport_size({"width": width, "height": 768})
         page.emulate_media(color_scheme=theme)
-        page.on("request", lambda request: requests.append(request.url))
-        page.on("pageerror", lambda error: faults.append(error))
-        if script:
-            page.add_init_script(script)
-        if touch:
-            browser.new_cdp_session(page).send("Emulation.setTouchEmulationEnabled", {"enabled": True})
-        page.goto(address + path.removeprefix(address), wait_until="commit")
+        sessions.append(session := browser.new_cdp_session(page))  # What it sets ends with it.
+        session.send("Page.enable")
+        session.send("Page.addScriptToEvaluateOnNewDocument", {"source": script})
+        session.send("Emulation.setTouchEmulationEnabled", {"enabled": touch})
+        page.goto(address + path, wait_until="commit")
         if waits:
             page.wait_for_function(f"document.querySelector({DRAWN!r})", timeout=120_000)
             finish(page)
@@ -68,7 +73,12 @@ def visit(browser, site):
 
     yield visit
     exceptions = sum(page.get_by_test_id("stException").count() for page in pages)
-    for page in pages:
+    for event, listener in listeners.items():
+        browser.remove_listener(event, listener)
+    for session in sessions:
+        session.detach()
+    for page in pages[1:]:
         page.close()
+    pages[0].goto(f"{address}_stcore/health")
     elsewhere = [url for url in requests if re.match(r"https?://(?!127\.0\.0\.1)", url)]
     assert (exceptions, faults, elsewhere) == (0, [], [])

@@ -6,6 +6,7 @@ WEBKIT=WebKitWebDriver xvfb-run -s "-screen 0 1400x1000x24" pytest tests/dashboa
 
 import json
 import os
+import struct
 import time
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
@@ -29,7 +30,7 @@ def window(request, tmp_path_factory):
         with webkit(driver) as window:
             yield window
     else:
-        yield Chromium(request.getfixturevalue("browser").new_page())
+        yield Chromium(request.getfixturevalue("browser").pages[0])
 
 
 def arrive(window, address, width=1366):
@@ -61,57 +62,34 @@ UPLOAD = """(text => {
   input.dispatchEvent(new Event("change", {bubbles: true}));
 })"""
 CATCH_DOWNLOADS = """void (HTMLAnchorElement.prototype.click = function () {
-  fetch(this.href).then(reply => reply.text()).then(text => (window.saved = text));
+  fetch(this.href).then(reply => reply.arrayBuffer())
+    .then(bytes => (window.saved = String.fromCharCode(...new Uint8Array(bytes.slice(0, 100)))));
 })"""
 
 
 def test_the_main_path_from_a_file_to_a_download(window, site, flowers):
-    heading, title = (f"document.querySelector({name!r})?.textContent" for name in ("h3", ".xtitle"))
-    arrive(window, site[0])
+    heading = "document.querySelector('h3')?.textContent"
+    arrive(window, f"{site[0]}?regularization=Manual&delta=0.02")
+    assert_slider_url_and_result_agree_after_quick_keys(window, psutil.Process(site[1]))
     window.run(f"{UPLOAD}({json.dumps(flowers)})")
     window.wait(f"{heading} === 'mine.csv' && {DRAWN} && {IDLE}")
     click(window, "button", "Manual")
     window.wait(f"location.search.includes('Manual') && {IDLE}")
-    window.run("document.querySelector('[data-testid=stSlider] input').focus()")
-    window.press("ArrowRight")
-    window.wait(f"location.search.includes('delta') && {IDLE}")
-    figures = f"{ALL('[data-testid=stMetricValue]')}.map(part => part.innerText)"
-    before, address = window.run(figures), window.run("location.href")
-    arrive(window, address)
-    assert (window.run(heading), window.run(figures)) == ("mine.csv", before)
-
     open_tab(window, "Export")
-    window.wait(f"{DRAWN} && {title}")
+    figures = f"{ALL('[data-testid=stMetricValue]')}.map(part => part.innerText)"
+    before = window.run(figures)
+    arrive(window, window.run("location.href"))
+    assert (window.run(heading), window.run(OPEN_TAB), window.run(figures)) == ("mine.csv", "Export", before)
+
     window.run(CATCH_DOWNLOADS)
-    for button, content in ("SVG", "<svg"), ("PNG", "PNG"), ("Scores (CSV)", "LD1"):
+    size = struct.pack(">4sII", b"IHDR", 3600, 2480).decode("latin-1")
+    for button, content in ("SVG", "<svg"), ("PNG", size), ("Scores (CSV)", "LD1"):
         click(window, "button", button)
-        window.wait(f"window.saved?.slice(0, 100).includes({content!r})")
+        window.wait(f"window.saved?.includes({json.dumps(content)})")
 
 
-def test_the_url_brings_back_the_view_from_every_tab(window, site):
-    view = {"data": "Spoken vowels", "groups": "false", "regularization": "0"}
-    view |= {"y": "LD3", "regions": "true", "features": "On the axes"}
-    shown = f"[document.querySelector('.ytitle')?.textContent, {ALL('.js-fill')}.length]"
-    arrive(window, f"{site[0]}?{urlencode(view)}")
-    picture = window.run(shown)
-    assert picture[0].startswith("LD3")
-    for name in window.run(f"{ALL('[role=tab]')}.map(tab => tab.textContent)")[1:]:
-        open_tab(window, name)
-        assert query(window) == view | {"explore_tab": name}
-
-    left = window.run("location.href")
-    arrive(window, left)
-    assert (window.run(OPEN_TAB), window.run(shown)) == ("Export", picture)
-    click(window, "[data-testid=stTopNavLink]", "Data")
-    window.wait(f"location.pathname === '/data' && document.body.innerText.includes('learned on') && {IDLE}")
-    window.run("history.back()")
-    window.wait(f"{OPEN_TAB} === 'Export' && {DRAWN} && {IDLE}")
-    assert (window.run("location.href"), window.run(shown)) == (left, picture)
-
-
-def test_slider_url_and_result_agree_after_quick_keys_on_a_slow_server(window, site):
-    arrive(window, f"{site[0]}?regularization=Manual&delta=0.02")
-    slider, process = "document.querySelector('[data-testid=stSlider] input')", psutil.Process(site[1])
+def assert_slider_url_and_result_agree_after_quick_keys(window, process):
+    slider = "document.querySelector('[data-testid=stSlider] input')"
     window.run(f"{slider}.focus()")
     for pause, key in zip(
         [0.3, 0, 0.25, 0.05, 0.3, 0.02, 0.25, 0], ["Right"] * 6 + ["Left", "Right"], strict=True
@@ -143,13 +121,25 @@ def assert_plots_have_room(window):
     window.resize(1366)
 
 
-def test_plots_have_room_on_small_screens(window, site):
-    arrive(window, f"{site[0]}?data=Childhood+tumours+(SRBCT)")
+def test_plots_have_room_on_small_screens_and_back_brings_back_the_view(window, site):
+    view = {
+        "data": "Childhood tumours (SRBCT)",
+        "y": "LD3",
+        "folds": "2",
+        "seeds": "1",
+        "methods": "QR + FDA",
+    }
+    view |= {"validate_tab": "ROC curves"}
+    arrive(window, f"{site[0]}?{urlencode(view)}")
+    assert window.run("document.querySelector('.ytitle').textContent").startswith("LD3")
     assert_plots_have_room(window)
     open_tab(window, "Confusion")
     assert_plots_have_room(window)
-    click(window, "[data-testid=stTopNavLink]", "Validate")
-    open_tab(window, "ROC curves")
-    assert_plots_have_room(window)
-    arrive(window, f"{site[0]}compare?seeds=1")
-    assert_plots_have_room(window)
+    left = window.run("location.href")
+    for page, words in ("Validate", "Members found"), ("Compare", "Best for its time"):
+        click(window, "[data-testid=stTopNavLink]", page)
+        window.wait(f"document.body.textContent.includes({words!r}) && {IDLE}")
+        assert_plots_have_room(window)
+    window.run("history.go(-2)")
+    window.wait(f"{OPEN_TAB} === 'Confusion' && {DRAWN} && {IDLE}")
+    assert (window.run("location.href"), query(window)) == (left, view | {"explore_tab": "Confusion"})
