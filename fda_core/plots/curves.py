@@ -27,7 +27,7 @@ def accuracy_guides(
 
 
 def accuracy_curve(
-    setting: str, points: dict[float, float], now: float, held_out: Evaluation, exact: dict[str, float]
+    setting: str, points: dict[Any, float], now: float, held_out: Evaluation, exact: dict[str, float]
 ) -> go.Figure:
     """`held_out` is the result at the setting `now`. `exact` has the fit to compare with, by its title."""
     traces = _curve(setting, points, (now, held_out.accuracy), exact, ".1%")
@@ -38,7 +38,7 @@ def accuracy_curve(
 
 
 def time_curve(
-    setting: str, points: dict[float, float], now: tuple[float, float], exact: dict[str, float]
+    setting: str, points: dict[Any, float], now: tuple[float, float], exact: dict[str, float]
 ) -> go.Figure:
     x, y = log_axis(setting, [*points, now[0]]), axis("Time to fit (s)", rangemode="tozero")
     title = f"Time against {setting[0].lower()}{setting[1:]}: the price of that accuracy"
@@ -46,7 +46,7 @@ def time_curve(
 
 
 def _curve(
-    setting: str, points: dict[float, float], now: tuple[float, float], exact: dict[str, float], format: str
+    setting: str, points: dict[Any, float], now: tuple[float, float], exact: dict[str, float], format: str
 ) -> list[Trace]:
     steps, hover = list(points), f"{setting} %{{x:g}}: %{{y:{format}}}<extra></extra>"
     dots: Trace = {"mode": "lines+markers", "marker": {"size": 8}, "cliponaxis": False}
