@@ -1,8 +1,7 @@
-"""The estimators whose axes are combinations of the original features."""
+"""Exact FDA, and what it shares with the other estimators whose axes combine the original features."""
 
 from __future__ import annotations
 
-from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -10,25 +9,19 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
-from ..diagnostics import Diagnostic
 from ..errors import Refusal
 from ..numerics.calibration import sample_size
 from ..numerics.chunks import Chunks
-from ..numerics.costs import Size
-from ..numerics.exact import MAX_ITER, TOL, Centred, exact_problem, is_direct
+from ..numerics.exact import MAX_ITER, TOL, exact_problem, is_direct
 from ..numerics.examples import Reservoir
 from ..numerics.labels import Labels
 from ..numerics.problems import Problem, ScatterProblem, Solution
 from ..numerics.rows import NOT_ON_DASK, Matrix, Rows
 from ..numerics.rules import LinearRule
 from ..numerics.scatter import Scatter
-from ..numerics.sizing import first_size, pays, sized_sketch
-from ..numerics.sketched import FeatureSketchProblem, RowSketchProblem, SketchedProblem
-from ..numerics.sketches import SKETCHES
-from ..numerics.subspaces import REDUCTIONS, SubspaceProblem
-from ..runtime.capacity import TooLargeError, require_memory, require_order
+from ..runtime.capacity import require_memory, require_order
 from .base import BaseFDA, naming_bad_values
-from .checks import Priors, Threshold, check_choice, check_magnitude, check_number, finite, generator, require
+from .checks import Priors, Threshold, check_magnitude, check_number, require
 
 
 class LinearFDA(BaseFDA):
@@ -146,7 +139,7 @@ class FDA(LinearFDA):
         self.max_iter = max_iter
         self.tol = tol
 
-    def fit(  # type: ignore[override]
+    def fit(
         self,
         X: ArrayLike,
         y: ArrayLike,
@@ -241,201 +234,3 @@ class FDA(LinearFDA):
         super()._restore(state)
         self.n_iter_ = int(state["n_iter"])
         require(self.n_iter_ > 0, "number of steps")
-
-
-class SketchedFDA(LinearFDA):
-    """FDA from a random sketch of the longer side of X. Other arguments and attributes are those of `FDA`.
-
-    Parameters
-    ----------
-    sketch_size : "auto" or int
-        How many rows or features are left. "auto" grows the sketch until under a point of accuracy is left
-        to gain. Where that would save no time the fit is exact, and `notes_` says so.
-    sketch : "countsketch", "sparse-sign", "gaussian" or "srht"
-    n_iter : int
-        Steps of conjugate gradients toward the exact answer, with the sketch as preconditioner.
-
-    Attributes
-    ----------
-    sketch_size_ : the size used.
-    residuals_ : if refined, the relative residual of the sketch's solution and then of each step.
-    """
-
-    def __init__(
-        self,
-        delta: float | str = "auto",
-        sketch_size: int | str = "auto",
-        sketch: str = "countsketch",
-        n_iter: int = 0,
-        random_state: Any = None,
-        *,
-        n_components: int | None = None,
-        priors: Priors = None,
-        threshold: Threshold = None,
-        calibrate: bool | str = "auto",
-        classifier: str = "linear",
-        n_neighbors: int = 5,
-    ) -> None:
-        self.delta = delta
-        self.sketch_size = sketch_size
-        self.sketch = sketch
-        self.n_iter = n_iter
-        self.random_state = random_state
-        self.n_components = n_components
-        self.priors = priors
-        self.threshold = threshold
-        self.calibrate = calibrate
-        self.classifier = classifier
-        self.n_neighbors = n_neighbors
-
-    def _check_parameters(self) -> None:
-        super()._check_parameters()
-        check_number("sketch_size", self.sketch_size, whole=True, word="auto")
-        check_choice("sketch", self.sketch, SKETCHES)
-        check_number("n_iter", self.n_iter, whole=True, zero=True)
-
-    def _problem(self, X: Matrix, labels: Labels) -> Problem:
-        (n, p), size, sketched = X.shape, Size.of(X, labels.n_classes), partial(self._sketched, X, labels)
-        self._was_sized = self.sketch_size == "auto" and pays(size, self.sketch, first_size(size))
-        if self.sketch_size != "auto":
-            self.sketch_size_ = min(int(self.sketch_size), max(n, p))
-            is_whole = self.sketch_size_ == max(n, p)
-            return checked_exact_problem(X, labels, self.delta) if is_whole else sketched(self.sketch_size_)
-        if sketch := sized_sketch(size, self.sketch, sketched):
-            self.sketch_size_ = sketch.sketch.size
-            return sketch
-        self.sketch_size_ = max(n, p)
-        try:
-            exact = checked_exact_problem(X, labels, self.delta)
-        except TooLargeError:  # A rough answer is better than none.
-            self.sketch_size_ = min(4000 if p > n else 8 * p, max(n, p) - 1)
-            text = "The exact fit is too large here, and a larger sketch may be more accurate."
-            self.notes_.append(Diagnostic(text, "sketch"))
-            return sketched(self.sketch_size_)
-        reason = "One that saves time would lose accuracy" if self._was_sized else "None would save time"
-        self.notes_.append(
-            Diagnostic(f"This is the exact fit, with no sketch. {reason} on this data.", "exact")
-        )
-        return exact
-
-    def _sketched(self, X: Matrix, labels: Labels, size: int) -> SketchedProblem:
-        n, p = X.shape
-        what = f"A sketch of size {size:,} of {n:,} rows × {p:,} features"
-        instead = "a smaller sketch_size" if p > n else "FDA" if sparse.issparse(X) else "TwoStageFDA"
-        require_exact_fits((n, size if p > n else p), 0 if self.n_iter else self.delta, what, instead)
-        require_memory(2 * size * min(n, p) + 2 * labels.n_classes * max(n, p), what, instead)
-        sketch = SKETCHES[self.sketch](size, max(n, p), generator(self.random_state))
-        return (FeatureSketchProblem if p > n else RowSketchProblem)(
-            Centred(Rows(X), labels), sketch, self.n_iter
-        )
-
-    def _with_settings_fixed(self) -> Self:
-        return super()._with_settings_fixed().set_params(sketch_size=self.sketch_size_)
-
-    def _uses_labels(self, n: int) -> bool:
-        return self._was_sized
-
-    def _describe(self, problem: Problem, solution: Solution) -> None:
-        self.residuals_ = solution.residuals if isinstance(problem, SketchedProblem) else np.zeros(0)
-        if not (isinstance(problem, SketchedProblem) and self.sketch_size == "auto" != self.delta):
-            return
-        if (loss := problem.loss_at(self.delta_)) > 0.02:
-            best = float(f"{problem.auto_delta():.2g}")
-            text = (
-                f"The sketch was sized for δ near {best:g}. At this δ it loses about "
-                f"{100 * loss:.0f} points of accuracy. Use the automatic δ, or the exact fit."
-            )
-            self.notes_.append(Diagnostic(text, "sketch", "warning"))
-
-    def _state(self) -> dict[str, Any]:
-        return super()._state() | {"sketch_size": self.sketch_size_, "residuals": self.residuals_}
-
-    def _restore(self, state: dict[str, Any]) -> None:
-        super()._restore(state)
-        self.sketch_size_, self.residuals_ = int(state["sketch_size"]), finite(state["residuals"])
-        require(
-            self.sketch_size_ > 0 and self.residuals_.ndim == 1 and np.all(self.residuals_ >= 0), "sketch"
-        )
-
-
-class TwoStageFDA(LinearFDA):
-    """Exact FDA inside a small subspace. Other arguments and attributes are those of `FDA`.
-
-    Parameters
-    ----------
-    reduction : "svd-qr", "pca" or "qr"
-        The subspace: leading principal directions by randomized SVD plus those of the class means that
-        they miss; the exact leading principal directions; or the span of the class means.
-    rank : "auto" or int
-        Its dimension. "auto" is the larger of 100 and 2c, but at most n − c and 2n/3. "qr" has no use for it.
-
-    Attributes
-    ----------
-    rank_ : the dimension used.
-    """
-
-    def __init__(
-        self,
-        delta: float | str = "auto",
-        reduction: str = "svd-qr",
-        rank: int | str = "auto",
-        random_state: Any = None,
-        *,
-        n_components: int | None = None,
-        priors: Priors = None,
-        threshold: Threshold = None,
-        calibrate: bool | str = "auto",
-        classifier: str = "linear",
-        n_neighbors: int = 5,
-    ) -> None:
-        self.delta = delta
-        self.reduction = reduction
-        self.rank = rank
-        self.random_state = random_state
-        self.n_components = n_components
-        self.priors = priors
-        self.threshold = threshold
-        self.calibrate = calibrate
-        self.classifier = classifier
-        self.n_neighbors = n_neighbors
-
-    def _check_parameters(self) -> None:
-        super()._check_parameters()
-        check_choice("reduction", self.reduction, REDUCTIONS)
-        check_number("rank", self.rank, whole=True, word="auto")
-
-    def _problem(self, X: Matrix, labels: Labels) -> Problem:
-        rng = generator(self.random_state)
-        problem = two_stage_problem(Rows(X), labels, self.reduction, self.rank, rng)
-        self.rank_ = problem.basis.shape[1] if problem else min(X.shape[0] - 1, X.shape[1])
-        return problem or checked_exact_problem(X, labels, self.delta)
-
-    def _state(self) -> dict[str, Any]:
-        return super()._state() | {"rank": self.rank_}
-
-    def _restore(self, state: dict[str, Any]) -> None:
-        super()._restore(state)
-        self.rank_ = int(state["rank"])
-        require(0 < self.rank_ <= self.n_features_in_, "rank")
-
-
-def two_stage_problem(
-    rows: Rows, labels: Labels, reduction: str, rank: int | str, rng: np.random.Generator
-) -> SubspaceProblem | None:
-    """None if the subspace would hold all of the data, so that the exact problem is the same one."""
-    (n, p), c = rows.shape, labels.n_classes
-    size = c - 1 if reduction == "qr" else auto_rank(n, c) if rank == "auto" else int(rank)
-    if reduction != "qr" and size >= min(n - 1, p):
-        return None
-    what = f"A {reduction} reduction of {n:,} rows × {p:,} features to rank {size:,}"
-    if reduction == "pca" and (not rows.is_sparse or is_direct(rows.X)):
-        require_order(min(n, p), True, what, 'TwoStageFDA(reduction="svd-qr")')
-    require_order(min(size, p), True, what, "a smaller rank")
-    require_memory(4 * (size + c) * (p + n * (reduction != "qr")), what, "a smaller rank")
-    data = Centred(rows, labels)
-    return SubspaceProblem(data, *REDUCTIONS[reduction](data, size, rng))
-
-
-def auto_rank(n: int, n_classes: int) -> int:
-    """A subspace of nearly all n dimensions leaves too few to judge the fit by."""
-    return max(min(n - n_classes, 2 * n // 3, max(100, 2 * n_classes)), n_classes - 1)

@@ -20,9 +20,12 @@ from ..numerics.rows import Matrix
 from ..numerics.sampling import subsample
 from ..numerics.sizing import first_size, pays
 from .base import BaseFDA
-from .kernel import FEW_ROWS, KernelFDA, RandomFeatureFDA
-from .linear import FDA, SketchedFDA, TwoStageFDA, auto_rank
+from .kernel import KernelFDA
+from .linear import FDA
 from .options import KERNEL_TITLES, OPTIONS, Option
+from .random_features import FEW_ROWS, RandomFeatureFDA
+from .sketched import SketchedFDA
+from .two_stage import TwoStageFDA, auto_rank
 
 _MULTIPLICATIONS_PER_SECOND = 3e10
 LADDER = [m * 10**k for k in range(5) for m in (1, 2, 5)][1:-1]

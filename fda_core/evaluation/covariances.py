@@ -102,22 +102,20 @@ class ClassMoments:
         return np.column_stack([weights, -np.sum(weights * (means / 2 + origin), axis=1)])
 
     def box_m(self, is_grouped: bool) -> BoxM:
-        freedoms, c = self.counts - 1, len(self.counts)
+        dfs, c = self.counts - 1, len(self.counts)
         if self.X.shape[1] > _MOST_FEATURES:
             return _untested(f"there are over {_MOST_FEATURES:,} features")
-        if (columns := self.independent) is None or freedoms.min() < len(columns):
+        if (columns := self.independent) is None or dfs.min() < len(columns):
             return _untested("it needs more rows than features in every class")
         p, own = len(columns), []
-        for k, freedom in enumerate(freedoms):
+        for k, df in enumerate(dfs):
             scatter = self._scatter(np.flatnonzero(self.codes == k))[np.ix_(columns, columns)]
             if not p or len(_independent_columns(scatter, self.squares[k, columns])) < p:
                 return _untested("within some class a feature is constant, or follows from the others")
-            own.append(np.linalg.slogdet(scatter / freedom)[1])
-        pooled = np.linalg.slogdet(self._pooled[np.ix_(columns, columns)] / freedoms.sum())[1]
-        m = max(float(freedoms @ (pooled - np.array(own))), 0.0)
-        correction = (
-            (np.sum(1 / freedoms) - 1 / freedoms.sum()) * (2 * p**2 + 3 * p - 1) / (6 * (p + 1) * (c - 1))
-        )
+            own.append(np.linalg.slogdet(scatter / df)[1])
+        pooled = np.linalg.slogdet(self._pooled[np.ix_(columns, columns)] / dfs.sum())[1]
+        m = max(float(dfs @ (pooled - np.array(own))), 0.0)
+        correction = (np.sum(1 / dfs) - 1 / dfs.sum()) * (2 * p**2 + 3 * p - 1) / (6 * (p + 1) * (c - 1))
         chi2, df = float(m * (1 - correction)), p * (p + 1) * (c - 1) // 2
         if is_grouped:
             reading = "Box's M has no p-value here, because the rows are grouped, and so not independent."

@@ -223,7 +223,8 @@ class IterativeFeatureProblem(Problem):
 
     def _span(self, G: np.ndarray, held_out: HeldOut) -> Span:
         lengths = G.T @ self._penalized(G)
-        span = Span.of_scores(self._scores(G), self.labels, (lengths + lengths.T) / 2, _unknown)
+        # The validation rows judge the fit, so nothing asks for its degrees of freedom.
+        span = Span.of_scores(self._scores(G), self.labels, (lengths + lengths.T) / 2, lambda: np.nan)
         return replace(span, held_out=held_out)
 
     def auto_delta(self) -> float:
@@ -281,7 +282,3 @@ def working_bytes(width: int) -> float:
 
 def _solved(factor: np.ndarray, right: np.ndarray) -> np.ndarray:
     return linalg.cho_solve((factor.T, False), right.astype(np.float32), check_finite=False).astype(float)
-
-
-def _unknown() -> float:
-    raise NotImplementedError("The validation rows stand in for the degrees of freedom.")

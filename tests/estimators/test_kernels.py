@@ -9,7 +9,7 @@ from scipy import linalg
 from sklearn.metrics.pairwise import rbf_kernel
 
 from fda_core import KernelFDA, RandomFeatureFDA, Study, load_sample, read_dataset
-from fda_core.estimators import kernel as estimators
+from fda_core.estimators import random_features as estimators
 from fda_core.numerics import bandwidth, feature_problems
 from fda_core.numerics.feature_maps import FEATURE_MAPS
 from fda_core.numerics.kernels import Kernel
