@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import asdict
-from functools import partial
+from dataclasses import asdict, replace
 from numbers import Integral
 from typing import Any
 
@@ -12,7 +11,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.preprocessing import normalize as unit_rows
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -20,13 +18,12 @@ from ..diagnostics import Diagnostic, as_diagnostics
 from ..errors import Refusal
 from ..numerics.rows import refuse_dask
 from ..numerics.stepwise import Spans, forward_selection, separate_selection
-from . import normalization
-from .columns import by_column, columns_of, filled, has_gaps, on_columns, refuse_infinity, standardized
+from .columns import columns_of, filled, has_gaps, on_columns
 from .dataset import Dataset, Matrix, within
 from .gaussian import Gaussian, LazyGaussian
-from .outliers import wild_cells, wild_limits
-from .statistics import column_medians, column_moments, column_range, column_summary, dense
-from .wording import counted, named
+from .statistics import column_moments, dense
+from .transforms import Transforms
+from .wording import counted
 
 IMPUTATIONS = ("conditional", "median", "mean", "zero", "half-minimum")
 SCALINGS = (None, "standard", "pareto")
@@ -35,8 +32,6 @@ SELECTIONS = ("anova", "stepwise")
 _NORMALIZATION_WORDS = {"sum": "sum normalization", "pqn": "PQN normalization", "snv": "SNV normalization"}
 _LEARNED = ("reference", "fill", "log_unit", "idf", "limit", "centre", "scale")
 """The fitted arrays that there may be, each with one value an input feature."""
-_LEAST_DOCUMENTS = 2
-"""A word that fewer training rows have is dropped."""
 
 
 class Preprocessor(TransformerMixin, BaseEstimator):
@@ -82,8 +77,6 @@ class Preprocessor(TransformerMixin, BaseEstimator):
     notes_ : list of Diagnostic
         What was done about wild cells, and what normalization did about gaps and all-zero rows.
     """
-
-    notes_: list[Diagnostic]
 
     def __init__(
         self,
@@ -137,6 +130,17 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         return self._gaussian.get() if self._gaussian else None
 
     @property
+    def notes_(self) -> list[Diagnostic]:
+        return self._transforms.notes
+
+    @property
+    def idf_(self) -> np.ndarray:
+        """The weight of each input feature under tf-idf, which is 0 for a word that was dropped."""
+        if "idf" not in self._transforms.learned:
+            raise AttributeError("idf_ is fitted only with tf-idf or words.")
+        return self._transforms.learned["idf"]
+
+    @property
     def is_word_(self) -> np.ndarray:
         """Which of the output features are words."""
         return self._within(self.words)[self.kept_]
@@ -161,7 +165,7 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         check_is_fitted(self)
         if not self.scaling:
             return np.zeros(len(self.kept_)), np.ones(len(self.kept_))
-        return self.centre_[self.kept_], self.scale_[self.kept_]
+        return self._transforms.learned["centre"][self.kept_], self._transforms.learned["scale"][self.kept_]
 
     def steps(self, has_gaps: bool) -> list[str]:
         """The steps in words, for data with or without gaps. Needs no fit."""
@@ -208,7 +212,7 @@ class Preprocessor(TransformerMixin, BaseEstimator):
             "notes": list(self.notes_),
             "selected": self.selected_.astype(np.int64),
             "gaussian": self.gaussian and asdict(self.gaussian),
-            **{key: getattr(self, f"{key}_") for key in _LEARNED if hasattr(self, f"{key}_")},
+            **self._transforms.learned,
         }
 
     @classmethod
@@ -218,10 +222,13 @@ class Preprocessor(TransformerMixin, BaseEstimator):
             key: tuple(map(tuple, state.get(key) or ())) for key in ("categories", "words")
         }
         self = cls(**{key: state[key] for key in cls().get_params() if key not in spans}, **spans)
-        self.n_features_in_, self.notes_ = state["n_features"], as_diagnostics(state["notes"])
+        self.n_features_in_ = state["n_features"]
+        learned = {key: state[key] for key in _LEARNED if state.get(key) is not None}
+        self._transforms = replace(
+            self._new_transforms(), learned=learned, notes=as_diagnostics(state["notes"])
+        )
         self.selected_, self.kept_ = state["selected"], np.sort(state["selected"])
         self._gaussian = LazyGaussian(Gaussian(**state["gaussian"])) if state.get("gaussian") else None
-        self.__dict__.update({f"{key}_": state[key] for key in _LEARNED if state.get(key) is not None})
         if state["feature_names"] is not None:
             self.feature_names_in_ = np.array(state["feature_names"], dtype=object)
         return self
@@ -235,18 +242,19 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         p = self.n_features_in_
         if not all(0 <= start <= stop <= p for start, stop in (*self.categories, *self.words)):
             raise Refusal(f"categories and words must be (start, stop) pairs within the {p:,} features of X.")
-        self._reset()
-        normalized = self._normalized_rows(rows, learn=True)
-        X = self._steps(normalized, np.arange(p), learn=True, copy=copy or self.top_k is not None)
+        self._transforms = transforms = self._new_transforms()
+        transforms.start()
+        normalized = transforms.normalized(rows, learn=True)
+        X = transforms.applied(normalized, np.arange(p), learn=True, copy=copy or self.top_k is not None)
         self.selected_ = self._selection(X, y)
         self.kept_ = np.sort(self.selected_)
-        if self.top_k is not None and not hasattr(self, "limit_"):  # New rows may have gaps all the same.
+        if self.top_k is not None and not transforms.leaves_gaps:  # New rows may have gaps all the same.
             used = np.setdiff1d(self._used_features(), np.flatnonzero(self._within(self.words)))
             if len(used):
-                self._learn_fill(columns_of(normalized, used), used)
+                transforms.learn_fill(columns_of(normalized, used), used)
         X = columns_of(X, self.kept_)
         self._gaussian = None
-        if hasattr(self, "limit_") and not self.is_word_.all():
+        if transforms.leaves_gaps and not self.is_word_.all():
             self._gaussian = LazyGaussian(dense(columns_of(X, np.flatnonzero(~self.is_word_))))
         return X, X is not rows or not copy
 
@@ -255,8 +263,8 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         check_is_fitted(self)
         rows = self._validated(given, reset=False)
         used = self._used_features()
-        X = columns_of(self._normalized_rows(rows, learn=False), used)
-        X = self._steps(X, used, learn=False, copy=copy and X is rows)
+        X = columns_of(self._transforms.normalized(rows, learn=False), used)
+        X = self._transforms.applied(X, used, learn=False, copy=copy and X is rows)
         X = columns_of(X, np.searchsorted(used, self.kept_))
         return X, X is not rows or not copy
 
@@ -269,111 +277,8 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         """Those that matter once the rows are normalized."""
         return np.arange(self.n_features_in_) if self.tfidf or self.words else self.kept_
 
-    def _normalized_rows(self, X: Matrix, learn: bool) -> Matrix:
-        if not self.normalize:
-            return X
-        is_number = ~self._within([*self.categories, *self.words])
-        return on_columns(X, is_number, partial(self._normalized, features=is_number, learn=learn))
-
-    def _steps(self, X: Matrix, features: np.ndarray, learn: bool, copy: bool) -> Matrix:
-        """All that comes between normalization and selection. X holds these features."""
-        is_word = self._within(self.words)[features]
-        prepare = partial(self._table, features=features[~is_word], learn=learn, copy=copy)
-        X = on_columns(X, ~is_word, prepare, as_dense=bool(self.words))
-        for span in self.words:
-            is_own = self._within([span])
-            X = on_columns(X, is_own, partial(self._weighted_words, features=is_own, learn=learn))
-        return X
-
-    def _normalized(self, X: Matrix, features: np.ndarray, learn: bool) -> Matrix:
-        X, is_gapped = X.astype(float, copy=False), has_gaps(X)
-        if self.normalize == "snv":
-            # After SNV zero is a middling value, so gaps that stand for low ones are filled before it.
-            is_low = is_gapped and self.impute in ("zero", "half-minimum")
-            X = normalization.standard_normal_variate(filled(X, np.zeros(X.shape[1])) if is_low else X)
-        else:
-            X = normalization.by_sum(X)
-        if self.normalize == "pqn":
-            if learn:
-                self.reference_[features] = normalization.quotient_reference(X)
-            X = normalization.by_quotient(X, self.reference_[features])
-        if learn:
-            self.notes_ += normalization.normalization_notes(X)
-        return X
-
-    def _table(self, given: Matrix, features: np.ndarray, learn: bool, copy: bool) -> Matrix:
-        """Imputation, log, tf-idf and scaling of these features, which are numbers and indicators."""
-        X, is_number = given, ~self._within(self.categories)[features]
-        can_be_conditional = self.impute == "conditional" and not sparse.issparse(X) and not self.tfidf
-        is_conditional = can_be_conditional if learn else hasattr(self, "limit_")
-        if not is_conditional:
-            is_gapped = has_gaps(X)
-            if learn and (is_gapped or self.top_k is None):  # Medians are dear, so wait for a selection.
-                self._learn_fill(X, features)
-            X = filled(X, self.fill_[features]) if is_gapped else X
-        if self.log:
-            X = on_columns(X, is_number, partial(self._logged, features=features[is_number], learn=learn))
-        if self.tfidf:
-            X = on_columns(X, is_number, partial(self._weighted, features=features[is_number], learn=learn))
-        if is_conditional:
-            X, moments = self._without_wild_cells(dense(X), features, is_number, learn)
-        if not self.scaling:
-            return X
-        if learn:
-            mean, variance = moments if is_conditional else column_moments(X)
-            if np.isinf(variance).any():
-                raise Refusal("X has values so large that their products overflow. Rescale it.")
-            power = 0.5 if self.scaling == "standard" else 0.25
-            self.centre_[features] = 0 if sparse.issparse(X) else np.where(is_number, mean, 0)
-            self.scale_[features] = np.where(is_number & (variance > 0), variance, 1) ** power
-        return standardized(X, self.centre_[features], self.scale_[features], copy and X is given)
-
-    def _learn_fill(self, X: Matrix, features: np.ndarray) -> None:
-        self.fill_[features] = _fill_values(X, self.impute)
-        if (is_level := self._within(self.categories)[features]).any():
-            # The share of each level, as the medians may name none.
-            self.fill_[features[is_level]] = column_moments(X[:, is_level])[0]
-
-    def _logged(self, X: Matrix, features: np.ndarray, learn: bool) -> Matrix:
-        if learn:
-            self.log_unit_[features] = _half_minimum(X, otherwise=1.0)
-        return by_column(X, lambda x, m: np.sign(x) * np.log1p(np.abs(x) / m), self.log_unit_[features])
-
-    def _weighted(self, X: Matrix, features: np.ndarray, learn: bool) -> Matrix:
-        if learn:
-            self.idf_[features] = _inverse_document_frequency(X)
-        return unit_rows(by_column(X, np.multiply, self.idf_[features]), copy=False)
-
-    def _weighted_words(self, X: Matrix, features: np.ndarray, learn: bool) -> Matrix:
-        X = by_column(X, lambda x, _: np.nan_to_num(x), np.zeros(X.shape[1]))  # No text has no words.
-        if learn:
-            self.idf_[features] = _inverse_document_frequency(X, _LEAST_DOCUMENTS)
-        return self._weighted(X, features, learn=False)
-
-    def _without_wild_cells(
-        self, X: np.ndarray, features: np.ndarray, is_number: np.ndarray, learn: bool
-    ) -> tuple[np.ndarray, Any]:
-        """X with NaN for them and, when learning, the means and variances of the other cells."""
-        summary, moments = column_summary(X) if learn else None, None
-        extent = (summary.low, summary.high) if summary else column_range(X)
-        refuse_infinity(np.array(extent))
-        if summary:
-            limits, summary = wild_limits(X, summary)
-            moments = summary.mean, summary.variance
-            self.limit_ = np.zeros(self.n_features_in_)
-            self.fill_[features], self.limit_[features] = summary.mean, np.where(is_number, limits, 0)
-        rows, columns = wild_cells(X, extent, self.fill_[features], self.limit_[features])
-        if len(rows):
-            X = X.copy()
-            X[rows, columns] = np.nan
-        if len(rows) and learn:
-            place = named("feature", (np.unique(features[columns]) + 1).tolist())
-            text = f"Treated {counted(len(rows), 'wild value')} of {place} as missing."
-            self.notes_.append(Diagnostic(text, "wild"))
-        return X, moments
-
     def _selection(self, X: Matrix, y: ArrayLike | None) -> np.ndarray:
-        is_pruned = self._within(self.words) & (getattr(self, "idf_", 1) == 0)
+        is_pruned = self._within(self.words) & (self._transforms.learned.get("idf", 1) == 0)
         if is_pruned.all():
             raise Refusal("No word occurs in more than one of the training texts. Give more texts.")
         if self.top_k is None:
@@ -386,20 +291,9 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         chosen = select(X, codes, self.top_k, *column_moments(X), self.categories)
         return chosen[~is_pruned[chosen]]
 
-    def _reset(self) -> None:
-        """Give each step's arrays the values that leave a feature alone."""
-        for key in _LEARNED:
-            self.__dict__.pop(f"{key}_", None)
-        zeros, ones = partial(np.zeros, self.n_features_in_), partial(np.ones, self.n_features_in_)
-        self.fill_, self.notes_ = zeros(), []
-        if self.normalize == "pqn":
-            self.reference_ = zeros()
-        if self.log:
-            self.log_unit_ = ones()
-        if self.tfidf or self.words:
-            self.idf_ = zeros()
-        if self.scaling:
-            self.centre_, self.scale_ = zeros(), ones()
+    def _new_transforms(self) -> Transforms:
+        options = {name: value for name, value in self.get_params().items() if name != "selection"}
+        return Transforms(self.n_features_in_, **options)
 
     def _within(self, spans: Spans) -> np.ndarray:
         return within(spans, self.n_features_in_)
@@ -436,30 +330,3 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.sparse = True
         return tags
-
-
-def _fill_values(X: Matrix, impute: str) -> np.ndarray:
-    """What to put in each column's gaps: zero, if it has no values at all."""
-    if impute == "zero":
-        return np.zeros(X.shape[1])
-    if impute == "half-minimum":
-        return _half_minimum(X, otherwise=0.0)
-    return column_medians(X) if impute == "median" else column_moments(X)[0]
-
-
-def _half_minimum(X: Matrix, otherwise: float) -> np.ndarray:
-    if isinstance(X, np.ndarray):
-        smallest = X.min(axis=0, where=X > 0, initial=np.inf)
-    else:
-        smallest = np.full(X.shape[1], np.inf)
-        np.minimum.at(smallest, X.indices[X.data > 0], X.data[X.data > 0])
-    return np.where(np.isfinite(smallest), smallest / 2, otherwise)
-
-
-def _inverse_document_frequency(X: Matrix, least: int = 0) -> np.ndarray:
-    """It is 0 for a word that fewer than `least` rows have."""
-    if X.min() < 0:
-        column = column_range(X)[0].argmin() + 1
-        raise Refusal(f"Tf-idf is for counts, but feature {column} has negative values. Turn tf-idf off.")
-    documents = np.asarray((X > 0).sum(axis=0)).ravel()
-    return np.where(documents >= least, 1 + np.log((1 + X.shape[0]) / (1 + documents)), 0)

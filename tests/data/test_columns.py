@@ -279,7 +279,7 @@ def test_shares_and_prices_are_numbers_and_names_with_a_letter_are_not(given_as)
         **{name: [cell.format(k % 23 + 1) for k in range(24)] for name, cell in columns.items()}
     )
     data = read_dataset(given_as(table))
-    assert data.X[1, 1:].tolist() == read_unknowns(given_as(table), data).X[1, 1:].tolist() == [2.5, 2000]
+    assert data.X[1, 1:].tolist() == read_unknowns(table, data).X[1, 1:].tolist() == [2.5, 2000]
 
 
 def test_measurements_whose_names_recall_a_split_a_date_or_an_id():

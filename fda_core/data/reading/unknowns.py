@@ -27,7 +27,7 @@ from .roles.columns import find_ids
 from .roles.labels import respelled_labels
 from .roles.numbers import number_in
 from .roles.summaries import without_summaries
-from .roles.units import coded_units, without_units
+from .roles.units import expected_units, without_units
 from .table import Table
 
 
@@ -109,7 +109,7 @@ def _read(
     if table.format == "libsvm":
         table = _with_zeros(table, wanted)
     coding = _coding(dataset, _match(table, dataset, notes))
-    table = without_units(table, coded_units({j: coding.codes.get(j, {}) for j in coding.numeric}))
+    table = without_units(table, expected_units(table, coding.numeric, coding.codes))
     _check_numeric(table, coding, notes)
     X, unseen, texts = applied(table, coding, notes)
 

@@ -40,6 +40,8 @@ class Cells(NamedTuple):
 
 
 def matches(text: pa.Array, pattern: str) -> np.ndarray:
+    if not len(text):  # On a small file, compiling the patterns is much of the work.
+        return np.zeros(0, bool)
     return pc.match_substring_regex(text, f"(?i)^(?:{pattern})$").to_numpy(zero_copy_only=False)
 
 
@@ -101,11 +103,12 @@ def interpret(text: pa.ChunkedArray, decimal: str, notes: list[str]) -> Cells:
     is_number = matches(words, number_pattern(decimal))
     tests = [is_number, *(matches(words, pattern) for pattern in ("", NO_VALUE, UNDETECTED))]
     meanings = np.select([matches(words, _TRUE), matches(words, _FALSE)], [1, 0], np.nan)
-    meanings[is_number] = floats(words.filter(is_number), decimal)
+    numbers, has_percent, is_dressed = words.filter(is_number), is_number.copy(), is_number.copy()
+    meanings[is_number], has_percent[is_number] = floats(numbers, decimal), matches(numbers, ".*%.*")
+    is_dressed[is_number] = ~matches(numbers, f"[-+]?(?:{_unsigned(decimal)})")
     kinds[others] = np.select(tests, [NUMBER, BLANK, MISSING, CENSORED], WORD)[codes]
-    values[others], is_percent[others] = meanings[codes], (is_number & matches(words, ".*%.*"))[codes]
+    values[others], is_percent[others] = meanings[codes], has_percent[codes]
 
-    is_dressed = is_number & ~matches(words, f"[-+]?(?:{_unsigned(decimal)})")
     if is_dressed.any():
         k = int(is_dressed.argmax())
         notes.append(
@@ -144,6 +147,8 @@ def _narrowed(text: pa.Array) -> pa.Array:
 
 def floats(text: pa.Array, decimal: str) -> np.ndarray:
     """Of cells that match `number_pattern`."""
+    if not len(text):
+        return np.zeros(0)
     minus = ("[−–(]", "-"), ("^(.*)-$", r"-\1")
     for pattern, plain in (*minus, ("∞", "inf"), (f"[^-+0-9a-zA-Z{decimal}]", ""), (",", ".")):
         text = pc.replace_substring_regex(text, pattern, plain)

@@ -137,6 +137,8 @@ def _guess_decimal(text: pa.ChunkedArray, at: np.ndarray, likelier: str, notes: 
     sample = at[:, :: at.shape[1] // 1000 + 1]
     sample = sample[:: sample.size // _SAMPLE + 1]
     cells = trimmed(pick(text, sample.ravel()))
+    if likelier == "." and not pc.match_substring(cells, ",").true_count:
+        return "."
     point, comma = (matches(cells, number_pattern(mark)).reshape(sample.shape) for mark in ".,")
     votes = (comma & ~point).any(axis=0).astype(int) - (point & ~comma).any(axis=0)
     # Points in the first column count only as a last resort, since it may hold ids such as 1.1.

@@ -84,8 +84,9 @@ def learned(
         if codes:
             coding.codes[j] = codes
     if measured := [j for j in columns if j in table.units]:
-        units = listed(list(dict.fromkeys(table.units[j] for j in measured)))
-        notes.append(f"Read {named('column', [table.columns[j] for j in measured])} as numbers, in {units}.")
+        place = named("column", [table.columns[j] for j in measured])
+        cell = table.text(measured[0])[np.nanargmax(table.values(measured[0]))]
+        notes.append(f"Read {place} as numbers, without the unit of cells such as {listed([cell])}.")
     if open_ended:
         names, (text, number) = named("column", list(open_ended)), next(iter(open_ended.values()))
         notes.append(f"Read the open ends of a scale as numbers in {names}: '{text}' is {number}.")

@@ -94,8 +94,10 @@ class Evidence:
 
     @property
     def is_numbering(self) -> bool:
-        """Whether the names are words, or numbers that lie as close as a count does."""
-        return bool(self.names.dtype == object or np.ptp(self.names) < 2 * self.count)
+        """Whether the names are words, or numbers that lie as close as a count does or come in runs."""
+        if self.names.dtype == object:
+            return True
+        return bool(np.ptp(self.names) < 2 * self.count or np.median(np.diff(self.names)) == 1)
 
     @cached_property
     def is_measured(self) -> bool:

@@ -61,5 +61,10 @@ def unit_code(unit: str) -> dict[str, str]:
     return {f"# {unit}": "#"}
 
 
-def coded_units(codes: Mapping[int, Mapping[str, str]]) -> dict[int, str]:
-    return {j: cell[2:] for j, known in codes.items() for cell, meaning in known.items() if meaning == "#"}
+def expected_units(
+    table: Table, numeric: list[int], codes: Mapping[int, Mapping[str, str]]
+) -> dict[int, str]:
+    """Of new samples: those that training had. A price or a percentage needs none to be known."""
+    worded = (j for j in numeric if table.kinds[j] == "text" and j not in codes)
+    units = {j: "" for j in worded if re.search("[%$€£¥]", "".join(table.text(j, slice(20))))}
+    return units | {j: cell[2:] for j in numeric for cell, to in codes.get(j, {}).items() if to == "#"}
