@@ -140,10 +140,9 @@ class Evaluation:
             text = "The intervals reach the level of chance, so this may be no better than guessing."
             return [Diagnostic(text, "chance")]
         if missed := self.never_predicted:
-            text = (
-                f"The model does better than chance, but never predicts {named_classes(missed)}. Equal "
-                "priors give small classes their turn."
-            )
+            text = f"The model does better than chance, but never predicts {named_classes(missed)}."
+            if self.is_uneven:
+                text += " Equal priors give small classes their turn."
             return [Diagnostic(text, "never predicted", "warning", map(str, missed))]
         return []
 

@@ -42,7 +42,7 @@ LEAST_DELTA = 1e-4
 _ROUNDING = 1e-6
 _MAX_STEPS = 60
 _SEARCHED_ROWS = 5
-"""For each feature. With more, δ is not searched for."""
+"""For each wave. With more, δ is not searched for, since each trial is a solve."""
 _QUICK = 1e11
 """Multiplications: about a second."""
 
@@ -228,12 +228,12 @@ class IterativeFeatureProblem(Problem):
         return replace(span, held_out=held_out)
 
     def auto_delta(self) -> float:
-        """A trial is a solve. With many rows a feature δ hardly matters, and exact kernel FDA's will do."""
+        """Exact kernel FDA's will do, except for waves that have few rows each to average out their noise."""
         rows = subsample(self.n, TUNING_ROWS)
         sample = self.X[rows]
         kernel = KernelColumns(self.features.kernel, sample)(sample)
         start = max(delta_from_sample(kernel, self.labels, rows), self.small_delta())
-        if self.n > _SEARCHED_ROWS * self.features.width:
+        if self._penalty is not None or self.n > _SEARCHED_ROWS * self.features.width:
             return start
 
         judge = Judge()
@@ -272,7 +272,7 @@ def _direct_cost(n: int, width: int, has_penalty: bool) -> float:
 def _iterative_cost(n: int, width: int, n_classes: int) -> float:
     """Up to 15 steps. Each reads the features twice, which is worth 12 multiplications beyond its own."""
     steps = 30 * (n + 2 * width) * width * (n_classes + 12)
-    return steps + (SKETCH_ROWS / 2 + 0.3) * width**3 + 20 * TUNING_ROWS**3
+    return steps + (SKETCH_ROWS / 2 + 0.3) * width**3 + 9 * TUNING_ROWS**3
 
 
 def working_bytes(width: int) -> float:

@@ -143,14 +143,12 @@ def between_factor(centred: np.ndarray, counts: np.ndarray) -> np.ndarray:
 def encoded(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The classes in the order that users see, and each row's place among them.
 
-    Names that are all numbers sort as numbers. A bare estimator keeps `np.unique`'s order instead, since
-    scikit-learn's metrics rely on that.
+    Names that are numbers come first, and sort as numbers. A bare estimator keeps `np.unique`'s order
+    instead, since scikit-learn's metrics rely on that.
     """
     classes, codes = np.unique(y, return_inverse=True)
-    try:
-        order = np.argsort(classes.astype(float), kind="stable")
-    except (TypeError, ValueError):
-        return classes, codes
+    numbers = pd.to_numeric(classes.astype(object), errors="coerce").astype(float)
+    order = np.argsort(np.where(np.isfinite(numbers), numbers, np.inf), kind="stable")
     return classes[order], np.argsort(order)[codes]
 
 

@@ -186,3 +186,10 @@ def test_second_files_that_disagree(read):
         read(data, labels=io.StringIO("id,class\nw,a\nx,a\ny,b\nz,b\n"))
     with pytest.raises(DataError, match="'p' has two labels"):
         read(data, labels=io.StringIO("id,class\np,a\np,b\nq,b\nr,b\n"))
+
+
+def test_a_measurement_that_is_only_named_like_an_id_is_a_feature(frame, read):
+    data = read(
+        frame.assign(piID=np.random.default_rng(0).uniform(5, 500, len(frame)).round(3)).to_csv(index=False)
+    )
+    assert "piID" in data.feature_names and data.groups is None

@@ -91,11 +91,11 @@ def test_variants_from_one_factorization_equal_their_own_fits():
         assert_allclose(result.probabilities, expected, atol=1e-6)
 
 
-def test_classes_that_are_numbers_come_in_their_order():
-    X, codes = blobs(90, 4, separation=0.5)
-    names = np.array(["2", "9", "10"])
+@pytest.mark.parametrize("names", [["2", "9", "10"], ["9", "10", "Inf"], ["9", "10", "x"]], ids=" ".join)
+def test_classes_that_are_numbers_come_in_their_order(names):
+    (X, codes), names = blobs(90, 4, separation=0.5), np.array(names)
     result, plain = evaluate(FDA(), X, names[codes]), evaluate(FDA(), X, codes)
-    assert result.classes.tolist() == ["2", "9", "10"]
+    assert result.classes.tolist() == names.tolist()
     assert np.array_equal(result.confusion, plain.confusion)
     assert_allclose(result.probabilities, plain.probabilities, atol=1e-9)
     tests = [permutation_test(FDA(), X, y, 9).permuted_accuracies for y in (names[codes], codes)]

@@ -196,7 +196,8 @@ def _is_coded(table: Table, j: int) -> bool:
 def _is_id(table: Table, j: int) -> bool:
     name, n = table.columns[j], len(table)
     if not could_be_codes(table, j):  # Ids such as 1.1 look like measurements, but for their name.
-        return table.kinds[j] == "number" and (names_an_id(name) or names_a_sample(name))
+        is_named = table.kinds[j] == "number" and (names_an_id(name) or names_a_sample(name))
+        return is_named and np.array_equal(table.values(j), table.values(j).round(2), equal_nan=True)
     if names_a_subject(name) and table.kinds[j] == "text" and words_per_cell(table, j) >= 3:
         return False  # The subject of a letter.
     if names_an_id(name) or names_a_sample(name) or (j == 0 and j in table.unnamed and table.header):
