@@ -139,23 +139,25 @@ class Analysis(Settings):
             found.append(diagnostics.of_panel(path.nested if path and is_suggested else None))
         return diagnostics.gravest_first([*found, *self.fit.model.notes_, *self.split.notes])
 
-    # An axis's sign means nothing, so for a steady picture each faces as it does with every slider at rest.
+    # An axis's sign means nothing, so for a steady picture each faces as it does at the automatic settings.
 
     @stage
     def reference_centroids(self) -> np.ndarray:
         """Of this method at its automatic δ, γ and dimension, if those are cheap to get."""
         named = [o.name for o in self.method.options if o.moves_axes and isinstance(o.choices, dict)]
-        at_rest = self.replace(dimension=None, **{name: None for name in self.settings if name not in named})
+        automatic = self.replace(
+            dimension=None, **{name: None for name in self.settings if name not in named}
+        )
 
         def centroids() -> np.ndarray:
             is_cheap = self.method.seconds(self.split.size) < _REFERENCE_SECONDS
-            if self.training_key == at_rest.training_key or not is_cheap:
+            if self.training_key == automatic.training_key or not is_cheap:
                 return self.fit.model.centroids_
-            if self.replace(delta=None).training_key == at_rest.training_key:
+            if self.replace(delta=None).training_key == automatic.training_key:
                 return self.training()[0].model("auto").centroids_
-            return fitting.first_fit(self.split, at_rest.estimator())[1].model.centroids_
+            return fitting.first_fit(self.split, automatic.estimator())[1].model.centroids_
 
-        return self.memory.get("references", at_rest.key, centroids, keep=20)
+        return self.memory.get("references", automatic.key, centroids, keep=20)
 
     @property
     def _signs(self) -> np.ndarray:

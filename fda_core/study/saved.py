@@ -12,6 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from ..data import Dataset, Preprocessor, limits
+from ..data.columns import has_gaps
 from ..diagnostics import as_diagnostics
 from ..errors import Refusal
 from ..estimators import BaseFDA
@@ -195,6 +196,7 @@ def _stages(
     _require(is_whole and all(len(side) for side in rows), "its split does not match its rows")
     # Version 1 has no preprocessor where there was nothing to do.
     split = Partition(study.design, rows, part["preprocessor"] and Preprocessor.restore(part["preprocessor"]))
+    _require(not (has_gaps(split.X) or has_gaps(split.X_test)), "its preprocessing leaves gaps")
     model = _model(study, part["model"], split.preprocessor)
     for fitted in model, predictor.model:
         _require(np.array_equal(fitted.classes_, split.classes), "its model has other classes")

@@ -213,7 +213,9 @@ def _refits(
     splits = _splits(codes[rows], None if groups is None else groups[rows], 10 if len(rows) <= 300 else 5)
     enough = np.searchsorted(np.cumsum([len(test) for _, test in splits]), _ENOUGH_HELD_OUT) + 1
     splits = [(rows[train], rows[test]) for train, test in splits[:enough]]
-    for training, test in trainings(make_pipeline(preprocessor, _settled(model)), X, codes, splits):
+    for training, test in trainings(
+        make_pipeline(preprocessor, _with_choices_fixed(model)), X, codes, splits
+    ):
         present, sizes = np.unique(codes[training.train], return_counts=True)
         if not len(test := test[np.isin(codes[test], present)]) or len(present) < 2:
             continue
@@ -231,7 +233,7 @@ def _refits(
         yield test, target[own] + (fold.transform(new) - fold.centroids_[own]) @ left @ right, off, measured
 
 
-def _settled(model: BaseFDA) -> BaseFDA:
+def _with_choices_fixed(model: BaseFDA) -> BaseFDA:
     """Unfitted, with the choices that the model made for itself, and without what only its rule needs."""
     settings = model.get_params()
     automatic = [name for name, value in settings.items() if isinstance(value, str) and value == "auto"]

@@ -281,6 +281,7 @@ def test_a_pickle_is_never_loaded(contents, tmp_path):
         ("checked", ["split", "model", "priors", 0], -0.1),
         ("checked", ["split", "model", "eigenvalues", 0], 2),
         ("checked", ["split", "model", "delta"], -1),
+        ("checked", ["split", "preprocessor", "gaussian"], None),
         ("checked", ["split", "test", 0], 10**6),
         ("checked", ["data", "X", (0, 0)], np.inf),
         ("checked", ["checks", "cross_validation", "probabilities", (0, 0)], 7),
