@@ -58,7 +58,7 @@ def scored(preprocessor: Preprocessor, model: BaseFDA, given: Matrix) -> Scored:
         logits[incomplete] = np.einsum("ij,ijk->ik", scores[incomplete], slopes) + offsets
     else:
         draws = _drawn_scores(model, gaussian, X[incomplete], gaps, is_table)
-        each = log_softmax(model.rule_.logits(np.vstack(draws)), axis=1).reshape(*draws.shape[:2], -1)
+        each = log_softmax(model.rule_.logits(np.concatenate(draws)), axis=1).reshape(*draws.shape[:2], -1)
         scores[incomplete], logits[incomplete] = draws.mean(axis=0), logsumexp(each, axis=0)
         spread = (draws - scores[incomplete]).swapaxes(0, 1)
         uncertainty = spread.mT @ spread / len(draws)

@@ -52,7 +52,7 @@ def test_a_picked_size_is_called_optimistic_also_after_saving(small):
     for study in small, reopened(small):
         assert any("optimistic" in note and nested in note for note in study.warnings)
     assert any("optimistic" in note for note in Study(small.data, **small.arguments).warnings)
-    report = reopened(small).report()
+    report = study.report()
     assert all(part in report for part in ('id="sizes"', "F to enter", "&lt;g7&gt;", "stability"))
     assert "<g7>" not in report
 
@@ -106,7 +106,7 @@ def test_features_are_tested_on_logs_and_by_group_with_fold_changes_of_the_level
 def test_the_command_finds_and_saves_a_panel(frame, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     frame[["<g1>", "<g2>", "<g7>", "kind"]].to_csv("genes.csv", index=False)
-    result = CliRunner().invoke(cli, "fit genes.csv --panel --out m.fisher --feature-table f.csv")
+    result = CliRunner().invoke(cli, "fit genes.csv --delta 0 --panel --out m.fisher --feature-table f.csv")
     assert "Panel, chosen from all labelled rows: '<g7>' and '<g2>'" in result.output
     assert Study.load("m.fisher").feature_path().suggested_size == 2
     assert pd.read_csv("f.csv")["feature"].tolist() == ["<g7>", "<g2>", "<g1>"]

@@ -16,12 +16,14 @@ from tests.study.damage import saved
 
 
 def text_of(html):
-    return re.sub(r"<script.*?</script>", "", html, flags=re.S)
+    return "".join(part.partition("<script")[0] for part in html.split("</script>"))
 
 
 def table_under(title, html):
     """The cells as numbers where they are, with the first column as the index."""
-    rows = re.findall(r"<tr.*?</tr>", unescape(html).split(f"<h3>{title}</h3>")[1].split("</table>")[0], re.S)
+    rows = re.findall(
+        r"<tr.*?</tr>", unescape(text_of(html)).split(f"<h3>{title}</h3>")[1].split("</table>")[0], re.S
+    )
     head, *body = [re.findall(r"<t[hd]>(.*?)</t[hd]>", row) for row in rows]
     table = pd.DataFrame([row for row in body if any(row[1:])], columns=head)
     return pd.read_csv(io.StringIO(table.to_csv(index=False)), index_col=0)
@@ -42,20 +44,17 @@ def patients():
 @pytest.mark.parametrize(
     ("method", "view"), [("exact", {"axes": (0,), "pca": True}), ("kernel", {"marked": [1]})]
 )
-def test_no_sample_is_named_unless_asked(patients, method, view):
+def test_names_stay_text_nothing_is_fetched_and_no_sample_is_named_unless_asked(patients, method, view):
     study = Study(patients, method)
     report = study.report(**view)
-    assert "about samples '…' and '…' in 'b'" in unescape(report)
-    for page in report, figure_page(study.plot(**view)), study._repr_html_():
+    assert "about samples '…' and '…' in 'b'" in unescape(text_of(report))
+    assert not re.search("<img|<b>|<i>|<link", text_of(report + study._repr_html_()))
+    assert not re.search("<script[^>]* src=", report)
+    chart = study.plot(**view)
+    for page in report, figure_page(chart), study._repr_html_():
         assert not re.search(r"MRN\d+x", page)
-    for page in study.report(ids=True, **view), figure_page(study.plot(**view), ids=True):
+    for page in study.report(ids=True, **view), figure_page(chart, ids=True):
         assert set(re.findall(r"MRN\d+x", page)) == set(patients.sample_names)
-
-
-def test_users_names_stay_text_and_nothing_is_fetched(patients):
-    study = Study(patients)
-    for html in study.report(), study._repr_html_():
-        assert not re.search("<img|<b>|<i>|<link", text_of(html)) and not re.search("<script[^>]* src=", html)
 
 
 def test_the_classical_tables_are_of_all_rows_in_the_files_units():
@@ -72,7 +71,8 @@ def test_the_classical_tables_are_of_all_rows_in_the_files_units():
 
 
 def test_the_report_has_the_checks_the_search_the_priors_the_threshold_and_the_mistakes():
-    study = Study(load_sample("moons", n_samples=440), priors="equal").best()
+    study = Study(load_sample("cigars", n_samples=450), priors="equal").best()
+    assert study.arguments == Study(study.data, priors="equal").arguments  # A line does as well as any.
     study = study.with_sensitivity(0.9, "A")
     study.cross_validate(2), study.permutation_test(19, 2)
     html = study.report()

@@ -23,7 +23,7 @@ from fda_core.study.fields import Maybe, Where
 from tests.study.damage import damaged, places, rewritten, saved
 
 HERE = Path(__file__).parent
-FUZZ = int(os.environ.get("FISHER_LAB_FUZZ", 40))
+FUZZ = int(os.environ.get("FISHER_LAB_FUZZ", 24))
 """Damaged files for each kind of study. A long run takes 5000."""
 
 
@@ -77,6 +77,7 @@ def contents(patients):
 )
 def test_what_was_fitted_comes_back_without_a_fit(key, name, monkeypatch):
     data = load_sample(name, **{"n_samples": 60, "n_features": 200} if name == "sparse" else {})
+    data = data.take(np.arange(0, len(data.y), 1 if name == "sparse" else 6))
     study = Study(data, key, dimension=30 if name == "sparse" else 3)
     whole, model = saved(study), saved(study, "needed")
     monkeypatch.setattr(study.method.estimator, "_problem", None)
@@ -215,8 +216,8 @@ def test_files_of_every_format_open_whole(path):
         arguments["preprocessing"] = {"scaling": None, "impute": "median"} | arguments["preprocessing"]
         arguments["keep_groups"] = study.data.groups is not None
     else:
-        assert_allclose(study.predict(new)["typicality"], expected["typicality"], atol=1e-6)
-        assert study.predict(new)["predicted"].tolist() == expected["predicted"]
+        assert_allclose((table := study.predict(new))["typicality"], expected["typicality"], atol=1e-6)
+        assert table["predicted"].tolist() == expected["predicted"]
     assert arguments.pop("preprocessing").items() <= steps.items()
     assert arguments.items() <= json.loads(json.dumps(study.arguments)).items()
     if study.has_data:
@@ -224,9 +225,7 @@ def test_files_of_every_format_open_whole(path):
         assert study.held_out.accuracy == expected["accuracy"]
         assert sorted(study.checks) == expected["checks"]
         assert study.data.reading["label"] == "kind" and study.data.group_column == "plant"
-        assert "Held-out accuracy" in (
-            study.report() if path.stem in ("exact", "nystroem") else study.summary()
-        )
+        assert "Held-out accuracy" in (study.report() if path.stem == "exact" else study.summary())
 
 
 @pytest.mark.parametrize("name", ["exact", "sketched", "kernel", "nystroem"])

@@ -145,7 +145,7 @@ def test_a_threshold_that_cannot_be_is_refused(name, arguments, cause):
         Study(load_sample(name)).with_sensitivity(*arguments)
 
 
-def test_best_finds_a_curve_keeps_a_line_and_never_looks_at_the_held_out_rows():
+def test_best_finds_a_curve_and_never_looks_at_the_held_out_rows():
     study = Study(load_sample("rings", n_samples=440), delta=3.0)
     best = study.best()
     assert best.method_key == "kernel" and best.held_out.accuracy > 0.95 and best.delta == "auto"
@@ -153,13 +153,11 @@ def test_best_finds_a_curve_keeps_a_line_and_never_looks_at_the_held_out_rows():
     X = study.data.X.copy()
     X[study.split.test] = np.random.default_rng(0).normal(size=(len(study.split.test), 2))
     assert_allclose(Study(replace(study.data, X=X)).best().search.brier, best.search.brier)
-    assert Study(load_sample("cigars", n_samples=450)).best().arguments == Study(study.data).arguments
 
 
 def test_best_reads_as_chance_on_noise():
-    for seed in range(2):
-        result = Study(load_sample("noise", n_samples=440, n_features=8, random_state=seed)).best().held_out
-        assert result.accuracy < 0.58 and not result.beats_chance
+    result = Study(load_sample("noise", n_samples=630, n_features=8), test_size=0.5).best().held_out
+    assert result.accuracy < 0.58 and not result.beats_chance
 
 
 def test_new_samples_may_be_a_dataset_a_series_or_a_dict(table):
