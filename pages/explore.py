@@ -23,7 +23,7 @@ from fda_dashboard.work import working
 study = sidebar()
 if not study.has_data:
     st.subheader(plain(study.title), anchor=False)
-    st.caption(f"A saved model: {study.method.title} of {study.predictor.n_samples:,} samples, without them.")
+    st.caption(f"A saved model: {study.method.title}, learned from {study.predictor.n_samples:,} samples.")
     tabs("model_tab", {"Classify": lambda: classify_panel(study)})
     raise PageEnd
 

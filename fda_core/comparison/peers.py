@@ -251,7 +251,7 @@ PEERS = {
         "Random forest",
         "200 trees at scikit-learn's defaults, on all cores.",
         lambda size: {"200 trees": RandomForestClassifier(200, n_jobs=-1)},
-        lambda size: 0.3 + size.n * math.sqrt(size.p) / 4e4,
+        lambda size: 0.3 + size.n * math.sqrt(size.p) / 2.6e4,
         is_random=True,
     ),
 }

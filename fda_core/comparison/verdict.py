@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..data.wording import counted
+from ..data.wording import counted, listed
 from ..estimators.methods import METHODS
 from .significance import Significance
 from .trials import Measurement, Trial, reference, title
@@ -50,7 +50,12 @@ def judge(fits: Sequence[Measurement], tolerance: float = 0.01) -> Verdict:
         )
 
     best, ours = _recommended(table, 0), table[table["method"].isin(list(METHODS))]
-    details = []
+    absent = [
+        key
+        for key in dict.fromkeys(fit.trial.method for fit in fits)
+        if key not in {*table["method"], reference(key)}
+    ]
+    details = [f"There is no result for {listed(list(map(title, absent)))}."] if absent else []
     if len(table) > 1 and not any(significance.is_ahead(best.name, row) for row in table.index):
         details.append(f"On {_rows(significance)}, luck could explain every difference in accuracy here.")
     choice = _recommended(ours, tolerance) if len(ours) else None

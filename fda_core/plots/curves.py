@@ -33,7 +33,7 @@ def accuracy_curve(
     traces = _curve(setting, points, (now, held_out.accuracy), exact, ".1%")
     accuracies, ends = [*points.values(), *exact.values()], [min(points), max(*points, now)]
     y, guides = accuracy_guides(ends, accuracies, held_out.accuracy_interval, held_out.baseline)
-    title = f"Accuracy against {setting[0].lower()}{setting[1:]}: points in the band do about as well as now"
+    title = "Settings inside the band do about as well as yours"
     return figure(guides + traces, log_axis(setting, ends), y, 360, title, legend=LEGEND_ABOVE)
 
 
@@ -41,7 +41,7 @@ def time_curve(
     setting: str, points: dict[Any, float], now: tuple[float, float], exact: dict[str, float]
 ) -> go.Figure:
     x, y = log_axis(setting, [*points, now[0]]), axis("Time to fit (s)", rangemode="tozero")
-    title = f"Time against {setting[0].lower()}{setting[1:]}: the price of that accuracy"
+    title = "What each size costs in time"
     return figure(_curve(setting, points, now, exact, ".3~g"), x, y, 360, title, legend=LEGEND_ABOVE)
 
 
@@ -56,6 +56,6 @@ def _curve(
         traces.append(line(ends, [value] * 2, COLOURS[2], name, "dot", hoverinfo="skip"))
     if now[0] > 0:  # A logarithmic axis has no place for 0.
         ring = {"symbol": "circle-open", "size": 17, "color": COLOURS[1], "line": {"width": 3}}
-        mark = line([now[0]], [now[1]], COLOURS[1], "Now", hoverinfo="skip")
+        mark = line([now[0]], [now[1]], COLOURS[1], "Your setting", hoverinfo="skip")
         traces.append(mark | {"mode": "markers", "marker": ring, "cliponaxis": False})
     return traces

@@ -87,7 +87,11 @@ def discriminant_plane(title: str, picture: Picture) -> go.Figure:
 
 def input_plane(title: str, picture: Picture, beneath: Sequence[Trace]) -> go.Figure:
     """The data in its own two features, over `regions` or a `boundary`."""
-    return _figure(title, [*beneath, *_samples(picture, False)], *_to_scale(picture.titles, picture.limits))
+    samples = _samples(picture, has_averages=False)
+    for trace in samples:
+        if "customdata" in trace:  # Small, or a point would hide the island around it.
+            trace["marker"] = trace["marker"] | {"size": 5, "opacity": 1}
+    return _figure(title, [*beneath, *samples], *_to_scale(picture.titles, picture.limits))
 
 
 def _on_grid(picture: Picture, function: OfPoints, steps: int) -> Trace:
@@ -99,7 +103,7 @@ def _on_grid(picture: Picture, function: OfPoints, steps: int) -> Trace:
 def regions(picture: Picture, predict: OfPoints) -> Trace:
     """Each place in the colour of the class whose code `predict` gives it."""
     last = len(picture.looks) - 1
-    scale = [[code / last, faded(look.colour, 0.25)] for code, look in enumerate(picture.looks)]
+    scale = [[code / last, faded(look.colour, 0.4)] for code, look in enumerate(picture.looks)]
     return _on_grid(picture, predict, 180) | {"type": "heatmap", "colorscale": scale, "zmin": 0, "zmax": last}
 
 

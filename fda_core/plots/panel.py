@@ -18,10 +18,10 @@ _MOST_WITHOUT_WEBGL, _MOST_LEVELS = 2000, 8
 def size_curve(path: FeaturePath, in_use: int | None = None) -> go.Figure:
     order = np.argsort(path.sizes)
     sizes, (accuracy, low, high) = path.sizes[order], path.curve[order].T
-    baseline = 0.5 if path.measure == "AUC" else path.chance
+    baseline, exact, rough = (0.5, ".3f", ".2f") if path.measure == "AUC" else (path.chance, ".1%", ".0%")
     band = {"fill": "toself", "fillcolor": faded(COLOURS[4], 0.25), "hoverinfo": "skip"}
     hover = [
-        f"Size {size}: {value:.1%} ({below:.1%} to {above:.1%})"
+        f"Size {size}: {value:{exact}} ({below:{exact}} to {above:{exact}})"
         for size, value, below, above in zip(sizes, accuracy, low, high, strict=True)
     ]
     traces = [
@@ -46,7 +46,7 @@ def size_curve(path: FeaturePath, in_use: int | None = None) -> go.Figure:
     x = axis("Features in the panel", type="log", tickvals=sizes)
     title = "Where the curve levels off, more features add little"
     return figure(
-        traces, x, axis(f"Held-out {path.measure}", tickformat=".0%"), 380, title, legend=LEGEND_ABOVE
+        traces, x, axis(f"Held-out {path.measure}", tickformat=rough), 380, title, legend=LEGEND_ABOVE
     )
 
 

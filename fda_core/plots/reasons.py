@@ -5,10 +5,10 @@ import plotly.graph_objects as go
 
 from .style import GREY, Look, axis, chart_text, figure
 
-_MOST_TERMS = 10
+MOST_TERMS = 10
 
 
-def largest_terms(terms: pd.Series, most: int = _MOST_TERMS) -> pd.Series:
+def largest_terms(terms: pd.Series, most: int = MOST_TERMS) -> pd.Series:
     """One row of `Study.explain`, by size. The small terms are pooled, so the sum stays the log odds."""
     own, baseline = terms.iloc[:-1], terms.iloc[-1:]
     ranked = own[own != 0].sort_values(key=abs, ascending=False)

@@ -137,4 +137,4 @@ def titled(chart: go.Figure, title: str) -> go.Figure:
     return chart
 
 
-LEGEND_ABOVE = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"}
+LEGEND_ABOVE = {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"}

@@ -22,7 +22,7 @@ _NORMALIZATION_HELP = (
     "Removes each sample's overall size. Sum suits counts, PQN (probabilistic quotient) diluted samples, and "
     "SNV (standard normal variate) spectra."
 )
-_IMPUTATION_TITLES = {"conditional": "what the rest of the row suggests"}
+_IMPUTATION_TITLES = {"conditional": "a guess from its row"}
 _SCALING_HELP = f"{tip('scaling')} Pareto divides by its square root instead."
 _SELECTIONS = {"anova": "ANOVA F", "stepwise": "Stepwise"}
 _SELECTION_HELP = (

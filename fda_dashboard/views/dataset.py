@@ -1,5 +1,6 @@
 """A look at the current data set."""
 
+from collections.abc import Sequence
 from itertools import compress
 
 import numpy as np
@@ -10,6 +11,7 @@ from fda_core import Dataset, Diagnostic
 from fda_core.data.wording import counted
 from fda_core.numerics import dense
 from fda_core.numerics.labels import encoded
+from fda_core.numerics.rows import Matrix
 from fda_core.study.design import Design
 
 from .common import metric, notes, numbers, table_height
@@ -61,22 +63,26 @@ def _gaps(data: Dataset) -> int:
 
 
 def _first_rows(data: Dataset) -> pd.DataFrame:
-    """As the file has them: a category by its level, and a text whole."""
     roles = {"sample": data.sample_names, "class": data.y, "group": data.groups, "text": data.texts}
-    names, X = data.columns[:_COLUMNS], data.X[:_ROWS]
+    features = as_written(data, data.X[:_ROWS], range(min(len(data.columns), _COLUMNS)))
     columns = {
-        f"({role})" if role in names else role: values[:_ROWS]
+        f"({role})" if role in features else role: values[:_ROWS]
         for role, values in roles.items()
         if values is not None
     }
-    starts = np.searchsorted(data.column_of_feature, range(len(names)))
-    for name, start in zip(names, starts, strict=True):
-        if levels := data.categories.get(name):
+    return pd.DataFrame(columns | features)
+
+
+def as_written(data: Dataset, X: Matrix, places: Sequence[int]) -> dict[str, np.ndarray]:
+    """The file's columns at these places, for the rows of X: a category by its level. A text is left out."""
+    columns = {}
+    for place, start in zip(places, np.searchsorted(data.column_of_feature, places), strict=True):
+        if levels := data.categories.get(name := data.columns[place]):
             indicators = dense(X[:, start : start + len(levels)])
             columns[name] = np.array(["/".join(compress(levels, row > 0)) for row in indicators], object)
         elif name not in data.vocabularies:
             columns[name] = dense(X[:, [start]]).ravel()
-    return pd.DataFrame(columns)
+    return columns
 
 
 def health(findings: list[Diagnostic], reading: list[Diagnostic]) -> None:

@@ -10,7 +10,7 @@ from fda_core.plots.panel import volcano
 from fda_core.study import tables, wording
 
 from ..controls import control, segments
-from ..glossary import tip
+from ..glossary import TERMS, tip
 from ..text import plain
 from ..work import working
 from .common import download_table, show
@@ -35,7 +35,9 @@ def each_feature_view(study: Study) -> None:
         st.info(f"No feature has “{plain(sought)}” in its name.")
         return
     formats = {
-        name: st.column_config.NumberColumn(format="%.2e" if name in ("p", "q") else "%.4g")
+        name: st.column_config.NumberColumn(
+            format="%.2e" if name in ("p", "q") else "%.4g", help=TERMS.get(name)
+        )
         for name in table.select_dtypes("number")
     }
     picked = st.dataframe(

@@ -29,7 +29,7 @@ def before_and_after(study: Study) -> None:
     )
     positions, looks = numeric_positions(data.feature_names), class_looks(study)
     sides = {"Before": data.X[rows][:, kept], "After": split.X[picked]}
-    st.markdown(f"**Before and after {', '.join(split.steps)}**")
+    st.markdown(f"**Preprocessing:** {', '.join(split.steps)}")
     for column, (title, X) in zip(st.columns(2, gap="large"), sides.items(), strict=True):
         with column:
             by_sample, names = dense(X[samples]), [split.feature_names[j] for j in features]

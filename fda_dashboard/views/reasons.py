@@ -1,7 +1,7 @@
 """Why one sample got its class: its largest terms, or else the labelled samples most like it."""
 
 from dataclasses import replace
-from itertools import compress
+from numbers import Real
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ from fda_core.data import Unknowns
 from fda_core.numerics import dense
 from fda_core.numerics.rows import Matrix
 from fda_core.plots.images import as_images
-from fda_core.plots.reasons import term_bars
+from fda_core.plots.reasons import MOST_TERMS, term_bars
 from fda_core.plots.style import looks
 from fda_core.study.drawing import class_looks
 from fda_core.study.predictor import Predictor
@@ -20,6 +20,7 @@ from fda_core.study.predictor import Predictor
 from ..text import plain
 from ..work import working
 from .common import numbers, show
+from .dataset import as_written
 from .gallery import gallery
 
 _NEAREST = 5
@@ -70,20 +71,20 @@ def _terms(study: Study, predictor: Predictor, sample: Unknowns) -> None:
 
 def _worded(terms: pd.Series, predictor: Predictor, X: Matrix) -> pd.Series:
     """Named by what the sample has. A word that it lacks counts too, and would read as if it were there."""
-    data, values = predictor.columns, dense(X).ravel()
+    data = predictor.columns
     if data.vocabularies:
         kept = predictor.preprocessor.kept_
         is_word = np.isin(data.columns, list(data.vocabularies))[data.column_of_feature[kept]]
-        is_absent = np.append(is_word & (values[kept] == 0), False)
+        is_absent = np.append(is_word & (dense(X).ravel()[kept] == 0), False)
         return pd.concat([pd.Series({"the words it lacks": terms[is_absent].sum()}), terms[~is_absent]])
-    starts = np.searchsorted(data.column_of_feature, range(len(data.columns)))
-
-    def worded(name: str, start: int) -> str:
-        if levels := data.categories.get(name):
-            return f"{name}: {'/'.join(compress(levels, values[start : start + len(levels)] > 0)) or 'gap'}"
-        return f"{name}: {'gap' if np.isnan(values[start]) else f'{values[start]:.4g}'}"
-
-    return terms.set_axis([*map(worded, data.columns, starts), terms.index[-1]])
+    largest = np.argsort(-terms.iloc[:-1].abs().to_numpy())[: MOST_TERMS + 1].tolist()
+    cells = as_written(data, X, largest).items()
+    texts = {
+        name: f"{cell:.4g}".replace("nan", "") if isinstance(cell, Real) else cell for name, (cell,) in cells
+    }
+    return terms.rename(
+        {name: f"{name}: {text or 'missing'}" for name, text in texts.items() if name != "baseline"}
+    )
 
 
 def _nearest(predictor: Predictor, sample: Unknowns, known: Dataset) -> None:

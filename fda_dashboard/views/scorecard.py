@@ -62,6 +62,7 @@ def scorecard(study: Study, seconds: float) -> None:
     with st.container(horizontal=True):
         metric("Training", f"{study.training_accuracy:.1%}", width=_SMALL, help=tip("training"))
         metric("Baseline", f"{study.baseline:.1%}", width=_SMALL, help=tip("baseline"))
+    with st.container(horizontal=True):
         help = "Of a whole fit, with every automatic choice. Moving δ reuses most of that work."
         metric("Fit time", duration(seconds), width=_SMALL, help=help)
         delta = f"{float(f'{fit.model.delta_:.2g}'):g}"

@@ -65,6 +65,10 @@ def test_peers_count_in_both_sentences():
     assert "0.2 points (within the noise) below" in judge([*sketches(1), fit("svm", 0.902, 3)]).details[0]
 
 
+def test_a_peer_that_did_not_run_is_named_first():
+    assert "no result for 'SVM'" in judge([*sketches(1), skipped("svm")]).details[0]
+
+
 def test_a_method_that_works_when_it_predicts_is_not_called_fast():
     lazy = replace(fit("knn", 0.9, 0.001), predict_seconds=5)
     assert "neighbours" not in judge([fit("exact", 0.9, 1), lazy]).text

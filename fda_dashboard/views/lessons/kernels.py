@@ -38,7 +38,7 @@ _TITLES = {
 _MORALS = {
     "Too smooth": "All points seem much alike, so even the training rows are missed.",
     "About right": "Each point is like its neighbours, and unlike the other rings.",
-    "Memorizing": "A point is like little but itself, so a new one that misses an island is lost.",
+    "Memorizing": "Each point is like no other, so a new one that misses an island is lost.",
     "linear": "The linear kernel is ordinary FDA.",
     "poly": "The polynomial kernel multiplies up to three features, and a circle needs only their squares.",
 }

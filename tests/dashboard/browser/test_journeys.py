@@ -76,7 +76,11 @@ def test_an_upload_is_drawn_and_survives_a_dropped_connection_in_its_own_browser
     page.wait_for_timeout(1500)
     with page.expect_navigation():
         page.evaluate("window.isDown = false")
-    expect(page.get_by_role("heading", name="*my* data.csv")).to_be_visible()
+    expect(accuracy(page)).to_have_text(figure)
+    finish(page)
+    go(page, "Data")
+    expect(page.get_by_text("and 2 unlabelled")).to_be_visible()
+    page.go_back()
     expect(accuracy(page)).to_have_text(figure)
     finish(page)
     assert sorted(page.url.split("?")[1].split("&")) == sorted(address.split("?")[1].split("&"))
