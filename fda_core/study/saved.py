@@ -39,18 +39,34 @@ _NO_PROBABILITIES = "its model gives no probabilities"
 Check: TypeAlias = Evaluation | PermutationTest | FeaturePath | Search
 
 
-def save(study: Analysis, file: File, data: bool | str) -> None:
+def save(study: Analysis, file: File, data: bool | str, force: bool) -> None:
     """As `Study.save`."""
     if data not in (True, False, "needed"):
         raise Refusal(f'data must be True, False or "needed", not {data!r}.')
+    with_data = study.has_data and data not in (False, "needed")
+    if not force and isinstance(file, str | os.PathLike):
+        _refuse_loss(Path(file), with_data)
     if not data:
         refuse_kept_rows(study.predictor.model, 'data="needed"')
-    tree = _tree(study, with_data=study.has_data and data not in (False, "needed"))
+    tree = _tree(study, with_data)
     try:
         _check(tree)
     except ValueError as error:
         raise Refusal(f"This study was not saved, as the file would not open ({error}).") from error
     archive.write(tree, file)
+
+
+def _refuse_loss(path: Path, with_data: bool) -> None:
+    """A study replaces only a study, and a model alone only another."""
+    if not (path.is_file() and path.stat().st_size):
+        return
+    with path.open("rb") as file:
+        head = file.read(100)
+    is_study, remedy = archive.is_archive(head), "Give another name, or force=True to replace it."
+    if not is_study and path.suffix != ".fisher":
+        raise Refusal(f"{str(path)!r} exists, and is not a saved study. {remedy}")
+    if is_study and not (with_data or is_model_only(path)):
+        raise Refusal(f"{str(path)!r} is a study with its data, which a model alone would replace. {remedy}")
 
 
 def refuse_kept_rows(model: BaseFDA, remedy: str) -> None:

@@ -242,7 +242,7 @@ class Study(Analysis):
         """A Python program that builds this study."""
         return script(self)
 
-    def save(self, path: File, data: bool | str = True) -> None:
+    def save(self, path: File, data: bool | str = True, force: bool = False) -> None:
         """Write a `.fisher` file with what was fitted. A save that fails leaves an earlier file whole.
 
         Parameters
@@ -251,8 +251,10 @@ class Study(Analysis):
         data : True, False or "needed"
             True keeps the whole study. False keeps a model with no training row, and is refused for the
             methods that predict from such rows. "needed" keeps the model and only the rows that it needs.
+        force : bool
+            Also replace a file that is no study, or a whole study by a model alone.
         """
-        saved.save(self, path, data)
+        saved.save(self, path, data, force)
 
     @classmethod
     def load(cls, path: File) -> Self:

@@ -130,6 +130,20 @@ def test_what_would_not_open_is_not_saved(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+def test_saving_loses_neither_another_file_nor_a_studys_data(tmp_path):
+    study, table, path = Study(load_sample("iris")), tmp_path / "train.csv", tmp_path / "a.fisher"
+    table.write_text("a,b")
+    for data in False, False, True, True:
+        study.save(path, data)
+    for target in table, path:
+        before = target.read_bytes()
+        with pytest.raises(Refusal, match="force=True"):
+            study.save(target, data=False)
+        assert target.read_bytes() == before
+        study.save(target, data=False, force=True)
+        assert not Study.load(target).has_data
+
+
 def test_notes_keep_their_kind_and_severity(contents, patients):
     def described(notes):
         return [(note, note.kind, note.severity, note.names) for note in notes]
