@@ -74,7 +74,7 @@ def save(study: Study, path: Path, data: bool | str) -> None:
     with progress("Refitting on all labelled rows"):
         if not data:
             refuse_kept_rows(study.predictor.model, "--needed-rows")
-        study.save(path, data)
+        study.save(path, data, force=True)  # The command has checked the path already.
     echo(f"Saved {path}")
 
 

@@ -24,7 +24,7 @@ def megabytes(model: BaseFDA, size: Size) -> float:
     elif isinstance(model, RandomFeatureFDA):
         width = model.n_features_
         is_kept = is_iterative(n, width, c, model.features == "nystroem")
-        cells = (4 * n * width + working_bytes(width)) / 8 if is_kept else _direct(n, width)
+        cells = (4 * n * width + working_bytes(n, width)) / 8 if is_kept else _direct(n, width)
         cells += 2 * min(n, 1000) * size.stored // n
     elif isinstance(model, SketchedFDA):
         cells = model.sketch_size_ * min(n, p) + _direct(model.sketch_size_, min(n, p))

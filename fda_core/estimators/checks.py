@@ -59,6 +59,8 @@ def checked_priors(priors: Any, classes: np.ndarray) -> np.ndarray:
     """One probability a class, from "equal", a dict by class name, or an array in the classes' order."""
     if isinstance(priors, str) and priors == "equal":
         return np.full(len(classes), 1 / len(classes))
+    if isinstance(priors, pd.Series) and not priors.index.equals(pd.RangeIndex(len(priors))):
+        priors = priors.to_dict()  # `value_counts` is in order of size.
     given = priors
     if isinstance(priors, Mapping):
         by_code = _by_code("priors", priors, classes)

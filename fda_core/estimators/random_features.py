@@ -188,7 +188,7 @@ class RandomFeatureFDA(KernelBase):
         width = min(width, n) if has_landmarks else width
         what, instead = f"FDA on {width:,} random features of {n:,} rows × {p:,} features", "fewer n_features"
         if self._is_iterative(X, labels, width):
-            require_memory(working_bytes(width) / 8 + 2 * width * p, what, instead)
+            require_memory(working_bytes(n, width) / 8 + 2 * width * p, what, instead)
             return
         if self.reduction is None or has_landmarks:
             require_exact_fits((width if isinstance(X, Chunks) else n, width), self.delta, what, instead)

@@ -31,8 +31,6 @@ from .scatter import Scatter, add_square
 from .tuning import STEP, Judge, search
 
 VALIDATION_ROWS = 2000
-SKETCH_ROWS = 1.0
-"""For each feature. More cost time at once, and save steps of conjugate gradients."""
 TOLERANCE = 0.02
 """Of the residual. At twice this, accuracy starts to fall."""
 _DAMPING = 10
@@ -117,8 +115,8 @@ class IterativeFeatureProblem(Problem):
 
     def _first_pass(self) -> tuple[np.ndarray, np.ndarray]:
         """Keep the blocks that there is room for. Returns the centred sketch, and the sums of each class."""
-        width, size = self.features.width, min(int(SKETCH_ROWS * self.features.width), self.n)
-        n_kept = spare_memory(4 * self.n * width, beside=working_bytes(width)) / (4 * width)
+        width, size = self.features.width, _sketch_rows(self.n, self.features.width)
+        n_kept = spare_memory(4 * self.n * width, beside=working_bytes(self.n, width)) / (4 * width)
         signs = np.random.default_rng(0).choice(np.array([-1, 1], np.float32), self.n)
         sketch, sums = np.zeros((size, width), np.float32), np.zeros((len(self.counts), width))
 
@@ -272,12 +270,17 @@ def _direct_cost(n: int, width: int, has_penalty: bool) -> float:
 def _iterative_cost(n: int, width: int, n_classes: int) -> float:
     """Up to 15 steps. Each reads the features twice, which is worth 12 multiplications beyond its own."""
     steps = 30 * (n + 2 * width) * width * (n_classes + 12)
-    return steps + (SKETCH_ROWS / 2 + 0.3) * width**3 + 9 * TUNING_ROWS**3
+    return steps + (_sketch_rows(n, width) / 2 + 0.3 * width) * width**2 + 9 * TUNING_ROWS**3
 
 
-def working_bytes(width: int) -> float:
-    """What an iterative solve needs beside the features: the sketch's square, its factor and the penalty."""
-    return 4 * 3 * width**2
+def _sketch_rows(n: int, width: int) -> int:
+    """More rows call for a smaller δ. A sketch that grows with them keeps the steps from growing too."""
+    return min(max(width, min(n // 15, 6 * width)), n)
+
+
+def working_bytes(n: int, width: int) -> float:
+    """Beside the features: the sketch and its square, and later that, its factor and the penalty."""
+    return 4 * width * max(3 * width, _sketch_rows(n, width) + width)
 
 
 def _solved(factor: np.ndarray, right: np.ndarray) -> np.ndarray:

@@ -19,13 +19,14 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 MAX_WORKERS = 8
+_CORES = min(os.cpu_count() or 1, MAX_WORKERS)
 BLOCK_CELLS = 1_500_000
 _WORKER_NAME = "fda-block"
 
 
 def slices(length: int, width: int, at_least: int = 1) -> list[slice]:
     """Cut `length` rows of `width` cells into equal blocks, an even number so that two cores share them."""
-    one_each = -(-length // min(os.cpu_count() or 1, MAX_WORKERS))
+    one_each = -(-length // _CORES)
     count = -(-length // max(BLOCK_CELLS // max(width, 1), min(at_least, one_each), 1))
     count = 1 if count <= 1 else min(count + count % 2, length)
     return [slice(length * i // count, length * (i + 1) // count) for i in range(count)]

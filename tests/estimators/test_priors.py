@@ -1,6 +1,7 @@
 """Priors and thresholds."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -67,3 +68,9 @@ def test_mistakes_are_named(arguments, cause):
 def test_a_threshold_needs_two_classes(iris):
     with pytest.raises(Refusal, match="two classes"):
         FDA(threshold={"setosa": 0.2}).fit(*iris)
+
+
+def test_a_series_of_priors_is_read_by_name():
+    y = np.repeat(["a", "b"], [10, 30])
+    model = FDA(priors=pd.Series(y).value_counts()).fit(np.arange(40.0)[:, None], y)
+    assert model.priors_.tolist() == [0.25, 0.75]
