@@ -105,7 +105,8 @@ class Cache:
             counted: dict[int, int] = {}
             own: dict[_Result, int] = {}
             for key, result in list(self._results.items()):
-                own[result] = _added(result.arrays(key), counted)
+                own[result] = _uncounted(arrays := result.arrays(key), counted)
+                counted |= arrays
             excess = sum(counted.values()) - self._room()
             for result in sorted(own, key=own.__getitem__, reverse=True):
                 # Data that is in use stays alive anyway, and dropping it would only make a second copy.
@@ -118,7 +119,7 @@ class Cache:
         left = min(IDLE_BYTES, self._room())
         for key, result in reversed(list(self._recent.items())):
             arrays = result.arrays(key)
-            if (more := 1000 + sum(arrays[array] for array in arrays.keys() - counted.keys())) > left:
+            if (more := 1000 + _uncounted(arrays, counted)) > left:
                 del self._recent[key]
             else:
                 left -= more
@@ -180,11 +181,8 @@ def _data_in(key: Hashable) -> Iterator[Dataset]:
         yield key.data if isinstance(key, Design) else key
 
 
-def _added(arrays: dict[int, int], counted: dict[int, int]) -> int:
-    """Count the arrays, and return the bytes of those that were not counted yet."""
-    more = sum(arrays[array] for array in arrays.keys() - counted.keys())
-    counted |= arrays
-    return more
+def _uncounted(arrays: dict[int, int], counted: dict[int, int]) -> int:
+    return sum(size for array, size in arrays.items() if array not in counted)
 
 
 def array_sizes(root: object) -> dict[int, int]:

@@ -25,6 +25,7 @@ from ..estimators.methods import Size
 from ..evaluation import CrossValidation
 from ..numerics.rows import Matrix
 from ..numerics.rules import QuadraticRule
+from ..numerics.sampling import subsample
 from ..runtime.capacity import require_memory, require_order
 from ..runtime.progress import tracked
 
@@ -50,7 +51,7 @@ class Peer:
 
     def tuned(self, X: Matrix, y: np.ndarray, groups: np.ndarray | None) -> tuple[str, Any]:
         """The candidate that does best on three folds of some training rows. The first wins a tie."""
-        rows = np.sort(np.random.default_rng(0).permutation(len(y))[:TUNING_ROWS])
+        rows = subsample(len(y), TUNING_ROWS)
         candidates = self.candidates(Size.of(X, y))
         if len(candidates) == 1:
             return next(iter(candidates.items()))

@@ -20,6 +20,7 @@ from ..estimators.methods import METHODS, Size
 from ..evaluation.notes import notes_of
 from ..evaluation.training import Training
 from ..numerics.rows import Matrix
+from ..numerics.sampling import subsample
 from ..runtime.capacity import TooLargeError
 from ..runtime.progress import tracked
 from .memory import megabytes, peer_megabytes
@@ -147,7 +148,7 @@ class Benchmark:
             X, X_test = X.toarray(), X_test.toarray()
         self.X, self.y, self.X_test, self.held_out, self.groups = X, y, X_test, held_out, groups
         self.settings, self.peers, self.size = dict(settings or {}), peers, Size.of(X, y)
-        self.embedded = np.sort(np.random.default_rng(0).permutation(len(held_out.y))[:_EMBEDDED_ROWS])
+        self.embedded = subsample(len(held_out.y), _EMBEDDED_ROWS)
         self.spent = 0.0
         """Seconds of its own computing. Waiting, for memory or for a turn, costs nothing."""
         self._tuned: dict[str, tuple[str, Any]] = {}
@@ -245,7 +246,7 @@ class Benchmark:
             part = part._replace(n=part.n * 9 // 10, stored=part.stored * 9 // 10)
         if part.n == size.n or method.seconds(part) > _PROBE_SECONDS:
             return math.nan
-        rows = np.sort(np.random.default_rng(0).permutation(size.n)[: part.n])
+        rows = subsample(size.n, part.n)
         X, y, estimator = self.X[rows], self.y[rows], self._estimator(trial)
         try:
             model, whole = once(lambda: clone(estimator).fit(X, y))

@@ -48,8 +48,6 @@ def test_a_closed_tab_is_emptied_and_its_upload_kept_for_half_an_hour(app, flowe
     ticket = state.tab.ticket
     monkeypatch.setattr("fda_dashboard.internals.Runtime.instance", lambda: runtime)
 
-    monkeypatch.setattr("fda_dashboard.server.gc.collect", lambda: 0)  # Slow, and beside the point.
-
     def wait(until):
         while clock[0] < until:
             clock[0] += server.TIDYING_SECONDS

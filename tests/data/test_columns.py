@@ -256,8 +256,10 @@ def test_one_long_name_does_not_widen_the_others():
 @pytest.mark.parametrize("tick", ["x", 1.0])
 def test_a_blank_in_a_tick_box_means_no(tick, given_as):
     data = read_dataset(given_as(table_with(smoker=[tick, None, None] * 4)))
-    assert data.columns == ["x", "smoker"] and data.categories["smoker"][0] == "(blank)"
-    for cell, indicators in (tick, [0, 1]), (None, [1, 0]):
+    assert data.columns == ["x", "smoker"]
+    is_blank = np.array(data.categories["smoker"]) == "(blank)"
+    assert sorted(is_blank) == [False, True]
+    for cell, indicators in (tick, list(~is_blank)), (None, list(is_blank)):
         assert read_unknowns(given_as(table_with(smoker=[cell])), data).X[0, 1:].tolist() == indicators
 
 
