@@ -232,6 +232,7 @@ def test_new_images_are_prepared_as_the_first_were(packed, tmp_path):
         new = read_unknowns(source, dataset)
         np.testing.assert_array_equal(new.X, dataset.X[2 : 2 + n])
         assert (new.names[0], new.labels) == ("dog1.png", None)
+    np.testing.assert_array_equal(read_unknowns(paths[::-1], dataset).X, dataset.X[[3, 2]])
 
 
 def test_new_images_suit_any_data_set_of_images_and_no_other(frame):

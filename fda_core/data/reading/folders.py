@@ -67,7 +67,7 @@ class Folder:
         return cls(name, sizes, lambda path: archive.open(members[path]), is_zip=True)
 
     @classmethod
-    def of_files(cls, files: Sequence[File]) -> Folder:
+    def of_files(cls, files: Sequence[File], keep_order: bool = False) -> Folder:
         """What their paths have in common is dropped, since it may well be a hidden folder."""
         given = [
             file if isinstance(file, str | os.PathLike) else getattr(file, "name", "file") for file in files
@@ -84,7 +84,10 @@ class Folder:
             content = load(file)
             contents[path] = content.encode(errors="replace") if isinstance(content, str) else content
             limits.check_unpacked(size := size + len(content))
-        return cls.in_memory("data", contents)
+        folder = cls.in_memory("data", contents)
+        if keep_order:
+            folder.sizes = {path: folder.sizes[path] for path in contents if path in folder.sizes}
+        return folder
 
     @classmethod
     def in_memory(cls, name: str, contents: Mapping[str, bytes]) -> Folder:

@@ -92,10 +92,10 @@ def sheet_names(source: File | Sequence[File]) -> list[str]:
         return excel.sheet_names(content) if isinstance(content, bytes) and excel.recognizes(content) else []
 
 
-def _content(source: File | Sequence[File]) -> bytes | str | Folder:
+def _content(source: File | Sequence[File], keep_order: bool = False) -> bytes | str | Folder:
     """What a source holds, once it is unpacked. An image is a folder of one."""
     if isinstance(source, list | tuple):
-        return _content(source[0]) if len(source) == 1 else Folder.of_files(source)
+        return _content(source[0]) if len(source) == 1 else Folder.of_files(source, keep_order)
     if isinstance(source, str | os.PathLike) and source and Path(source).is_dir():
         return Folder.on_disk(Path(source))
     name, content = name_of(source), load(source)  # type: ignore[arg-type]
@@ -117,7 +117,8 @@ def _content(source: File | Sequence[File]) -> bytes | str | Folder:
 def _parse(source: File | Sequence[File], options: Options, likely_encoding: str | None) -> Table:
     name, encoding, format = name_of(source), None, None
     with blaming(name, "a file"):
-        content = _content(source)
+        # Predictions come back in the order given. A data set must not depend on the order of an upload.
+        content = _content(source, keep_order=len(options.expected_columns) > 0)
         if isinstance(content, Folder):
             format = format_of(content, "folder")
         elif isinstance(content, bytes):
