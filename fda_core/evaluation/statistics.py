@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from ..data.statistics import means_by
 from ..errors import Refusal
 from ..estimators import FDA, BaseFDA
 from ..numerics.rows import Matrix
+from ..numerics.rules import LinearRule
 from ..runtime.lazy import lazy
 from .covariances import BoxM, ClassMoments
 from .scores import positions
@@ -177,15 +179,15 @@ class CanonicalAnalysis:
         """
         if not self.has_straight_boundaries:
             raise Refusal("Only a linear method with the linear classifier has classification functions.")
-        functions = np.column_stack([self.model.coef_, self.model.intercept_])
-        if self.n_classes == 2:
-            functions = np.vstack([-functions, functions]) / 2
+        rule = cast(LinearRule, self.model.rule_)
+        slopes = rule.slopes @ self.model.scalings_.T
+        functions = np.column_stack([slopes, rule.offsets - slopes @ self.model.mean_])
         # A function that is added to every class changes no prediction. This one gives the textbook's form.
         if (textbook := self._moments.fisher_functions(-self._centre / self._scale)) is not None:
             k = self.model.priors_.argmax()
             functions += textbook[k] - functions[k]
             functions[:, -1] += np.log(self.model.priors_[k])
-        functions[:, -1] += self.model.rule_.cutoffs
+        functions[:, -1] += rule.cutoffs
         weights = functions[:, :-1] / self._scale
         functions = np.column_stack([weights, functions[:, -1] - weights @ self._centre])
         return pd.DataFrame(

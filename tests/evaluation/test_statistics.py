@@ -37,6 +37,7 @@ def test_iris_has_the_published_tables_in_its_own_units(iris):
         (FDA(), (90, 5, 3)),
         (FDA(), (30, 80, 3)),
         (FDA(0, n_components=1, priors=[0.7, 0.3, 0]), (90, 5, 3)),
+        (FDA(0, priors=[0, 1]), (90, 5, 2)),
         (FDA(0.3, threshold={1: 0.2}), (90, 5, 2)),
         (SketchedFDA(sketch_size=20, random_state=0), (90, 5, 2)),
     ],
