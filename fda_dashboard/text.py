@@ -16,8 +16,12 @@ def plain(text: object) -> str:
 
 def in_dashboard_terms(message: object) -> str:
     """The core speaks to programmers. Here a class goes by its method's title, and arguments go."""
-    titles = {method.estimator.__name__: method.title for method in reversed(METHODS.values())}
     text = re.sub(r" \([a-z_]+=(?:False|True|None)\)", "", str(message))
-    return re.sub(
-        r"\b(\w+FDA)\b(\(.*?\))?", lambda name: f"“{titles[name[1]]}”" if name[1] in titles else name[0], text
-    )
+    return re.sub(r"\b(\w+FDA)\b(\(.*?\))?", _title, text)
+
+
+def _title(call: re.Match[str]) -> str:
+    """Of a class's methods, the one that the arguments name, or else its first."""
+    methods = [method for method in METHODS.values() if method.estimator.__name__ == call[1]]
+    named = [method for method in methods if any(f'"{value}"' in call[0] for value in method.fixed.values())]
+    return f"“{(named or methods)[0].title}”" if methods else call[0]

@@ -164,4 +164,4 @@ class KernelFDA(KernelBase):
         self.n_neighbors = n_neighbors
 
     def _problem(self, X: Matrix, labels: Labels) -> Problem:
-        return self._exact_problem(X, labels, "RandomFeatureFDA")
+        return self._exact_problem(X, labels, 'RandomFeatureFDA(features="nystroem")')

@@ -20,6 +20,7 @@ from ..work import shared
 from .steps import including
 
 _DELTA_HELP = f"{tip('δ')} Auto chooses it from the training rows."
+_SLOW_SECONDS = 2
 _BOUNDARIES_HELP = (
     f"Straight lines between the classes are the simpler, so try them first.\n\n{tip('FDA', 'kernel')}"
 )
@@ -78,8 +79,9 @@ def _ask_two_questions(study: Study) -> None:
         "Boundaries", ["Straight", "Curved"], key="boundaries", help=_BOUNDARIES_HELP, **options
     )
     st.segmented_control("Solution", ["Exact", "Fast"], key="solution", help=_SOLUTION_HELP, **options)
-    fast = _ANSWERS[state.boundaries, "Fast"]
-    would_pay = state.solution == "Exact" and fast in suited(study.split.size).values()
+    fast, size = _ANSWERS[state.boundaries, "Fast"], study.split.size
+    is_slow = state.solution == "Exact" and method.seconds(size) > _SLOW_SECONDS
+    would_pay = is_slow and fast in suited(size).values()
     advice = " On data this large, Fast would save much time." if would_pay else ""
     st.caption(f"**{method.title}.** {method.about}{advice}")
 

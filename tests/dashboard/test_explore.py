@@ -101,7 +101,7 @@ def test_a_manual_delta_is_not_carried_between_linear_and_kernel_methods(app):
 def test_a_fit_that_is_too_large_is_refused_by_name(app):
     page = app(data="Very tall", columns=10, method="Kernel FDA")
     assert "21,000 rows" in page.errors[0]
-    assert "Random Fourier features" in page.errors[0]
+    assert "Nyström features" in page.errors[0]
     assert page.set("selectbox", "method", "exact").charts
 
 
