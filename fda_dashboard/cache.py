@@ -132,6 +132,16 @@ class Visitor(Memory):
     def __init__(self, cache: Cache) -> None:
         self._cache, self._token = cache, object()
         self._slots: dict[str, dict[Hashable, _Result]] = {}
+        self._data: list[Dataset] = []
+
+    def turn_to(self, data: Dataset) -> None:
+        """A key keeps its data set alive, so only the results on this one and the one before it stay."""
+        if self._data[-1:] != [data]:
+            self._data = [*self._data[-1:], data]
+            for held in list(self._slots.values()):
+                for key in list(held):
+                    if not all(named in self._data for named in _data_in(key, even_private=True)):
+                        held.pop(key, None)
 
     def private(self, key: Hashable) -> Hashable:
         """A key that no other visitor can make."""
@@ -156,6 +166,7 @@ class Visitor(Memory):
 
     def leave(self) -> None:
         self._slots.clear()
+        self._data = []
 
     def _scoped(self, slot: str, key: Hashable) -> Hashable:
         """The checks that a visitor has run go into their own report alone."""
@@ -173,10 +184,10 @@ class Visitor(Memory):
         return value
 
 
-def _data_in(key: Hashable) -> Iterator[Dataset]:
-    if isinstance(key, tuple):
+def _data_in(key: Hashable, even_private: bool = False) -> Iterator[Dataset]:
+    if isinstance(key, tuple) or (even_private and isinstance(key, frozenset)):
         for part in key:
-            yield from _data_in(part)
+            yield from _data_in(part, even_private)
     elif isinstance(key, Design | Dataset):
         yield key.data if isinstance(key, Design) else key
 

@@ -38,6 +38,7 @@ def choose_source(data_area: Any, seed_area: Any, offers_upload: bool) -> tuple[
     if data is None:
         ask_for_upload(attempt())
         raise PageEnd
+    memory().turn_to(data)
     return data, seed
 
 

@@ -11,7 +11,7 @@ import pytest
 from fda_core import Study, load_sample
 from fda_core.runtime.progress import reporting, tracked
 from fda_core.study import fitting
-from fda_dashboard import timing
+from fda_dashboard import server, timing
 from fda_dashboard.cache import Cache, Visitor
 
 
@@ -109,3 +109,12 @@ def test_a_fit_that_could_not_be_timed_is_timed_for_the_next_visitor(cache, pool
         assert np.isnan(pool.submit(timing.fit_seconds, first).result())
         assert first.held_out.accuracy > 0.9
     assert timing.fit_seconds(on_iris(cache)) == timing.fit_seconds(first) > 0
+
+
+def test_data_that_a_visitor_has_left_behind_is_freed(app, monkeypatch):
+    monkeypatch.setattr("fda_dashboard.cache.IDLE_BYTES", 0)
+    page, alive = app(data="Moons"), []
+    for seed in range(1, 6):
+        alive.append(weakref.ref(page.set("number_input", "seed", seed).remembered("study").data))
+    server.give_memory_back()
+    assert [data() is not None for data in alive] == [False, False, False, True, True]
