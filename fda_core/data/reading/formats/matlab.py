@@ -61,7 +61,8 @@ def _classic(raw: bytes) -> dict[str, Any]:
     from scipy.io import loadmat
 
     check_elements(raw)
-    variables = {name: value for name, value in loadmat(io.BytesIO(raw)).items() if not name.startswith("__")}
+    stored = loadmat(io.BytesIO(raw), spmatrix=False)  # Converting would follow indices not yet checked.
+    variables = {name: value for name, value in stored.items() if not name.startswith("__")}
     for name, value in variables.items():
         if value.dtype.names and value.size == 1:
             variables[name] = {field: value[field].item() for field in value.dtype.names}
