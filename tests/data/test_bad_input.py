@@ -152,7 +152,7 @@ def test_any_word_of_a_matlab_file_may_be_damaged(read):
     assert n_refused > 100
 
 
-def binary_workbook(cells):
+def binary_workbook(cells, merges=()):
     """An .xlsb whose one sheet declares itself a million rows long."""
 
     def record(kind, content=b""):
@@ -168,12 +168,16 @@ def binary_workbook(cells):
         sheet += record(0, struct.pack("<I13x", row))
         kind, content = (6, wide(value)) if isinstance(value, str) else (5, struct.pack("<d", value))
         sheet += record(kind, struct.pack("<2I", column, 0) + content)
+    sheet += record(146)
+    if merges:  # Each is its first and last row, then its first and last column.
+        sheet += record(177, struct.pack("<I", len(merges)))
+        sheet += b"".join(record(176, struct.pack("<4I", *merge)) for merge in merges) + record(178)
     link = '<Relationships><Relationship Id="r" Target="worksheets/sheet1.bin"/></Relationships>'
     with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
         book = record(131) + record(156, bytes(8) + wide("r") + wide("one")) + record(144) + record(132)
         archive.writestr("xl/workbook.bin", book)
         archive.writestr("xl/_rels/workbook.bin.rels", link)
-        archive.writestr("xl/worksheets/sheet1.bin", sheet + record(146) + record(130))
+        archive.writestr("xl/worksheets/sheet1.bin", sheet + record(130))
     return file.getvalue()
 
 
@@ -183,6 +187,13 @@ def test_a_binary_workbook_is_refused_for_a_stray_cell_but_not_for_its_declared_
     assert read(binary_workbook(cells)).X.ravel().tolist() == [0.5, 1.5, 2.5, 3.5]
     with pytest.raises(DataError, match="row 1,048,576 and column 26"):
         read(binary_workbook(cells | {(2**20 - 1, 25): 1}))
+
+
+def test_merged_labels_in_a_binary_workbook_are_not_taken_for_missing_ones(read):
+    rows = [["x", "class"], [0.5, "a"], [1.5], [2.5, "b"], [3.5]]
+    cells = {(i, j): value for i, row in enumerate(rows) for j, value in enumerate(row)}
+    dataset = read(binary_workbook(cells, merges=[(1, 2, 1, 1), (3, 4, 1, 1)]))
+    assert (dataset.y.tolist(), dataset.X.ravel().tolist()) == (list("aabb"), [0.5, 1.5, 2.5, 3.5])
 
 
 @settings(derandomize=True, deadline=None, max_examples=150, database=None)

@@ -224,7 +224,7 @@ def test_a_large_sparse_arff_stays_sparse(read, monkeypatch):
     assert dataset.y.tolist() == ["a", "b"] * 10
 
 
-def test_open_document_with_merged_labels(read):
+def test_open_document_with_and_without_merged_labels(read):
     def cell(value, spans=""):
         kind = f'"float" office:value="{value}"' if isinstance(value, float) else '"string"'
         return (
@@ -239,19 +239,25 @@ def test_open_document_with_merged_labels(read):
         covered + cell(2.5),
     ]
     rows += [cell("b", merged) + cell(3.5), covered + cell(4.5)]
-    body = "".join(f"<table:table-row>{row}</table:table-row>" for row in rows)
+    plain = [cell("class") + cell("x"), *(cell("cd"[i % 2]) + cell(i + 0.5) for i in range(4))]
+    sheets = "".join(
+        f'<table:table table:name="{name}">'
+        + "".join(f"<table:table-row>{row}</table:table-row>" for row in body)
+        + "</table:table>"
+        for name, body in (("merged", rows), ("plain", plain))
+    )
     spaces = " ".join(
         f'xmlns:{n}="urn:oasis:names:tc:opendocument:xmlns:{n}:1.0"' for n in ("office", "table", "text")
     )
     with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
         archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
         archive.writestr("META-INF/manifest.xml", "<manifest/>")
-        sheet = f'<table:table table:name="one">{body}</table:table>'
         archive.writestr(
-            "content.xml", f"<office:document-content {spaces}>{sheet}</office:document-content>"
+            "content.xml", f"<office:document-content {spaces}>{sheets}</office:document-content>"
         )
     dataset = read(file.getvalue())
     assert (dataset.y.tolist(), dataset.X.ravel().tolist()) == (list("aabb"), [1.5, 2.5, 3.5, 4.5])
+    assert read(file.getvalue(), sheet="plain").y.tolist() == list("cdcd")
 
 
 @pytest.mark.parametrize(

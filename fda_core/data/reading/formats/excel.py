@@ -41,14 +41,19 @@ def read(raw: bytes, options: Options) -> Table:
     sheets = list(is_visible)
 
     def size(name: str) -> int:
-        return extents[name][2] if name in extents else (s := book.get_sheet_by_name(name)).height * s.width
+        if name in extents:
+            return extents[name][2]
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+        return sheet.height * sheet.width
 
     name = options.chosen_sheet(sheets) or max(sheets, key=lambda name: (is_visible[name], size(name)))
     notes = [f"Read the sheet '{name}' out of {listed(sheets)}."] if len(sheets) > 1 else []
     if name in extents:
         check_extent(f"The sheet '{name}'", *extents[name])
-    sheet = book.get_sheet_by_name(name)
-    grid, decimal = _grid(sheet, sheet.merged_cell_ranges or merges.get(name, []), options.decimal, notes)
+    # The parser refuses to look for merges in OpenDocument, where the scan has found them already.
+    sheet = book.get_sheet_by_name(name, load_merged_cells=not merges)
+    ranges = merges.get(name, []) if merges else sheet.merged_cell_ranges
+    grid, decimal = _grid(sheet, ranges, options.decimal, notes)
     if len(grid) > 3 and has_layout(grid.row(0), grid.row(2)):
         table = from_grid(grid)
         table.notes[:0] = notes
