@@ -15,7 +15,8 @@ from playwright.sync_api import Browser, Page, Playwright
 
 _COMMAND = (sys.executable, "-c", "from fda_dashboard.command import main; main()")
 DRAWN = ".js-plotly-plot[data-drawings]"
-_IDLE = '[data-test-script-state="notRunning"]'
+# Streamlit fetches a widget's code on first use, so a skeleton can stand in for it after the run has ended.
+IDLE = "document.querySelector('[data-test-script-state=notRunning]:not(:has([data-testid=stSkeleton]))')"
 
 
 @contextmanager
@@ -57,11 +58,16 @@ def chromium(playwright: Playwright) -> Browser:
     return playwright.chromium.launch(executable_path=chromium_path(playwright))
 
 
+def finish(page: Page) -> None:
+    """Wait for the end of a run that is known to have begun."""
+    page.wait_for_function(IDLE, timeout=120_000)
+
+
 def settle(page: Page) -> None:
     """Wait for the rerun that the last action started, and any that it starts in turn."""
     for _ in range(2):
         page.wait_for_timeout(200)
-        page.wait_for_selector(_IDLE, timeout=120_000)
+        finish(page)
 
 
 def pick(page: Page, label: str, option: str) -> None:

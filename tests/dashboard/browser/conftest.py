@@ -5,8 +5,7 @@ import sys
 import pytest
 from playwright.sync_api import Error, expect, sync_playwright
 
-from benchmarks.serving import DRAWN, chromium_path, server
-from tests.dashboard.browser.steps import finish
+from benchmarks.serving import DRAWN, chromium_path, finish, server
 
 expect.set_options(timeout=30_000)
 

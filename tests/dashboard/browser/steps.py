@@ -1,17 +1,12 @@
 """What a visitor does to a Playwright page."""
 
-from benchmarks.serving import DRAWN
+from benchmarks.serving import DRAWN, finish
 
 CHART = DRAWN
 _PIXEL = """(chart, [x, y]) => {
   const [box, {xaxis, yaxis}] = [chart.getBoundingClientRect(), chart._fullLayout];
   return [box.x + xaxis._offset + xaxis.l2p(x), box.y + yaxis._offset + yaxis.l2p(y)];
 }"""
-
-
-def finish(page):
-    """Wait for the end of a run that is known to have begun."""
-    page.wait_for_function("document.querySelector('[data-test-script-state=notRunning]')", timeout=120_000)
 
 
 def go(page, name):

@@ -13,10 +13,10 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 import psutil
 import pytest
 
+from benchmarks.serving import IDLE
 from tests.dashboard.browser.windows import Chromium, firefox, webkit
 
 ALL = "[...document.querySelectorAll({!r})]".format
-IDLE = "document.querySelector('[data-test-script-state=notRunning]')"
 DRAWN = f"{ALL('.chart')}.length && {ALL('.chart')}.every(chart => chart.querySelector('[data-drawings]'))"
 OPEN_TAB = "document.querySelector('[role=tab][aria-selected=true]')?.innerText.trim()"
 

@@ -8,7 +8,7 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.serving import pick, settle
+from benchmarks.serving import finish, pick, settle
 from fda_core import Study, load_sample
 from tests.dashboard.browser.steps import (
     CHART,
@@ -16,7 +16,6 @@ from tests.dashboard.browser.steps import (
     assert_on_first_screen,
     downloaded,
     drag,
-    finish,
     go,
     open_tab,
     pixel,
