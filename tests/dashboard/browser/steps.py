@@ -1,12 +1,19 @@
 """What a visitor does to a Playwright page."""
 
-from benchmarks.serving import DRAWN, finish
+from benchmarks.serving import DRAWN, finish, settle
 
 CHART = DRAWN
 _PIXEL = """(chart, [x, y]) => {
   const [box, {xaxis, yaxis}] = [chart.getBoundingClientRect(), chart._fullLayout];
   return [box.x + xaxis._offset + xaxis.l2p(x), box.y + yaxis._offset + yaxis.l2p(y)];
 }"""
+
+
+def click_and_settle(page, control):
+    """However late the server answers. Every run writes the address, even if it stays the same."""
+    with page.expect_event("framenavigated"):
+        control.click()
+    settle(page)
 
 
 def go(page, name):

@@ -14,6 +14,7 @@ from tests.dashboard.browser.steps import (
     CHART,
     accuracy,
     assert_on_first_screen,
+    click_and_settle,
     downloaded,
     drag,
     go,
@@ -98,8 +99,7 @@ def test_choices_from_a_link_a_list_or_a_button_survive_the_very_next_change_of_
     open_tab(page, "Curve over δ")
     adopt = page.get_by_role("button", name="Use δ")
     delta = adopt.inner_text().split()[-1]
-    adopt.click()
-    settle(page)
+    click_and_settle(page, adopt)
     go(page, "Explore")
     expect(page).to_have_url(re.compile("seed=3"))
     expect(page.get_by_test_id("stMetricValue").last).to_have_text(delta)
@@ -174,8 +174,7 @@ def test_a_cell_leads_to_its_samples_and_the_view_survives_a_move_and_an_export(
     assert b"<h2>Methods</h2>" in downloaded(page, page.get_by_role("button", name="Report (HTML)"))
     figure = page.get_by_role("button", name="Figure (HTML)")
     assert b"Sample %{text}" not in downloaded(page, figure)
-    page.get_by_text("Include sample ids").click()
-    settle(page)
+    click_and_settle(page, page.get_by_text("Include sample ids"))
     page.set_content(downloaded(page, figure).decode())
     assert page.locator(".js-plotly-plot").evaluate(STATE) == before
     page.locator(".legend .legendtoggle").nth(2).click()
