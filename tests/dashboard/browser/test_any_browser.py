@@ -117,7 +117,7 @@ def assert_plots_have_room(window):
     for width in 820, window.narrowest:
         window.resize(width)
         window.wait(f"innerWidth === {width} && {DRAWN} && {fits} && Math.min(...{areas}) >= 270")
-        assert window.run(f"{main}.scrollWidth <= {main}.clientWidth")
+        window.wait(f"{main}.scrollWidth <= {main}.clientWidth")  # Tables shrink a moment after charts.
     window.resize(1366)
 
 
